@@ -1,0 +1,150 @@
+//! The one error type.
+
+use std::any::Any;
+use std::fmt::{self, Display};
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+/// A result whose error is vastmap's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, grouped by what can be done about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The options or arguments do not go together: change the call.
+    Usage,
+    /// A file or tile does not exist.
+    NotFound,
+    /// The data is damaged or cut short: replace it.
+    Corrupt,
+    /// The data may be sound, but vastmap does not read its kind: convert it.
+    Unsupported,
+    /// The work needs more memory or room than it is allowed: raise the limit.
+    Limit,
+    /// Access was denied, or going on would destroy something.
+    Refused,
+    /// A disk or network failed, or is busy. The same call may work later, so the streamer retries it.
+    Unavailable,
+    /// The work was cancelled.
+    Cancelled,
+}
+
+/// A failure. Its message names the file, the cause and, where there is one, the remedy.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    retry_after: Option<Duration>,
+}
+
+impl Error {
+    /// Makes an error, for a [`TileSource`](crate::TileSource) or [`Transport`](crate::Transport) to return.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), retry_after: None }
+    }
+
+    /// Asks the streamer to leave the map alone for `delay` before it tries again.
+    #[must_use]
+    pub fn with_retry_after(mut self, delay: Duration) -> Self {
+        self.retry_after = Some(delay);
+        self
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Whether the same call may work later.
+    pub fn is_passing(&self) -> bool {
+        matches!(self.kind, ErrorKind::Unavailable | ErrorKind::Cancelled)
+    }
+
+    /// How long the source asked to be left alone, if it did.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    pub(crate) fn corrupt(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Corrupt, message)
+    }
+
+    pub(crate) fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
+    pub(crate) fn limit(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Limit, message)
+    }
+
+    /// A decoder's complaint about a file of the given format.
+    pub(crate) fn damaged(format: &str, cause: impl Display) -> Self {
+        let cause = cause.to_string();
+        Self::corrupt(format!("the {format} is damaged or cut short ({}); copy or export it again", cause.trim()))
+    }
+
+    /// Puts the name of the file or tile in front of the message.
+    pub(crate) fn at(mut self, place: impl Display) -> Self {
+        self.message = format!("{place}: {}", self.message);
+        self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind as Io;
+        let (kind, remedy) = match error.kind() {
+            Io::NotFound | Io::NotADirectory => (ErrorKind::NotFound, "; check the path"),
+            Io::PermissionDenied | Io::ReadOnlyFilesystem => (ErrorKind::Refused, "; check the permissions"),
+            Io::IsADirectory => (ErrorKind::Refused, "; name a file"),
+            Io::StorageFull | Io::QuotaExceeded | Io::FileTooLarge => (ErrorKind::Limit, "; free some disk space"),
+            Io::UnexpectedEof | Io::InvalidData => (ErrorKind::Corrupt, "; copy the file again"),
+            _ => (ErrorKind::Unavailable, ""),
+        };
+        Self::new(kind, format!("{error}{remedy}"))
+    }
+}
+
+/// Names the file that a result is about.
+pub(crate) trait At<T> {
+    fn at(self, place: impl Display) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> At<T> for Result<T, E> {
+    fn at(self, place: impl Display) -> Result<T> {
+        self.map_err(|error| error.into().at(place))
+    }
+}
+
+/// Turns "not found" into `None`.
+pub(crate) fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Runs code that is not ours, or that reads a stranger's bytes, and turns its panic into a lasting error.
+pub(crate) fn contain<T>(what: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|panic| Err(Error::corrupt(format!("{what} panicked: {}", panic_text(&*panic)))))
+}
+
+fn panic_text(panic: &(dyn Any + Send)) -> &str {
+    let owned = panic.downcast_ref::<String>().map(String::as_str);
+    owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+}

@@ -1,0 +1,9 @@
+//! What every other module may use: errors, pixels, text and cancellation.
+
+pub(crate) mod cancel;
+pub(crate) mod color;
+pub(crate) mod error;
+pub(crate) mod image;
+pub(crate) mod names;
+pub(crate) mod simd;
+pub(crate) mod text;

@@ -1,0 +1,54 @@
+//! One picture to bytes and back.
+
+mod decode;
+#[cfg(feature = "slice")]
+mod encode;
+#[cfg(feature = "slice")]
+mod png_tile;
+mod png_writer;
+
+pub(crate) use decode::{Expect, decode, jpeg_options};
+#[cfg(feature = "slice")]
+pub(crate) use encode::{Encoder, Pixels};
+pub(crate) use png_writer::write_png;
+
+/// How a map's tiles are encoded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TileFormat {
+    /// Lossless, and read by everything.
+    #[default]
+    Png,
+    /// Lossy, small and without alpha.
+    Jpeg,
+    /// Written lossless: the smallest exact format for painted maps.
+    Webp,
+    /// Lossless, and the quickest exact format to decode.
+    Qoi,
+}
+
+impl TileFormat {
+    pub(crate) const ALL: [Self; 4] = [Self::Png, Self::Jpeg, Self::Webp, Self::Qoi];
+
+    /// The extension of the tiles that vastmap writes, without a dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpg",
+            Self::Webp => "webp",
+            Self::Qoi => "qoi",
+        }
+    }
+
+    pub(crate) fn sniff(bytes: &[u8]) -> Option<Self> {
+        match bytes {
+            [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
+            [0xFF, 0xD8, 0xFF, ..] => Some(Self::Jpeg),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(Self::Webp),
+            [b'q', b'o', b'i', b'f', ..] => Some(Self::Qoi),
+            _ => None,
+        }
+    }
+}
+
+crate::base::names::named!(TileFormat, "tile format", Png = "png", Jpeg = "jpeg" | "jpg", Webp = "webp", Qoi = "qoi");

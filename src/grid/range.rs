@@ -1,0 +1,161 @@
+//! Rectangles of tiles, on a map that may repeat.
+
+use std::ops::Range;
+
+use super::{Pyramid, Rect, TileId, View};
+
+/// How many repeats of a wrapped map are addressed on each side of the origin.
+const MAX_LAPS: f64 = (1u64 << 30) as f64;
+
+/// The tiles of one level that lie under a rectangle. On a map that wraps, it may run over the edge and go on at the
+/// other side.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TileRange {
+    level: u8,
+    /// Columns and rows, counted on through every repeat of the map.
+    spans: [Range<i64>; 2],
+    grid: [u32; 2],
+}
+
+/// One tile in one repeat of the map.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cell {
+    pub(crate) tile: TileId,
+    pub(crate) lap: [i64; 2],
+}
+
+impl TileRange {
+    /// The level of the tiles.
+    pub fn level(&self) -> u8 {
+        self.level
+    }
+
+    /// The number of distinct tiles.
+    pub fn len(&self) -> u64 {
+        self.distinct(0) as u64 * self.distinct(1) as u64
+    }
+
+    /// Whether there is no tile.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether the tile is one of them.
+    pub fn contains(&self, tile: TileId) -> bool {
+        let has = |axis: usize, index: u32| {
+            index < self.grid[axis]
+                && (i64::from(index) - self.spans[axis].start).rem_euclid(self.grid[axis].into()) < self.distinct(axis)
+        };
+        tile.level == self.level && has(0, tile.column) && has(1, tile.row)
+    }
+
+    /// Each tile once, row by row.
+    pub fn iter(&self) -> impl Iterator<Item = TileId> + use<> {
+        let mut once = self.clone();
+        for axis in 0..2 {
+            once.spans[axis].end = once.spans[axis].start + self.distinct(axis);
+        }
+        once.cells().map(|cell| cell.tile)
+    }
+
+    /// The tiles of this range that are not in `other`.
+    pub fn difference(&self, other: &Self) -> impl Iterator<Item = TileId> + use<> {
+        let other = other.clone();
+        self.iter().filter(move |&tile| !other.contains(tile))
+    }
+
+    /// Each tile as often as it appears.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
+        let Self { level, spans: [columns, rows], grid } = self.clone();
+        let split = move |index: i64, axis: usize| {
+            let count = i64::from(grid[axis]);
+            if (0..count).contains(&index) { (index as u32, 0) } else { (index.rem_euclid(count) as u32, index.div_euclid(count)) }
+        };
+        rows.flat_map(move |row| {
+            let (row, lap_y) = split(row, 1);
+            columns.clone().map(move |column| {
+                let (column, lap_x) = split(column, 0);
+                Cell { tile: TileId::new(level, column, row), lap: [lap_x, lap_y] }
+            })
+        })
+    }
+
+    /// Shrinks the range towards its middle until it has at most `most` cells.
+    pub(crate) fn limited_to(mut self, most: usize) -> Self {
+        let most = most.min(1 << 30) as i64;
+        let [columns, rows] = self.spans.clone().map(|span| span.end - span.start);
+        if columns.saturating_mul(rows) > most {
+            let kept_rows = rows.min(most.isqrt().max(most / columns));
+            let kept_columns = columns.min(most / kept_rows.max(1));
+            for (span, kept) in self.spans.iter_mut().zip([kept_columns, kept_rows]) {
+                span.start += (span.end - span.start - kept) / 2;
+                span.end = span.start + kept;
+            }
+        }
+        self
+    }
+
+    fn distinct(&self, axis: usize) -> i64 {
+        (self.spans[axis].end - self.spans[axis].start).min(self.grid[axis].into())
+    }
+}
+
+impl Pyramid {
+    /// Every tile of a level.
+    pub fn tiles(&self, level: u8) -> TileRange {
+        let grid = if level < self.levels() { self.grid_size(level) } else { [0, 0] };
+        TileRange { level, spans: grid.map(|count| 0..i64::from(count)), grid }
+    }
+
+    /// The tiles that a view needs: those of the level for its zoom, under the view grown by one texel for filtering.
+    pub fn visible(&self, view: &View) -> TileRange {
+        self.needed(view, self.level_for(view.zoom()), [false; 2])
+    }
+
+    pub(crate) fn needed(&self, view: &View, level: u8, wrap: [bool; 2]) -> TileRange {
+        if !view.is_usable() {
+            return TileRange::default();
+        }
+        self.under(view.bounds().grown(f64::from(1u32 << level)), level, wrap)
+    }
+
+    pub(crate) fn under(&self, area: Rect, level: u8, wrap: [bool; 2]) -> TileRange {
+        let grid = self.grid_size(level);
+        let span = self.span(level);
+        let spans = [0, 1].map(|axis| {
+            let (size, count) = (f64::from(self.size()[axis]), i64::from(grid[axis]));
+            let (least, most) = if wrap[axis] { (-MAX_LAPS * size, MAX_LAPS * size) } else { (0.0, size) };
+            let (low, high) = area.span(axis);
+            let (low, high) = (low.clamp(least, most), high.clamp(least, most));
+            let index = |at: f64, round: fn(f64) -> f64| {
+                let lap = (at / size).floor();
+                let within = at - lap * size;
+                let cell = if within > 0.0 { round((within + self.padding(axis) as f64) / span) as i64 } else { 0 };
+                lap as i64 * count + cell.min(count)
+            };
+            if low < high { index(low, f64::floor)..index(high, f64::ceil) } else { 0..0 }
+        });
+        if spans.iter().any(Range::is_empty) { TileRange::default() } else { TileRange { level, spans, grid } }
+    }
+
+    /// The side of a tile in map pixels.
+    pub(crate) fn span(&self, level: u8) -> f64 {
+        (u64::from(self.step()) << level) as f64
+    }
+
+    /// The map pixels that a tile covers.
+    pub fn bounds(&self, tile: TileId) -> Rect {
+        self.cell_bounds(Cell { tile, lap: [0, 0] })
+    }
+
+    /// Edges are whole numbers, so neighbours share them exactly.
+    pub(crate) fn cell_bounds(&self, Cell { tile, lap }: Cell) -> Rect {
+        let span = self.span(tile.level.min(31));
+        let edge = |index: f64, axis: usize| {
+            let size = f64::from(self.size()[axis]);
+            (index * span - self.padding(axis) as f64).max(0.0).min(size) + lap[axis] as f64 * size
+        };
+        let (column, row) = (f64::from(tile.column), f64::from(tile.row));
+        Rect { left: edge(column, 0), top: edge(row, 1), right: edge(column + 1.0, 0), bottom: edge(row + 1.0, 1) }
+    }
+}

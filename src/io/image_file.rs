@@ -1,0 +1,48 @@
+//! Small pictures to and from files.
+
+use std::path::Path;
+
+use super::{Draft, Store};
+use crate::base::color::alpha_range;
+use crate::base::error::{At, Result};
+use crate::base::image::Image;
+use crate::codec::{self, Expect};
+
+impl Image {
+    /// The longest side of a picture that is decoded whole: the largest texture that most GPUs take.
+    pub(crate) const MAX_SIDE: u32 = 16384;
+
+    /// Reads a PNG, JPEG, WebP or QOI file, as [`decode`](Self::decode) does.
+    ///
+    /// # Errors
+    /// When the file cannot be read or decoded.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let (store, name) = Store::around(path.as_ref())?;
+        Self::read(&store, &name)
+    }
+
+    /// Decodes a PNG, JPEG, WebP or QOI file as a game engine would, without colour profile or orientation.
+    ///
+    /// # Errors
+    /// When the bytes are none of those, are damaged, or hold a picture with a side above 16,384 px.
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        codec::decode(bytes, Expect::AtMost(Self::MAX_SIDE), Vec::new())
+    }
+
+    /// Writes a PNG file, which appears whole or not at all.
+    ///
+    /// # Errors
+    /// When the file cannot be written, or the picture has no pixels.
+    pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.draft_png(path.as_ref())?.publish()
+    }
+
+    pub(crate) fn read(store: &Store, name: &str) -> Result<Self> {
+        Self::decode(&store.file(name, 1 << 30)?).at(store.describe(name))
+    }
+
+    pub(crate) fn draft_png(&self, path: &Path) -> Result<Draft> {
+        let opaque = alpha_range(self.pixels()).0 == 255;
+        Draft::write(path, |file| codec::write_png(file, self.size(), opaque, png::Compression::Balanced, [Ok(self)]))
+    }
+}
