@@ -22,4 +22,10 @@ impl Cancel {
     pub fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
+
+    #[cfg(feature = "slice")]
+    pub(crate) fn check(&self) -> crate::Result<()> {
+        let cancelled = || crate::Error::new(crate::ErrorKind::Cancelled, "cancelled; the output is as it was");
+        if self.is_cancelled() { Err(cancelled()) } else { Ok(()) }
+    }
 }

@@ -52,6 +52,11 @@ pub(crate) fn scale(value: u8, factor: u8) -> u8 {
     ((product + (product >> 8)) >> 8) as u8
 }
 
+/// `value × 255 / factor`, rounded: undoes [`scale`] as far as that can be done.
+pub(crate) fn unscale(value: u8, factor: u8) -> u8 {
+    (u32::from(value) * 255 + u32::from(factor) / 2).checked_div(factor.into()).unwrap_or(0).min(255) as u8
+}
+
 /// The least and the greatest alpha among RGBA8 pixels.
 pub(crate) fn alpha_range(pixels: &[u8]) -> (u8, u8) {
     vectorized(

@@ -139,7 +139,7 @@ pub(crate) fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 /// Runs code that is not ours, or that reads a stranger's bytes, and turns its panic into a lasting error.
-pub(crate) fn contain<T>(what: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn contain<T>(what: impl Display, work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|panic| Err(Error::corrupt(format!("{what} panicked: {}", panic_text(&*panic)))))
 }

@@ -190,3 +190,18 @@ pub(crate) fn widen_to_rgba(buffer: &mut [u8], count: usize, channels: usize) {
         _ => {}
     }
 }
+
+/// Drops the alpha of `count` RGBA pixels at the start of `buffer`.
+pub(crate) fn narrow_to_rgb(buffer: &mut [u8], count: usize) {
+    const BLOCK: usize = 256;
+    let mut block = [[0; 4]; BLOCK];
+    for start in (0..count).step_by(BLOCK) {
+        let end = count.min(start + BLOCK);
+        block[..end - start].copy_from_slice(buffer[start * 4..end * 4].as_chunks().0);
+        let targets = buffer[start * 3..end * 3].as_chunks_mut().0;
+        super::simd::vectorized(
+            #[inline(always)]
+            || targets.iter_mut().zip(&block).for_each(|(target, &[r, g, b, _])| *target = [r, g, b]),
+        );
+    }
+}

@@ -5,5 +5,6 @@ pub(crate) mod color;
 pub(crate) mod error;
 pub(crate) mod image;
 pub(crate) mod names;
+pub(crate) mod parallel;
 pub(crate) mod simd;
 pub(crate) mod text;

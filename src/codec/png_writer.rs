@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::base::error::{Error, Result};
-use crate::base::image::Image;
+use crate::base::image::{Image, narrow_to_rgb};
 
 /// Encodes `bands`, from the top down, as one picture. `opaque` drops the alpha channel.
 pub(crate) fn write_png<B: std::borrow::Borrow<Image>>(
@@ -29,7 +29,9 @@ pub(crate) fn write_png<B: std::borrow::Borrow<Image>>(
         for row in (0..band.height()).map(|y| band.row(y)) {
             if opaque {
                 rgb.clear();
-                rgb.extend(row.as_chunks().0.iter().flat_map(|&[r, g, b, _]| [r, g, b]));
+                rgb.extend_from_slice(row);
+                narrow_to_rgb(&mut rgb, width as usize);
+                rgb.truncate(width as usize * 3);
             }
             stream.write_all(if opaque { &rgb } else { row })?;
         }

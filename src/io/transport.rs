@@ -114,8 +114,13 @@ impl Store {
         self.transport.read(name, range).map_err(|error| error.at(self.describe(name)))
     }
 
+    /// The start of a file, from a server without ranges too.
+    pub(crate) fn head(&self, name: &str, most: u64) -> Result<Vec<u8>> {
+        self.transport.read_all(name, most).at(self.describe(name))
+    }
+
     pub(crate) fn exists(&self, name: &str) -> Result<bool> {
-        Ok(if_found(self.transport.read_all(name, 1).at(self.describe(name)))?.is_some())
+        Ok(if_found(self.head(name, 1))?.is_some())
     }
 
     pub(crate) fn list(&self, folder: &str) -> Option<Vec<String>> {

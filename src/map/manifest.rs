@@ -1,0 +1,69 @@
+//! `map.json`.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Facts, Layout};
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::grid::Pyramid;
+
+pub(crate) const MANIFEST: &str = "map.json";
+/// The largest manifest or descriptor that is read.
+pub(super) const MAX_TEXT: u64 = 1 << 20;
+
+/// The keys in their written order. Unknown ones are ignored.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub(crate) vastmap: u64,
+    pub(crate) layout: String,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) tile_size: u32,
+    #[serde(default)]
+    pub(crate) gutter: u32,
+    pub(crate) levels: u8,
+    pub(crate) format: String,
+    #[serde(default)]
+    pub(crate) filter: String,
+    #[serde(default)]
+    pub(crate) opaque: bool,
+    pub(crate) content_id: Option<String>,
+}
+
+impl Manifest {
+    pub(crate) const VERSION: u64 = 1;
+
+    /// `None` for JSON that is not ours.
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Self>> {
+        let damaged = |cause| Error::corrupt(format!("the manifest is damaged ({cause}); slice the map again"));
+        let json: serde_json::Value = serde_json::from_str(&text::decode(bytes)?).map_err(damaged)?;
+        // The version comes first, since a newer one may have changed any other key.
+        match json.get("vastmap").map(serde_json::Value::as_u64) {
+            None => Ok(None),
+            Some(Some(version)) if version > Self::VERSION => Err(Error::unsupported(format!(
+                "the map has format version {version}, and this vastmap reads up to {}; update vastmap",
+                Self::VERSION
+            ))),
+            Some(_) => Self::deserialize(json).map(Some).map_err(damaged),
+        }
+    }
+
+    pub(super) fn resolve(self) -> Result<(Pyramid, Facts)> {
+        let wrong = |cause: String| Error::corrupt(format!("the manifest is wrong: {cause}"));
+        let usable = |error: Error| wrong(error.to_string());
+        let layout = self.layout.parse().map_err(usable)?;
+        let whole = Pyramid::new(self.width, self.height, self.tile_size).and_then(|p| p.with_gutter(self.gutter));
+        let whole = whole.map_err(usable)?;
+        let pyramid = match layout {
+            Layout::Grid => whole.with_levels(self.levels),
+            Layout::Cocos => whole.anchored_at_bottom(),
+            _ => whole,
+        };
+        if pyramid.levels() != self.levels || (self.gutter > 0 && layout != Layout::Grid) {
+            let Self { levels, gutter, .. } = self;
+            return Err(wrong(format!("this {layout} map cannot have {levels} levels and gutter {gutter}; slice it again")));
+        }
+        let format = self.format.parse().map_err(usable)?;
+        Ok((pyramid, Facts { layout, format, opaque: self.opaque, content_id: self.content_id }))
+    }
+}

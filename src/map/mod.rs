@@ -1,0 +1,175 @@
+//! Stored maps: the manifest, one file per layout, and reading pixels back.
+
+mod archive;
+mod cocos;
+mod deep_zoom;
+mod directory;
+mod folder;
+mod layout;
+mod manifest;
+mod open;
+mod read;
+mod source;
+mod verify;
+mod xyz;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use layout::Layout;
+pub use source::{TileData, TileSource};
+pub use verify::{Fault, Verification};
+#[cfg(feature = "slice")]
+pub(crate) use {deep_zoom::Descriptor, manifest::MANIFEST, manifest::Manifest};
+
+use crate::base::error::{At, Result};
+use crate::base::image::Image;
+use crate::codec::TileFormat;
+use crate::grid::{Pyramid, TileId};
+use crate::io::{Memory, Store, Transport};
+
+/// An open map. Clones are cheap and count as the same map, so layers made from them share their textures.
+#[derive(Clone)]
+pub struct Map(Arc<Parts>);
+
+#[derive(Clone)]
+struct Parts {
+    pyramid: Pyramid,
+    tiles: Tiles,
+    facts: Option<Facts>,
+    /// The top tile, decoded when the map was opened; the inner `None` is an empty one.
+    top: Option<Option<Arc<Image>>>,
+    delay: Option<Arc<dyn Fn(TileId) -> Duration + Send + Sync>>,
+}
+
+#[derive(Clone)]
+enum Tiles {
+    Folder(Arc<folder::Folder>),
+    Archive(Arc<archive::Archive>),
+    Custom(Arc<dyn TileSource>),
+}
+
+/// What is known of a stored map besides its geometry.
+#[derive(Clone)]
+struct Facts {
+    layout: Layout,
+    format: TileFormat,
+    opaque: bool,
+    content_id: Option<String>,
+}
+
+impl Map {
+    /// Opens a folder, a `.pmtiles` or `.dzi` file or, with the `http` feature, the URL of one. The layout is
+    /// recognised from the content.
+    ///
+    /// This blocks while it reads the description and the top tile.
+    ///
+    /// # Errors
+    /// When there is no map, its description is damaged or of a newer version, or its replacement was interrupted.
+    pub fn open(location: impl AsRef<Path>) -> Result<Self> {
+        open::at(location.as_ref())
+    }
+
+    /// Opens a PMTiles archive that is in memory, such as one from `include_bytes!`.
+    ///
+    /// # Errors
+    /// When the bytes are not a whole archive of pictures.
+    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
+        archive::open(Store::new(Memory(bytes), ""), "the archive in memory")
+    }
+
+    /// Opens the folder or file `name`, in any layout, through the game's own [`Transport`].
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn from_transport(transport: impl Transport, name: &str) -> Result<Self> {
+        open::within(Store::new(transport, ""), name, None)
+    }
+
+    /// A map whose tiles the game supplies. This blocks while it loads the top tile.
+    pub fn from_source(pyramid: Pyramid, source: impl TileSource) -> Self {
+        Self::assemble(pyramid, Tiles::Custom(Arc::new(source)), None)
+    }
+
+    /// A separate map with the same tiles, whose every read by a streamer takes `delay(tile)` longer: a slow disk or
+    /// network to test with. A deterministic streamer counts the delay on its own clock.
+    #[must_use]
+    pub fn delayed(&self, delay: impl Fn(TileId) -> Duration + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Parts { delay: Some(Arc::new(delay)), ..Parts::clone(&self.0) }))
+    }
+
+    /// The map's size and grid.
+    pub fn pyramid(&self) -> Pyramid {
+        self.0.pyramid
+    }
+
+    /// How the map is stored, unless it comes from a [`TileSource`].
+    pub fn layout(&self) -> Option<Layout> {
+        self.0.facts.as_ref().map(|facts| facts.layout)
+    }
+
+    /// How the tiles are encoded, unless they come from a [`TileSource`].
+    pub fn format(&self) -> Option<TileFormat> {
+        self.0.facts.as_ref().map(|facts| facts.format)
+    }
+
+    /// Whether the map is known to have no transparency.
+    pub fn is_opaque(&self) -> bool {
+        self.0.facts.as_ref().is_some_and(|facts| facts.opaque)
+    }
+
+    /// A hash of all the tiles, which changes when any of them does. Maps from other tools have none.
+    pub fn content_id(&self) -> Option<&str> {
+        self.0.facts.as_ref()?.content_id.as_deref()
+    }
+
+    fn assemble(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
+        let mut parts = Parts { pyramid, tiles, facts, top: None, delay: None };
+        // A bad top tile is a fault like any other: `verify` must be able to open the map and name it.
+        let bare = Self(Arc::new(parts.clone()));
+        parts.top = pyramid.top().and_then(|top| bare.load(top).ok()).map(|image| image.map(Arc::new));
+        Self(Arc::new(parts))
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn decoded_top(&self) -> Option<Option<&Image>> {
+        self.0.top.as_ref().map(Option::as_deref)
+    }
+
+    pub(crate) fn delay(&self, tile: TileId) -> Duration {
+        self.0.delay.as_ref().map_or(Duration::ZERO, |delay| delay(tile))
+    }
+
+    pub(crate) fn parallel_reads(&self) -> usize {
+        match &self.0.tiles {
+            Tiles::Custom(source) => source.parallel_reads().max(1),
+            _ => source::PARALLEL_READS,
+        }
+    }
+
+    /// Whether this path under the map's folder of tiles is one of its tiles.
+    #[cfg(feature = "slice")]
+    pub(crate) fn has_file(&self, name: &str) -> bool {
+        matches!(&self.0.tiles, Tiles::Folder(folder) if folder.has_file(name))
+    }
+
+    /// Names a tile's file in an error.
+    fn blame<T>(&self, tile: TileId, result: Result<T>) -> Result<T> {
+        result.or_else(|error| match &self.0.tiles {
+            Tiles::Folder(folder) => Err(error).at(folder.describe(tile)),
+            Tiles::Archive(archive) => Err(error).at(format_args!("{}, tile {tile}", archive.describe())),
+            Tiles::Custom(_) => Err(error).at(format_args!("tile {tile}")),
+        })
+    }
+}
+
+impl fmt::Debug for Map {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Map").field("pyramid", &self.0.pyramid).field("layout", &self.layout()).finish_non_exhaustive()
+    }
+}

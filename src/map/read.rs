@@ -1,0 +1,131 @@
+//! From stored tiles to pixels.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use super::{Layout, Map, TileData, Tiles};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, Result, contain};
+use crate::base::image::{Image, Region, repeat_edges};
+use crate::base::{parallel, text};
+use crate::codec::{self, Expect};
+use crate::grid::{Rect, TileId};
+use crate::io::Draft;
+
+/// The most that is read into one picture.
+const MAX_BYTES: u64 = 2 << 30;
+
+impl Map {
+    /// Reads one tile, [`tile_size`](crate::Pyramid::tile_size) square, with the map's edge repeated where it hangs
+    /// over. This blocks; a game uses a [`Streamer`](crate::Streamer).
+    ///
+    /// # Errors
+    /// When the map has no such tile, or the tile is missing, undecodable or of the wrong size.
+    pub fn read_tile(&self, tile: TileId) -> Result<Image> {
+        let pyramid = self.pyramid();
+        if !pyramid.contains(tile) {
+            return Err(Error::usage(format!("the map has no tile {tile}")));
+        }
+        Ok(self.load(tile)?.unwrap_or_else(|| Image::new(pyramid.tile_size(), pyramid.tile_size())))
+    }
+
+    /// Reads a rectangle of a level, given in that level's texels. This blocks.
+    ///
+    /// # Errors
+    /// When the rectangle is not within the level, would take more than 2 GiB, or a tile cannot be read.
+    pub fn read_region(&self, level: u8, region: Region) -> Result<Image> {
+        self.check_region(level, region)?;
+        let bytes = (u64::from(region.width) * u64::from(region.height)).saturating_mul(4);
+        if bytes > MAX_BYTES {
+            let bytes = text::bytes(bytes);
+            return Err(Error::limit(format!("that takes {bytes} at once; choose a smaller region or a coarser level")));
+        }
+        let pyramid = self.pyramid();
+        let edge = |texel: u32| (u64::from(texel) << level) as f64;
+        let area = Rect { left: edge(region.x), top: edge(region.y), right: edge(region.right()), bottom: edge(region.bottom()) };
+        let output = Mutex::new(Image::new(region.width, region.height));
+        parallel::try_for_each(pyramid.under(area, level, [false; 2]).iter(), |tile| {
+            let Some(image) = self.load(tile)? else { return Ok(()) };
+            let (owned, [left, top]) = (pyramid.owned(tile), pyramid.origin(tile));
+            let overlap = |origin: i64, start: u32, end: u32, wanted: u32, wanted_end: u32| {
+                let first = (origin + i64::from(start)).max(wanted.into());
+                let last = (origin + i64::from(end)).min(wanted_end.into());
+                ((first - origin) as u32, (first - i64::from(wanted)) as u32, (last - first) as u32)
+            };
+            let (x, to_x, width) = overlap(left, owned.x, owned.right(), region.x, region.right());
+            let (y, to_y, height) = overlap(top, owned.y, owned.bottom(), region.y, region.bottom());
+            let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
+            output.copy_from(&image, Region::new(x, y, width, height), [to_x, to_y]);
+            Ok(())
+        })?;
+        Ok(output.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Joins a rectangle of a level into one PNG file, holding one row of tiles at a time. The file appears whole or
+    /// not at all.
+    ///
+    /// # Errors
+    /// When the rectangle is not within the level, a tile cannot be read or the file cannot be written.
+    pub fn save_png(&self, level: u8, region: Region, path: impl AsRef<Path>) -> Result<()> {
+        self.check_region(level, region)?;
+        let (size, bands) = ([region.width, region.height], self.bands(level, region));
+        let fill = |file: &mut _| codec::write_png(file, size, self.is_opaque(), png::Compression::Fast, bands);
+        Draft::write(path.as_ref(), fill)?.publish()
+    }
+
+    /// The region from the top down, cut where the rows of tiles are.
+    pub(crate) fn bands(&self, level: u8, region: Region) -> impl Iterator<Item = Result<Image>> + use<> {
+        let (map, mut y) = (self.clone(), region.y);
+        let (step, padding) = (self.pyramid().step(), self.pyramid().padding(1) as u32);
+        std::iter::from_fn(move || {
+            let height = (step - (y + padding) % step).min(region.bottom() - y);
+            y += height;
+            (height > 0).then(|| map.read_region(level, Region { y: y - height, height, ..region }))
+        })
+    }
+
+    fn check_region(&self, level: u8, region: Region) -> Result<()> {
+        let (levels, size) = (self.pyramid().levels(), self.pyramid().level_size(level));
+        if level >= levels {
+            return Err(Error::usage(format!("there is no level {level}; the map has levels 0 to {}", levels - 1)));
+        }
+        if !region.fits(size) || region.width == 0 || region.height == 0 {
+            let (Region { x, y, width, height }, [w, h]) = (region, size);
+            return Err(Error::usage(format!("the region {x},{y},{width},{height} is empty or not within level {level}'s {w}×{h}")));
+        }
+        Ok(())
+    }
+
+    pub(super) fn load(&self, tile: TileId) -> Result<Option<Image>> {
+        self.decode(tile, self.fetch(tile, &Cancel::new())?, Vec::new)
+    }
+
+    /// The part of a load that waits.
+    pub(crate) fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
+        let fetch = || match &self.0.tiles {
+            Tiles::Folder(folder) => folder.fetch(tile),
+            Tiles::Archive(archive) => archive.fetch(tile),
+            Tiles::Custom(source) => self.blame(tile, source.load(tile, cancel)),
+        };
+        contain(format_args!("the source of tile {tile}"), fetch)
+    }
+
+    /// The part of a load that computes. It gives every layout's tiles the same shape; `None` is an empty tile.
+    pub(crate) fn decode(&self, tile: TileId, data: TileData, buffer: impl FnOnce() -> Vec<u8>) -> Result<Option<Image>> {
+        let (whole, filled) = (self.pyramid().whole_tile(), self.pyramid().filled(tile));
+        let stored = if self.layout() == Some(Layout::DeepZoom) { filled } else { whole };
+        let expect = Expect::Exactly([stored.width, stored.height]);
+        let image = match data {
+            TileData::Empty => return Ok(None),
+            TileData::Encoded(bytes) => codec::decode(&bytes, expect, buffer()),
+            TileData::Pixels(image) => expect.check(image.size()).map(|()| image),
+        };
+        let mut image = self.blame(tile, image)?;
+        if stored != whole {
+            let cropped = std::mem::replace(&mut image, Image::new(whole.width, whole.height));
+            image.copy_from(&cropped, Region { x: 0, y: 0, ..stored }, [stored.x, stored.y]);
+        }
+        repeat_edges::<4>(image.pixels_mut(), whole.width, filled, whole);
+        Ok(Some(image))
+    }
+}

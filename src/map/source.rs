@@ -1,0 +1,53 @@
+//! The trait through which a game supplies tiles.
+
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
+use crate::base::image::Image;
+use crate::grid::TileId;
+
+/// Enough to hide 100 ms of latency at 8,000 px/s.
+pub(super) const PARALLEL_READS: usize = 64;
+
+/// One tile, as a [`TileSource`] returns it. A picture is [`tile_size`](crate::Pyramid::tile_size) square.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum TileData {
+    /// A PNG, JPEG, WebP or QOI file.
+    Encoded(Vec<u8>),
+    /// Pixels.
+    Pixels(Image),
+    /// A fully transparent tile.
+    Empty,
+}
+
+/// Supplies a map's tiles: from a generator, a database or a format of the game's own.
+///
+/// ```
+/// use vastmap::{Cancel, Image, Map, Pyramid, Result, TileData, TileId, TileSource};
+///
+/// struct Checkers;
+///
+/// impl TileSource for Checkers {
+///     fn load(&self, tile: TileId, _: &Cancel) -> Result<TileData> {
+///         let grey = if (tile.column + tile.row) % 2 == 0 { 90 } else { 160 };
+///         Ok(TileData::Pixels(Image::from_fn(256, 256, |_, _| [grey, grey, grey, 255])))
+///     }
+/// }
+///
+/// let map = Map::from_source(Pyramid::new(1 << 30, 1 << 30, 256)?, Checkers);
+/// # Ok::<(), vastmap::Error>(())
+/// ```
+pub trait TileSource: Send + Sync + 'static {
+    /// Loads one tile. The streamer calls it from many threads, never from the game's, so it may block. `cancel` is
+    /// raised once the tile is no longer wanted, and whatever is returned after that is ignored.
+    ///
+    /// # Errors
+    /// One that [is passing](crate::Error::is_passing) is tried again with back-off; any other, and a panic, is not.
+    fn load(&self, tile: TileId, cancel: &Cancel) -> Result<TileData>;
+
+    /// The most calls to [`load`](Self::load) that may run at once. The default of 64 suits a source that waits;
+    /// one that computes should return the number of cores that it may use.
+    fn parallel_reads(&self) -> usize {
+        PARALLEL_READS
+    }
+}

@@ -1,0 +1,62 @@
+//! Checks every tile of a map.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::{Map, Tiles};
+use crate::base::error::{Error, Result};
+use crate::base::parallel;
+use crate::grid::TileId;
+
+/// A manifest can claim more tiles than could ever be looked for.
+const MAX_FAULTS: usize = 100_000;
+
+/// A tile that cannot be loaded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Which one.
+    pub tile: TileId,
+    /// Why, with the name of its file.
+    pub error: Error,
+}
+
+/// What [`Map::verify`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The number of tiles that were checked.
+    pub tiles: u64,
+    /// Those that are missing, undecodable or of the wrong size, in order.
+    pub faults: Vec<Fault>,
+    /// Whether the check stopped early, at 100,000 faults.
+    pub stopped_early: bool,
+}
+
+impl Map {
+    /// Reads and decodes every tile, on all cores.
+    ///
+    /// # Errors
+    /// When an archive's directories are damaged, so that its tiles cannot be listed.
+    pub fn verify(&self) -> Result<Verification> {
+        let pyramid = self.pyramid();
+        let stored = if let Tiles::Archive(archive) = &self.0.tiles { archive.stored_tiles() } else { None };
+        let tiles: Box<dyn Iterator<Item = Result<TileId>> + Send> = match stored {
+            Some(stored) => Box::new(stored),
+            None => Box::new((0..pyramid.levels()).flat_map(|level| pyramid.tiles(level).iter()).map(Ok)),
+        };
+        let found = Mutex::new(Verification::default());
+        let lock = || found.lock().unwrap_or_else(PoisonError::into_inner);
+        parallel::try_for_each(tiles.take_while(|_| !lock().stopped_early), |tile| {
+            let tile = tile?;
+            let fault = self.load(tile).err().map(|error| Fault { tile, error });
+            let mut found = lock();
+            found.tiles += 1;
+            found.faults.extend(fault);
+            found.stopped_early = found.faults.len() >= MAX_FAULTS;
+            Ok(())
+        })?;
+        let mut found = std::mem::take(&mut *lock());
+        found.faults.sort_by_key(|fault| fault.tile);
+        Ok(found)
+    }
+}

@@ -1,0 +1,264 @@
+//! Picture -> rows -> pyramid -> encoders -> map.
+
+mod cutter;
+mod halve;
+mod input;
+mod output;
+mod pipeline;
+mod strips;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use self::input::Input;
+use self::output::Output;
+use crate::base::cancel::Cancel;
+use crate::base::error::{At, Error, Result};
+use crate::base::names::{Effort, Filter};
+use crate::base::{parallel, text};
+use crate::codec::TileFormat;
+use crate::grid::Pyramid;
+use crate::map::{Layout, Manifest, Map};
+
+/// Cuts a picture into a map.
+///
+/// The output appears whole or not at all. Slicing over an earlier map replaces it, keeps the files in its folder that
+/// are not tiles, and leaves unchanged tiles untouched. The same input and options give the same bytes.
+///
+/// ```no_run
+/// use vastmap::{Slicer, TileFormat};
+///
+/// let sliced = Slicer::new().format(TileFormat::Webp).gutter(1).slice("world.png", "assets/world")?;
+/// println!("{} tiles", sliced.tiles);
+/// # Ok::<(), vastmap::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Slicer {
+    tile_size: u32,
+    format: TileFormat,
+    quality: u8,
+    effort: Effort,
+    layout: Option<Layout>,
+    levels: Option<u8>,
+    gutter: u32,
+    filter: Filter,
+    background: Option<[u8; 3]>,
+    threads: usize,
+    max_memory: u64,
+    cancel: Cancel,
+    on_progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
+}
+
+/// What a [`Slicer`] made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Sliced {
+    /// The map's size and grid.
+    pub pyramid: Pyramid,
+    /// How it is stored.
+    pub layout: Layout,
+    /// The number of tiles written, the unchanged ones included.
+    pub tiles: u64,
+    /// How many tile files of an earlier map were left as they were.
+    pub unchanged: u64,
+    /// The size of the tiles' files, or of the archive.
+    pub bytes: u64,
+    /// What was wrong with the input without stopping the work, such as an unusable colour profile.
+    pub warnings: Vec<String>,
+}
+
+impl Default for Slicer {
+    fn default() -> Self {
+        Self {
+            tile_size: 256,
+            format: TileFormat::Png,
+            quality: 85,
+            effort: Effort::Normal,
+            layout: None,
+            levels: None,
+            gutter: 0,
+            filter: Filter::Linear,
+            background: None,
+            threads: parallel::cores(),
+            max_memory: 4 << 30,
+            cancel: Cancel::new(),
+            on_progress: None,
+        }
+    }
+}
+
+impl Slicer {
+    /// A slicer for 256 px PNG tiles with the whole pyramid.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the stored side of a tile: a power of two from 16 to 2048.
+    pub fn tile_size(self, tile_size: u32) -> Self {
+        Self { tile_size, ..self }
+    }
+
+    /// Sets how tiles are encoded. QOI goes with the grid and PMTiles layouts.
+    pub fn format(self, format: TileFormat) -> Self {
+        Self { format, ..self }
+    }
+
+    /// Sets the quality of JPEG tiles, from 1 to 100. The default is 85.
+    pub fn quality(self, quality: u8) -> Self {
+        Self { quality, ..self }
+    }
+
+    /// Sets how hard PNG and JPEG tiles are compressed. The pixels are the same.
+    pub fn effort(self, effort: Effort) -> Self {
+        Self { effort, ..self }
+    }
+
+    /// Sets the layout. By default an output named `*.pmtiles` or `*.dzi` picks its own, and any other is a grid.
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout: Some(layout), ..self }
+    }
+
+    /// Writes at most this many levels, in the grid layout. A map without its top level can go blank while it loads.
+    pub fn levels(self, levels: u8) -> Self {
+        Self { levels: Some(levels), ..self }
+    }
+
+    /// Gives this many pixels on each side of a tile, at most a quarter of it, to its neighbours, for engines that
+    /// filter each texture alone. It goes with the grid and Deep Zoom layouts.
+    pub fn gutter(self, gutter: u32) -> Self {
+        Self { gutter, ..self }
+    }
+
+    /// Sets how levels are halved.
+    pub fn filter(self, filter: Filter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// Lays the picture on this sRGB colour. JPEG tiles need one when the picture has transparency.
+    pub fn background(self, color: [u8; 3]) -> Self {
+        Self { background: Some(color), ..self }
+    }
+
+    /// Sets the number of threads that encode, from 1 to 256. The default is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: threads.clamp(1, 256), ..self }
+    }
+
+    /// Refuses, from its header, an input that would take more than this many bytes. The default is 4 GiB.
+    pub fn max_memory(self, bytes: u64) -> Self {
+        Self { max_memory: bytes, ..self }
+    }
+
+    /// Stops the work, leaving the output as it was, once `cancel` is raised.
+    pub fn cancel(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
+    }
+
+    /// Calls `report` on the slicing thread with the share of the rows that has been read, from 0 to 1.
+    pub fn on_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        Self { on_progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// Slices a PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file, an existing map, or a mosaic of files whose path
+    /// holds `{x}` and `{y}` (counting down) or `{-y}` (counting up).
+    ///
+    /// # Errors
+    /// When the options do not go together, the input cannot be read or needs too much memory, the output is something
+    /// other than a map, or it cannot be written. The output is then as it was.
+    pub fn slice(&self, input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Sliced> {
+        self.run(|| Input::open(input.as_ref(), self.max_memory), output.as_ref())
+    }
+
+    /// Slices level 0 of an open map again.
+    ///
+    /// # Errors
+    /// As for [`slice`](Self::slice).
+    pub fn slice_map(&self, map: &Map, output: impl AsRef<Path>) -> Result<Sliced> {
+        self.run(|| Ok(Input::of_map(map, "the map".into())), output.as_ref())
+    }
+
+    /// Slices a picture of `size` that is never in memory whole. `fill(first_row, pixels)` is called on this thread,
+    /// from the top down, and overwrites a whole number of RGBA8 rows.
+    ///
+    /// # Errors
+    /// What `fill` returns, or as for [`slice`](Self::slice).
+    pub fn slice_rows(
+        &self,
+        size: [u32; 2],
+        fill: impl FnMut(u32, &mut [u8]) -> Result<()>,
+        output: impl AsRef<Path>,
+    ) -> Result<Sliced> {
+        self.run(|| Ok(Input::of_rows(size, fill)), output.as_ref())
+    }
+
+    fn run<'a>(&self, open: impl FnOnce() -> Result<Input<'a>>, target: &Path) -> Result<Sliced> {
+        let layout = self.checked_layout(target)?;
+        // First, so that a swap that was cut off is finished even if this run's input is that very map.
+        let claim = Output::claim(target, layout)?;
+        let mut input = open()?;
+        let pyramid = self.pyramid(input.size, layout).at(&input.name)?;
+        input.check_memory(pipeline::memory(&pyramid, input.channels, self.threads), self.max_memory)?;
+
+        let stored = if layout == Layout::DeepZoom { pyramid.down_to_one_texel() } else { pyramid };
+        let output = claim.start(stored, self.format)?;
+        let outcome = pipeline::run(self, &mut input, stored, layout, &output)?;
+        let (bytes, unchanged) = output.finish(&self.manifest(pyramid, layout, &outcome), &self.cancel)?;
+        Ok(Sliced { pyramid, layout, tiles: stored.tile_count(), unchanged, bytes, warnings: input.warnings.take() })
+    }
+
+    fn checked_layout(&self, target: &Path) -> Result<Layout> {
+        let named = target.extension().and_then(|extension| extension.to_str()?.parse().ok());
+        let named = named.filter(|layout| matches!(layout, Layout::DeepZoom | Layout::PmTiles));
+        let layout = self.layout.or(named).unwrap_or_default();
+        Pyramid::new(1, 1, self.tile_size)?.with_gutter(self.gutter)?;
+        let problem = if named.is_some_and(|named| named != layout) {
+            format!("{} names another layout than {layout}; change one of them", target.display())
+        } else if self.gutter > 0 && !matches!(layout, Layout::Grid | Layout::DeepZoom) {
+            format!("a gutter goes with the grid and dzi layouts, not {layout}")
+        } else if self.levels.is_some() && layout != Layout::Grid {
+            format!("a number of levels goes with the grid layout, not {layout}")
+        } else if self.format == TileFormat::Qoi && !matches!(layout, Layout::Grid | Layout::PmTiles) {
+            format!("QOI tiles go with the grid and pmtiles layouts, not {layout}")
+        } else if self.levels == Some(0) {
+            "a map has at least 1 level".into()
+        } else if !(1..=100).contains(&self.quality) {
+            format!("the quality must be from 1 to 100, not {}", self.quality)
+        } else if self.max_memory < 1 << 20 {
+            format!("the memory limit must be at least 1 MiB, not {}", text::bytes(self.max_memory))
+        } else {
+            return Ok(layout);
+        };
+        Err(Error::usage(problem))
+    }
+
+    fn pyramid(&self, [width, height]: [u32; 2], layout: Layout) -> Result<Pyramid> {
+        let whole = Pyramid::new(width, height, self.tile_size)?.with_gutter(self.gutter)?;
+        Ok(if layout == Layout::Cocos { whole.anchored_at_bottom() } else { whole.with_levels(self.levels.unwrap_or(u8::MAX)) })
+    }
+
+    fn manifest(&self, pyramid: Pyramid, layout: Layout, outcome: &pipeline::Outcome) -> Manifest {
+        Manifest {
+            vastmap: Manifest::VERSION,
+            layout: layout.to_string(),
+            width: pyramid.width(),
+            height: pyramid.height(),
+            tile_size: pyramid.tile_size(),
+            gutter: pyramid.gutter(),
+            levels: pyramid.levels(),
+            format: self.format.to_string(),
+            filter: self.filter.to_string(),
+            opaque: outcome.opaque,
+            content_id: Some(format!("{:032x}", outcome.content_id)),
+        }
+    }
+}
+
+impl fmt::Debug for Slicer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Slicer");
+        fields.field("tile_size", &self.tile_size).field("format", &self.format).field("layout", &self.layout);
+        fields.finish_non_exhaustive()
+    }
+}
