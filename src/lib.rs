@@ -20,6 +20,7 @@ pub use base::image::{Image, Region};
 pub use base::names::Effort;
 pub use base::names::Filter;
 pub use codec::TileFormat;
+pub use compose::{Compositor, Texture};
 pub use grid::{Pyramid, Rect, TileId, TileRange, View};
 #[cfg(feature = "http")]
 pub use io::Http;
@@ -27,3 +28,6 @@ pub use io::Transport;
 pub use map::{Fault, Layout, Map, TileData, TileSource, Verification};
 #[cfg(feature = "slice")]
 pub use slice::{Sliced, Slicer};
+pub use stream::{
+    Event, LayerId, LayerStatus, Patch, Quad, Stats, Streamer, StreamerBuilder, Tile, TileState, Uploader,
+};

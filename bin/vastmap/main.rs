@@ -1,1 +1,95 @@
-fn main(){}
+//! The `vastmap` command.
+
+/// Prints a line to stdout. A reader that has gone away, as `head` does, is no reason to fail.
+macro_rules! say {
+    ($($text:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stdout(), $($text)*);
+    }};
+}
+
+mod atlas;
+mod bench;
+mod cache;
+mod demo;
+mod info;
+mod join;
+mod render;
+mod slice;
+mod values;
+mod verify;
+#[cfg(feature = "viewer")]
+mod view;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use vastmap::{ErrorKind, Result};
+
+/// Slice a huge 2D game map into tiles, stream them without a stall, and pack the sprites drawn on it
+#[derive(Parser)]
+#[command(name = "vastmap", version, after_help = "Start with `vastmap demo`, or `vastmap slice world.png -o world`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Generate a 4096² world and fly over it
+    Demo(demo::Args),
+    /// Cut a picture, a mosaic of pictures or a map into tiles
+    Slice(slice::Args),
+    /// Put a map's tiles back together as one PNG
+    Join(join::Args),
+    /// Describe a map
+    Info(info::Args),
+    /// Check that every tile of a map is there and decodes
+    Verify(verify::Args),
+    /// Open a map or a picture in a window
+    #[cfg(feature = "viewer")]
+    View(view::Args),
+    /// Draw one view of a map to a PNG, without a window
+    Render(render::Args),
+    /// Fly a camera over a map at 60 Hz and measure the streamer
+    Bench(bench::Args),
+    /// Pack, unpack and inspect sprite atlases
+    #[command(subcommand)]
+    Atlas(atlas::Command),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell that will read the script
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Demo(args) => demo::run(args),
+        Command::Slice(args) => slice::run(args),
+        Command::Join(args) => join::run(args),
+        Command::Info(args) => info::run(args),
+        Command::Verify(args) => verify::run(args),
+        #[cfg(feature = "viewer")]
+        Command::View(args) => view::run(args),
+        Command::Render(args) => render::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Atlas(command) => atlas::run(command),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "vastmap", &mut script);
+            say!("{}", String::from_utf8_lossy(&script).trim_end());
+            Ok(())
+        }
+    }
+}

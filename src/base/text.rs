@@ -20,7 +20,9 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [_, 0, ..] => utf16(bytes, u16::from_le_bytes),
         [0, _, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => std::str::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}').into()).map_err(|_| unreadable()),
+        _ => {
+            std::str::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}').into()).map_err(|_| unreadable())
+        }
     }
 }
 

@@ -28,8 +28,6 @@ pub enum TileFormat {
 }
 
 impl TileFormat {
-    pub(crate) const ALL: [Self; 4] = [Self::Png, Self::Jpeg, Self::Webp, Self::Qoi];
-
     /// The extension of the tiles that vastmap writes, without a dot.
     pub fn extension(self) -> &'static str {
         match self {

@@ -157,7 +157,9 @@ fn paeth(row: &[u8], above: &[u8], channels: usize, target: &mut [u8]) {
         target[i] = row[i].wrapping_sub(above[i]);
     }
     let neighbours = row.iter().zip(&above[channels..]).zip(above);
-    for ((target, value), ((&left, &up), &corner)) in target[channels..].iter_mut().zip(&row[channels..]).zip(neighbours) {
+    for ((target, value), ((&left, &up), &corner)) in
+        target[channels..].iter_mut().zip(&row[channels..]).zip(neighbours)
+    {
         // The specification's three distances, kept within bytes: the third is the sum of the others, and so never the
         // least, unless the corner lies between its neighbours.
         let (to_left, to_up) = (up.abs_diff(corner), left.abs_diff(corner));

@@ -5,6 +5,6 @@ mod range;
 mod view;
 
 pub use pyramid::{Pyramid, TileId};
-pub use range::TileRange;
 pub(crate) use range::Cell;
+pub use range::TileRange;
 pub use view::{Rect, View};

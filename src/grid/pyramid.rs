@@ -91,7 +91,9 @@ impl Pyramid {
         }
         if step < 2 || gutter > step || u64::from(step) + 2 * u64::from(gutter) > u64::from(Self::MAX_TILE) {
             let most = Self::MAX_TILE;
-            return Err(Error::limit(format!("tiles of {step} px with {gutter} px overlap are outside 2 to {most} px")));
+            return Err(Error::limit(format!(
+                "tiles of {step} px with {gutter} px overlap are outside 2 to {most} px"
+            )));
         }
         let levels = size[0].max(size[1]).div_ceil(step).next_power_of_two().ilog2() as u8 + 1;
         Ok(Self { size, step, gutter, levels, headroom: 0 })

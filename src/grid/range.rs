@@ -64,12 +64,25 @@ impl TileRange {
         self.iter().filter(move |&tile| !other.contains(tile))
     }
 
+    /// Each tile once, with the square of its distance from the middle, in tiles.
+    pub(crate) fn with_distances(&self) -> impl Iterator<Item = (TileId, f32)> + use<> {
+        let [columns, rows] = [0, 1].map(|axis| self.distinct(axis));
+        let offset = |index: i64, count: i64| (index as f32 - (count - 1) as f32 / 2.0).powi(2);
+        let distances =
+            (0..rows).flat_map(move |row| (0..columns).map(move |column| offset(column, columns) + offset(row, rows)));
+        self.iter().zip(distances)
+    }
+
     /// Each tile as often as it appears.
     pub(crate) fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
         let Self { level, spans: [columns, rows], grid } = self.clone();
         let split = move |index: i64, axis: usize| {
             let count = i64::from(grid[axis]);
-            if (0..count).contains(&index) { (index as u32, 0) } else { (index.rem_euclid(count) as u32, index.div_euclid(count)) }
+            if (0..count).contains(&index) {
+                (index as u32, 0)
+            } else {
+                (index.rem_euclid(count) as u32, index.div_euclid(count))
+            }
         };
         rows.flat_map(move |row| {
             let (row, lap_y) = split(row, 1);

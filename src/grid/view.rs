@@ -34,6 +34,11 @@ impl Rect {
         [[self.left, self.top], [self.right, self.top], [self.right, self.bottom], [self.left, self.bottom]]
     }
 
+    /// `[x, y, width, height]`, as most engines take a rectangle.
+    pub fn to_f32(&self) -> [f32; 4] {
+        [self.left, self.top, self.width(), self.height()].map(|value| value as f32)
+    }
+
     /// The same map rectangle in a y-up world whose origin is the map's bottom-left corner, as
     /// `[x, y, width, height]` of its bottom-left corner.
     pub fn to_y_up(&self, map_height: u32) -> [f64; 4] {
@@ -60,6 +65,25 @@ impl Rect {
             top: self.top + dy.min(0.0),
             right: self.right + dx.max(0.0),
             bottom: self.bottom + dy.max(0.0),
+        }
+    }
+
+    pub(crate) fn joined(self, other: Self) -> Self {
+        Self::around([
+            [self.left, self.top],
+            [self.right, self.bottom],
+            [other.left, other.top],
+            [other.right, other.bottom],
+        ])
+    }
+
+    /// Changes each edge, given its axis.
+    pub(crate) fn map(self, change: impl Fn(f64, usize) -> f64) -> Self {
+        Self {
+            left: change(self.left, 0),
+            top: change(self.top, 1),
+            right: change(self.right, 0),
+            bottom: change(self.bottom, 1),
         }
     }
 

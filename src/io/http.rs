@@ -41,7 +41,9 @@ impl Http {
     /// Reads from under `base`. A query string on it is sent with every request.
     pub fn new(base: &str) -> Self {
         let (base, query) = split_query(base);
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+        let tls =
+            TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_idle_connections(KEPT_CONNECTIONS)

@@ -151,7 +151,8 @@ mod tests {
             for steps in 0..renames {
                 let folder = tempfile::tempdir().unwrap();
                 let target = folder.path().join(name);
-                let slice = |side, path: &Path| Slicer::new().layout(layout).slice_rows([side, side], |_, _| Ok(()), path);
+                let slice =
+                    |side, path: &Path| Slicer::new().layout(layout).slice_rows([side, side], |_, _| Ok(()), path);
                 slice(600, &target).unwrap();
 
                 let staging = Staging::begin(&target).unwrap();

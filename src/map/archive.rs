@@ -64,12 +64,22 @@ impl Header {
             let end = number(index).checked_add(number(index + 1)).filter(|&end| end < 1 << 62);
             end.map(|end| number(index)..end).ok_or_else(|| damaged("a section lies outside any file"))
         };
-        let [directory_compression, tile_compression, tile_type, shallowest, deepest] = [97, 98, 99, 100, 101].map(|at| bytes[at]);
+        let [directory_compression, tile_compression, tile_type, shallowest, deepest] =
+            [97, 98, 99, 100, 101].map(|at| bytes[at]);
         if shallowest > deepest || deepest > 30 {
             return Err(damaged("the zoom range is not valid"));
         }
         let (root, metadata, leaves, tiles) = (section(1)?, section(3)?, section(5)?, section(7)?);
-        Ok(Self { root, metadata, leaves, tiles, directory_compression, tile_compression, tile_type, zooms: [shallowest, deepest] })
+        Ok(Self {
+            root,
+            metadata,
+            leaves,
+            tiles,
+            directory_compression,
+            tile_compression,
+            tile_type,
+            zooms: [shallowest, deepest],
+        })
     }
 }
 
@@ -85,7 +95,8 @@ pub(super) fn open(store: Store, name: &str) -> Result<Map> {
 
     let leaves = Mutex::new(LruCache::new(CACHED_LEAVES));
     let largest_tile = largest_file(Pyramid::MAX_TILE);
-    let mut archive = Archive { store, name: name.to_owned(), header, root: [].into(), leaves, largest_tile, sparse: true };
+    let mut archive =
+        Archive { store, name: name.to_owned(), header, root: [].into(), leaves, largest_tile, sparse: true };
     let section = |range: &Range<u64>| {
         let known = start.get(range.start as usize..range.end as usize).map(|bytes| Ok(bytes.to_vec()));
         let bytes = known.unwrap_or_else(|| archive.read(range.clone(), MAX_SECTION))?;
@@ -159,7 +170,8 @@ impl Archive {
         let first = first.unwrap_or_default();
         let Some(format) = TileFormat::sniff(&first) else {
             let kind = if self.header.tile_type == 1 { "vector tiles" } else { "tiles of another kind" };
-            return Err(Error::unsupported(format!("the archive holds {kind}; use one of PNG, JPEG or WebP"))).at(place);
+            return Err(Error::unsupported(format!("the archive holds {kind}; use one of PNG, JPEG or WebP")))
+                .at(place);
         };
         let [shallowest, deepest] = self.header.zooms;
         let pyramid = side_of(&first).and_then(|side| pyramid_of([1 << deepest; 2], side)).at(place)?;
@@ -180,7 +192,12 @@ impl Archive {
     }
 
     fn leaf(&self, entry: Entry) -> Result<Arc<[Entry]>> {
-        let leaf = self.leaves.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(entry.offset, Leaf::default).clone();
+        let leaf = self
+            .leaves
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get_or_insert(entry.offset, Leaf::default)
+            .clone();
         let mut leaf = leaf.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(entries) = &*leaf {
             return Ok(entries.clone());

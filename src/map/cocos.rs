@@ -17,7 +17,8 @@ pub(super) fn open(store: &Store, prefix: &str) -> Result<Option<Map>> {
     let (first, extension, grid) = if let Some(names) = store.list(prefix) {
         let tiles = || names.iter().filter_map(|name| position(name));
         let Some((first, extension)) = tiles().min() else { return Ok(None) };
-        let last = tiles().filter(|tile| tile.1 == extension).fold(first, |[x, y], (at, _)| [x.max(at[0]), y.max(at[1])]);
+        let last =
+            tiles().filter(|tile| tile.1 == extension).fold(first, |[x, y], (at, _)| [x.max(at[0]), y.max(at[1])]);
         (first, extension.to_owned(), last.map(|index| index + 1))
     } else {
         let Some(extension) = folder::probe_extension(store, &format!("{prefix}map0_0"))? else { return Ok(None) };

@@ -22,7 +22,8 @@ impl Descriptor {
         let xml = text::decode(bytes)?;
         let elements = text::xml_elements(&xml)?;
         let find = |name: &str| {
-            let lacking = || Error::corrupt(format!("there is no <{name}>, so this is not a Deep Zoom image; check the path"));
+            let lacking =
+                || Error::corrupt(format!("there is no <{name}>, so this is not a Deep Zoom image; check the path"));
             elements.iter().find(|element| element.name == name).ok_or_else(lacking)
         };
         let (image, size) = (find("Image")?, find("Size")?);
@@ -64,5 +65,6 @@ pub(super) fn open(store: Store, name: &str) -> Result<Map> {
             (deepest, pyramid) = (0, pyramid.with_levels(1));
         }
     }
-    Folder { store, prefix, layout: Layout::DeepZoom, pyramid, deepest, extension, sparse: false }.into_foreign_map(content_id)
+    Folder { store, prefix, layout: Layout::DeepZoom, pyramid, deepest, extension, sparse: false }
+        .into_foreign_map(content_id)
 }

@@ -31,13 +31,18 @@ impl Folder {
     /// A map that has no manifest.
     pub(super) fn into_foreign_map(self, content_id: Option<String>) -> Result<Map> {
         let format = self.extension.parse()?;
-        let facts = Facts { layout: self.layout, format, opaque: format == TileFormat::Jpeg && !self.sparse, content_id };
+        let facts =
+            Facts { layout: self.layout, format, opaque: format == TileFormat::Jpeg && !self.sparse, content_id };
         Ok(self.into_map(facts))
     }
 
     pub(super) fn fetch(&self, tile: TileId) -> Result<TileData> {
         let bytes = self.store.file(&self.name(tile), largest_file(self.pyramid.tile_size()));
-        if self.sparse { Ok(if_found(bytes)?.map_or(TileData::Empty, TileData::Encoded)) } else { bytes.map(TileData::Encoded) }
+        if self.sparse {
+            Ok(if_found(bytes)?.map_or(TileData::Empty, TileData::Encoded))
+        } else {
+            bytes.map(TileData::Encoded)
+        }
     }
 
     pub(super) fn describe(&self, tile: TileId) -> String {

@@ -61,7 +61,9 @@ impl Manifest {
         };
         if pyramid.levels() != self.levels || (self.gutter > 0 && layout != Layout::Grid) {
             let Self { levels, gutter, .. } = self;
-            return Err(wrong(format!("this {layout} map cannot have {levels} levels and gutter {gutter}; slice it again")));
+            return Err(wrong(format!(
+                "this {layout} map cannot have {levels} levels and gutter {gutter}; slice it again"
+            )));
         }
         let format = self.format.parse().map_err(usable)?;
         Ok((pyramid, Facts { layout, format, opaque: self.opaque, content_id: self.content_id }))

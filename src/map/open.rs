@@ -61,7 +61,9 @@ pub(super) fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Ma
     }
     let message = match path.map(std::fs::metadata) {
         Some(Err(error)) => return Err(error).at(place),
-        _ => "there is no map here (no map.json, PMTiles, Deep Zoom, XYZ or cocos tiles); make one with `vastmap slice`",
+        _ => {
+            "there is no map here (no map.json, PMTiles, Deep Zoom, XYZ or cocos tiles); make one with `vastmap slice`"
+        }
     };
     Err(Error::new(ErrorKind::NotFound, message)).at(place)
 }

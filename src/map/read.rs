@@ -38,11 +38,18 @@ impl Map {
         let bytes = (u64::from(region.width) * u64::from(region.height)).saturating_mul(4);
         if bytes > MAX_BYTES {
             let bytes = text::bytes(bytes);
-            return Err(Error::limit(format!("that takes {bytes} at once; choose a smaller region or a coarser level")));
+            return Err(Error::limit(format!(
+                "that takes {bytes} at once; choose a smaller region or a coarser level"
+            )));
         }
         let pyramid = self.pyramid();
         let edge = |texel: u32| (u64::from(texel) << level) as f64;
-        let area = Rect { left: edge(region.x), top: edge(region.y), right: edge(region.right()), bottom: edge(region.bottom()) };
+        let area = Rect {
+            left: edge(region.x),
+            top: edge(region.y),
+            right: edge(region.right()),
+            bottom: edge(region.bottom()),
+        };
         let output = Mutex::new(Image::new(region.width, region.height));
         parallel::try_for_each(pyramid.under(area, level, [false; 2]).iter(), |tile| {
             let Some(image) = self.load(tile)? else { return Ok(()) };
@@ -91,7 +98,9 @@ impl Map {
         }
         if !region.fits(size) || region.width == 0 || region.height == 0 {
             let (Region { x, y, width, height }, [w, h]) = (region, size);
-            return Err(Error::usage(format!("the region {x},{y},{width},{height} is empty or not within level {level}'s {w}×{h}")));
+            return Err(Error::usage(format!(
+                "the region {x},{y},{width},{height} is empty or not within level {level}'s {w}×{h}"
+            )));
         }
         Ok(())
     }
@@ -111,7 +120,12 @@ impl Map {
     }
 
     /// The part of a load that computes. It gives every layout's tiles the same shape; `None` is an empty tile.
-    pub(crate) fn decode(&self, tile: TileId, data: TileData, buffer: impl FnOnce() -> Vec<u8>) -> Result<Option<Image>> {
+    pub(crate) fn decode(
+        &self,
+        tile: TileId,
+        data: TileData,
+        buffer: impl FnOnce() -> Vec<u8>,
+    ) -> Result<Option<Image>> {
         let (whole, filled) = (self.pyramid().whole_tile(), self.pyramid().filled(tile));
         let stored = if self.layout() == Some(Layout::DeepZoom) { filled } else { whole };
         let expect = Expect::Exactly([stored.width, stored.height]);

@@ -20,7 +20,8 @@ impl Cutter {
     pub(super) fn cut<'a>(&self, Job { tile, strips }: Job, buffer: &'a mut Vec<u8>) -> Pixels<'a> {
         let (filled, [left, top]) = (self.pyramid.filled(tile), self.pyramid.origin(tile));
         let cropped = Region { x: 0, y: 0, ..filled };
-        let (outer, inner) = if self.layout == Layout::DeepZoom { (cropped, cropped) } else { (self.pyramid.whole_tile(), filled) };
+        let (outer, inner) =
+            if self.layout == Layout::DeepZoom { (cropped, cropped) } else { (self.pyramid.whole_tile(), filled) };
         let (width, count, mut channels) = (outer.width as usize, (outer.width * outer.height) as usize, self.channels);
         buffer.resize(self.pyramid.tile_bytes(), 0);
 

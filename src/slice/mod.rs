@@ -235,7 +235,11 @@ impl Slicer {
 
     fn pyramid(&self, [width, height]: [u32; 2], layout: Layout) -> Result<Pyramid> {
         let whole = Pyramid::new(width, height, self.tile_size)?.with_gutter(self.gutter)?;
-        Ok(if layout == Layout::Cocos { whole.anchored_at_bottom() } else { whole.with_levels(self.levels.unwrap_or(u8::MAX)) })
+        Ok(if layout == Layout::Cocos {
+            whole.anchored_at_bottom()
+        } else {
+            whole.with_levels(self.levels.unwrap_or(u8::MAX))
+        })
     }
 
     fn manifest(&self, pyramid: Pyramid, layout: Layout, outcome: &pipeline::Outcome) -> Manifest {

@@ -33,31 +33,43 @@ pub(super) fn memory(pyramid: &Pyramid, channels: usize, threads: usize) -> u64 
     u64::from(pyramid.width()) * rows * channels as u64 + 4 * (pyramid.tile_bytes() * threads) as u64
 }
 
-pub(super) fn run(options: &Slicer, input: &mut Input<'_>, pyramid: Pyramid, layout: Layout, output: &Output) -> Result<Outcome> {
+pub(super) fn run(
+    options: &Slicer,
+    input: &mut Input<'_>,
+    pyramid: Pyramid,
+    layout: Layout,
+    output: &Output,
+) -> Result<Outcome> {
     let [r, g, b] = options.background.unwrap_or_default();
     let padding = if options.format == TileFormat::Jpeg { [r, g, b, 255] } else { [0; 4] };
     let channels = input.channels;
     let cutter = Cutter { pyramid, layout, channels, padding };
-    let shared = Shared { options, cutter, output, known: Mutex::new((LruCache::unbounded(), 0)), failure: OnceLock::new() };
+    let shared =
+        Shared { options, cutter, output, known: Mutex::new((LruCache::unbounded(), 0)), failure: OnceLock::new() };
     let outcome = thread::scope(|scope| {
         let shared = &shared;
         let (strips, strip_queue) = bounded(QUEUED_STRIPS);
         // One row of tiles waits here, so the next row is decoded while this one is encoded.
         let (jobs, job_queue) = bounded(pyramid.grid_size(0)[0] as usize + options.threads);
-        let encoders = std::iter::repeat_n(job_queue, options.threads).map(|queue| spawn(scope, move || shared.encode(&queue)));
+        let encoders =
+            std::iter::repeat_n(job_queue, options.threads).map(|queue| spawn(scope, move || shared.encode(&queue)));
         let encoders = encoders.collect::<Result<Vec<_>>>()?;
         spawn(scope, move || {
             let mut cascade = Cascade::new(pyramid, channels, options.filter);
             strip_queue.iter().try_for_each(|strip| cascade.push(strip, |job| jobs.send(job).ok()))
         })?;
         let opaque = shared.note(shared.decode(input, strips)).unwrap_or_default();
-        let sums = encoders.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let sums =
+            encoders.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         Ok(Outcome { opaque, content_id: sums.fold(0, u128::wrapping_add) })
     });
     shared.failure.into_inner().map_or(outcome, Err)
 }
 
-fn spawn<'s, T: Send + 's>(scope: &'s Scope<'s, '_>, work: impl FnOnce() -> T + Send + 's) -> Result<ScopedJoinHandle<'s, T>> {
+fn spawn<'s, T: Send + 's>(
+    scope: &'s Scope<'s, '_>,
+    work: impl FnOnce() -> T + Send + 's,
+) -> Result<ScopedJoinHandle<'s, T>> {
     thread::Builder::new().name("vastmap slicer".into()).spawn_scoped(scope, work).at("starting a thread")
 }
 
@@ -87,8 +99,10 @@ impl Shared<'_> {
                     Some(background) => flatten(&mut strip.bytes, background),
                     None if self.options.format == TileFormat::Jpeg => {
                         let remedy = "give a --background colour, or use png or webp tiles";
-                        return Err(Error::unsupported(format!("the picture has transparency, which JPEG cannot hold; {remedy}")))
-                            .at(&input.name);
+                        return Err(Error::unsupported(format!(
+                            "the picture has transparency, which JPEG cannot hold; {remedy}"
+                        )))
+                        .at(&input.name);
                     }
                     None => opaque = false,
                 }

@@ -87,7 +87,12 @@ struct Level {
 
 impl Cascade {
     pub(super) fn new(pyramid: Pyramid, channels: usize, filter: Filter) -> Self {
-        let level = |level| Level { supply: Supply::new(&pyramid, level, channels), filling: None, held: VecDeque::new(), next_tile_row: 0 };
+        let level = |level| Level {
+            supply: Supply::new(&pyramid, level, channels),
+            filling: None,
+            held: VecDeque::new(),
+            next_tile_row: 0,
+        };
         Self { pyramid, channels, filter, levels: (0..pyramid.levels()).map(level).collect() }
     }
 
@@ -129,7 +134,8 @@ impl Cascade {
                 break;
             }
             let strips: Arc<[_]> = level.held.iter().cloned().collect();
-            (0..columns).try_for_each(|column| emit(Job { tile: TileId { column, ..first }, strips: strips.clone() }))?;
+            (0..columns)
+                .try_for_each(|column| emit(Job { tile: TileId { column, ..first }, strips: strips.clone() }))?;
             level.next_tile_row += 1;
         }
         Some(())

@@ -73,7 +73,11 @@ pub(super) fn transform(profile: &[u8], model: Model) -> Result<Option<Arc<Trans
 }
 
 /// Returns the number of channels, and rows of RGB or RGBA.
-pub(super) fn to_srgb(model: Model, transform: Option<Arc<Transform8BitExecutor>>, mut rows: Rows<'static>) -> (usize, Rows<'static>) {
+pub(super) fn to_srgb(
+    model: Model,
+    transform: Option<Arc<Transform8BitExecutor>>,
+    mut rows: Rows<'static>,
+) -> (usize, Rows<'static>) {
     if transform.is_none() && matches!(model, Model::Rgb | Model::Rgba) {
         return (model.channels(), rows);
     }
@@ -82,7 +86,9 @@ pub(super) fn to_srgb(model: Model, transform: Option<Arc<Transform8BitExecutor>
         stored.resize(pixels.len() / model.channels() * model.samples(), 0);
         rows(&mut stored)?;
         match &transform {
-            Some(transform) => transform.transform(&stored, pixels).map_err(|cause| Error::damaged("colour profile", cause))?,
+            Some(transform) => {
+                transform.transform(&stored, pixels).map_err(|cause| Error::damaged("colour profile", cause))?
+            }
             None => without_profile(model, &stored, pixels),
         }
         Ok(())

@@ -14,7 +14,9 @@ use crate::codec::jpeg_options;
 
 pub(super) fn open(mut file: Reader) -> Result<Stored> {
     if let Some(kind) = unreadable_kind(&mut file) {
-        return Err(Error::unsupported(format!("{kind} JPEG is not read; convert it to an ordinary 8-bit JPEG or to PNG")));
+        return Err(Error::unsupported(format!(
+            "{kind} JPEG is not read; convert it to an ordinary 8-bit JPEG or to PNG"
+        )));
     }
     file.rewind()?;
     let damaged = |cause| Error::damaged("JPEG", cause);
@@ -28,7 +30,8 @@ pub(super) fn open(mut file: Reader) -> Result<Stored> {
     decoder.set_options(jpeg_options().jpeg_set_out_colorspace(output));
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let (size, stride) = ([width as u32, height as u32], width * model.samples());
-    let (profile, orientation) = (decoder.icc_profile(), decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif)));
+    let (profile, orientation) =
+        (decoder.icc_profile(), decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif)));
     let held = if decoder.buffers_all_coefficients() == Some(false) {
         Held::default()
     } else {

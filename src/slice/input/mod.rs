@@ -41,7 +41,10 @@ struct Held {
 
 impl Held {
     fn whole([width, height]: [u32; 2], bytes_per_pixel: usize, reason: &'static str) -> Self {
-        Self { bytes: (u64::from(width) * u64::from(height)).saturating_mul(bytes_per_pixel as u64), reason: Some(reason) }
+        Self {
+            bytes: (u64::from(width) * u64::from(height)).saturating_mul(bytes_per_pixel as u64),
+            reason: Some(reason),
+        }
     }
 
     fn and(self, other: Self) -> Self {

@@ -43,7 +43,8 @@ pub(super) fn open(pattern: &Path, max_memory: u64) -> Result<Input<'static>> {
         Held { bytes: most_held.bytes.saturating_mul(widths.len() as u64), ..most_held }
     } else {
         let band = [size[0], heights.iter().copied().max().unwrap_or(0)];
-        Held::whole(band, 4, "with over 16 columns, a row of files is decoded whole: export fewer or lower files").and(most_held)
+        Held::whole(band, 4, "with over 16 columns, a row of files is decoded whole: export fewer or lower files")
+            .and(most_held)
     };
 
     let mut rows_of_files = files.into_iter().zip(heights);
@@ -78,7 +79,8 @@ pub(super) fn open(pattern: &Path, max_memory: u64) -> Result<Input<'static>> {
 }
 
 fn open_part(path: &Path) -> Result<Input<'static>> {
-    picture::open(path)?.ok_or_else(|| Error::unsupported("a mosaic is made of pictures, and this is a map").at(path.display()))
+    picture::open(path)?
+        .ok_or_else(|| Error::unsupported("a mosaic is made of pictures, and this is a map").at(path.display()))
 }
 
 fn check_size(part: &Input<'_>, [w, h]: [u32; 2]) -> Result<()> {
@@ -107,7 +109,11 @@ fn grid_of_files(pattern: &Path) -> Result<Vec<Vec<PathBuf>>> {
     let mut files = BTreeMap::new();
     for (path, [x, y]) in found.into_iter().filter(|(path, _)| path.exists()) {
         if let Some(other) = files.insert((y.unwrap_or(0), x.unwrap_or(0)), path.clone()) {
-            return Err(Error::corrupt(format!("{} and {} are the same part; remove one", other.display(), path.display())));
+            return Err(Error::corrupt(format!(
+                "{} and {} are the same part; remove one",
+                other.display(),
+                path.display()
+            )));
         }
     }
     let span = |axis: fn(&(i64, i64)) -> i64| Some(files.keys().map(axis).min()?..=files.keys().map(axis).max()?);
@@ -115,10 +121,14 @@ fn grid_of_files(pattern: &Path) -> Result<Vec<Vec<PathBuf>>> {
         return Err(Error::new(ErrorKind::NotFound, "no file matches this pattern; check the path"));
     };
     let mut take = |y: i64, x: i64| {
-        let name = || PLACEHOLDERS.iter().fold(pattern.display().to_string(), |name, &(placeholder, axis, sign)| {
-            name.replace(placeholder, &([x, y][axis] * sign).to_string())
-        });
-        files.remove(&(y, x)).ok_or_else(|| Error::new(ErrorKind::NotFound, format!("the part {} is missing; export it", name())))
+        let name = || {
+            PLACEHOLDERS.iter().fold(pattern.display().to_string(), |name, &(placeholder, axis, sign)| {
+                name.replace(placeholder, &([x, y][axis] * sign).to_string())
+            })
+        };
+        files
+            .remove(&(y, x))
+            .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("the part {} is missing; export it", name())))
     };
     rows.map(|y| columns.clone().map(|x| take(y, x)).collect()).collect()
 }
@@ -126,7 +136,9 @@ fn grid_of_files(pattern: &Path) -> Result<Vec<Vec<PathBuf>>> {
 /// Matches one file name, and adds the numbers in it to `place`.
 fn matches(mut pattern: &str, mut name: &str, mut place: Place) -> Option<Place> {
     while let Some(first) = pattern.chars().next() {
-        let Some(&(placeholder, axis, sign)) = PLACEHOLDERS.iter().find(|(placeholder, ..)| pattern.starts_with(placeholder)) else {
+        let Some(&(placeholder, axis, sign)) =
+            PLACEHOLDERS.iter().find(|(placeholder, ..)| pattern.starts_with(placeholder))
+        else {
             (pattern, name) = (&pattern[first.len_utf8()..], name.strip_prefix(first)?);
             continue;
         };

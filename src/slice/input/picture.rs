@@ -38,7 +38,11 @@ pub(super) fn open(path: &Path) -> Result<Option<Input<'static>>> {
     let (channels, mut rows) = color::to_srgb(stored.model, transform, stored.rows);
     let (mut size, mut held) = (stored.size, stored.held);
     if let Some(orientation) = stored.orientation.filter(|&orientation| orientation != Orientation::NoTransforms) {
-        held = held.and(Held::whole(size, channels, "a picture that is not stored upright is decoded whole: save it upright"));
+        held = held.and(Held::whole(
+            size,
+            channels,
+            "a picture that is not stored upright is decoded whole: save it upright",
+        ));
         (size, rows) = upright(size, channels, orientation, rows);
     }
     let place = name.clone();
@@ -65,13 +69,22 @@ fn recognise(path: &Path) -> Result<Option<Stored>> {
         (_, []) => return Err(Error::corrupt("the file is empty; copy or export it again")),
         _ if has_extension("tga") => whole::tga,
         _ if start.starts_with(b"PMTiles") || path.ends_with(MANIFEST) || is_descriptor() => return Ok(None),
-        _ => return Err(Error::unsupported("this is not a PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI picture; convert it to one")),
+        _ => {
+            return Err(Error::unsupported(
+                "this is not a PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI picture; convert it to one",
+            ));
+        }
     };
     open(reader).map(Some)
 }
 
 /// Reads every row, then serves them turned and mirrored.
-fn upright(stored: [u32; 2], channels: usize, orientation: Orientation, mut rows: Rows<'static>) -> ([u32; 2], Rows<'static>) {
+fn upright(
+    stored: [u32; 2],
+    channels: usize,
+    orientation: Orientation,
+    mut rows: Rows<'static>,
+) -> ([u32; 2], Rows<'static>) {
     let code = orientation.to_exif();
     let (transposed, mirror_x, mirror_y) = (code >= 5, matches!(code, 2 | 3 | 7 | 8), matches!(code, 3 | 4 | 6 | 7));
     let size = if transposed { [stored[1], stored[0]] } else { stored };

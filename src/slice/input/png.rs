@@ -9,7 +9,9 @@ use crate::base::error::{Error, Result};
 
 fn failed(cause: png::DecodingError) -> Error {
     match cause {
-        png::DecodingError::LimitsExceeded => Error::limit("a row or a chunk of the PNG is over 64 MiB; export it in parts, as a mosaic"),
+        png::DecodingError::LimitsExceeded => {
+            Error::limit("a row or a chunk of the PNG is over 64 MiB; export it in parts, as a mosaic")
+        }
         cause => Error::damaged("PNG", cause),
     }
 }
@@ -37,7 +39,11 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
     } else {
         let stream = move |pixels: &mut [u8]| {
             pixels.chunks_mut(stride).try_for_each(|row| {
-                reader.read_row(row).map_err(failed)?.map(drop).ok_or_else(|| Error::damaged("PNG", "it has too few rows"))
+                reader
+                    .read_row(row)
+                    .map_err(failed)?
+                    .map(drop)
+                    .ok_or_else(|| Error::damaged("PNG", "it has too few rows"))
             })
         };
         (Held::default(), Box::new(stream))
@@ -47,7 +53,10 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
         rows = Box::new(move |pixels| {
             wide.resize(pixels.len() * 2, 0);
             rows(&mut wide)?;
-            pixels.iter_mut().zip(wide.as_chunks().0).for_each(|(byte, &pair)| *byte = narrow(u16::from_be_bytes(pair)));
+            pixels
+                .iter_mut()
+                .zip(wide.as_chunks().0)
+                .for_each(|(byte, &pair)| *byte = narrow(u16::from_be_bytes(pair)));
             Ok(())
         });
     }

@@ -12,7 +12,12 @@ use crate::base::error::{Error, Result};
 const REASON: &str = "this format is decoded whole: save it as PNG or TIFF";
 
 /// `copies` is how many pictures' worth of memory the decoder takes.
-fn decoded(size: [u32; 2], samples: usize, copies: usize, decode: impl FnOnce(&mut [u8]) -> Result<()> + 'static) -> Stored {
+fn decoded(
+    size: [u32; 2],
+    samples: usize,
+    copies: usize,
+    decode: impl FnOnce(&mut [u8]) -> Result<()> + 'static,
+) -> Stored {
     let mut decode = Some(decode);
     let rows = from_bands(move || {
         let Some(decode) = decode.take() else { return Ok(Vec::new()) };
@@ -30,9 +35,16 @@ pub(super) fn webp(file: Reader) -> Result<Stored> {
     let mut decoder = image_webp::WebPDecoder::new(file).map_err(damaged)?;
     decoder.set_memory_limit(usize::try_from(length).unwrap_or(usize::MAX));
     let profile = decoder.icc_profile().map_err(damaged)?;
-    let orientation = decoder.exif_metadata().map_err(damaged)?.and_then(|exif| Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif)));
+    let orientation = decoder
+        .exif_metadata()
+        .map_err(damaged)?
+        .and_then(|exif| Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif)));
     let (size, samples) = (decoder.dimensions().into(), if decoder.has_alpha() { 4 } else { 3 });
-    Ok(Stored { profile, orientation, ..decoded(size, samples, 3, move |pixels| decoder.read_image(pixels).map_err(damaged)) })
+    Ok(Stored {
+        profile,
+        orientation,
+        ..decoded(size, samples, 3, move |pixels| decoder.read_image(pixels).map_err(damaged))
+    })
 }
 
 pub(super) fn qoi(file: Reader) -> Result<Stored> {
@@ -54,7 +66,11 @@ pub(super) fn gif(file: Reader) -> Result<Stored> {
     through_image("GIF", 2, GifDecoder::new(file))
 }
 
-fn through_image(format: &'static str, copies: usize, decoder: ImageResult<impl ImageDecoder + 'static>) -> Result<Stored> {
+fn through_image(
+    format: &'static str,
+    copies: usize,
+    decoder: ImageResult<impl ImageDecoder + 'static>,
+) -> Result<Stored> {
     let damaged = move |cause| Error::damaged(format, cause);
     let mut decoder = decoder.map_err(damaged)?;
     let profile = decoder.icc_profile().map_err(damaged)?;

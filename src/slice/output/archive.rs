@@ -55,7 +55,14 @@ impl ArchiveWriter {
     }
 
     /// Returns the archive's size.
-    pub(super) fn finish(self, path: &Path, format: TileFormat, deepest: u8, metadata: String, cancel: &Cancel) -> Result<u64> {
+    pub(super) fn finish(
+        self,
+        path: &Path,
+        format: TileFormat,
+        deepest: u8,
+        metadata: String,
+        cancel: &Cancel,
+    ) -> Result<u64> {
         let Spill { file, mut records, .. } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut spilled = file.into_inner().map_err(io::IntoInnerError::into_error)?;
         records.sort_unstable_by_key(|record| record.hash);

@@ -73,7 +73,8 @@ impl FolderWriter {
         }
         for folder in visited.iter().rev() {
             // A folder that the new map has no use for is not there to be changed.
-            let _ = fs::metadata(self.old.join(folder)).and_then(|facts| fs::set_permissions(self.new.join(folder), facts.permissions()));
+            let _ = fs::metadata(self.old.join(folder))
+                .and_then(|facts| fs::set_permissions(self.new.join(folder), facts.permissions()));
         }
         Ok(())
     }
@@ -81,7 +82,8 @@ impl FolderWriter {
 
 /// Writes `new`, or makes it a second name of `old` if that has these bytes. Returns whether it did the latter.
 pub(super) fn write_or_keep(old: Option<&PathBuf>, new: &Path, bytes: &[u8]) -> io::Result<bool> {
-    let same_length = |old: &&PathBuf| old.symlink_metadata().is_ok_and(|facts| facts.is_file() && facts.len() == bytes.len() as u64);
+    let same_length =
+        |old: &&PathBuf| old.symlink_metadata().is_ok_and(|facts| facts.is_file() && facts.len() == bytes.len() as u64);
     match old.filter(same_length).filter(|old| fs::read(old).is_ok_and(|stored| stored == bytes)) {
         Some(old) => keep(old, new).map(|()| true),
         None => fs::write(new, bytes).map(|()| false),

@@ -60,7 +60,9 @@ impl Output {
     pub(super) fn put(&self, tile: TileId, bytes: &[u8], hash: u128) -> Result<()> {
         let (target, deepest) = (&self.claim.target, self.pyramid.levels() - 1);
         match &self.writer {
-            Writer::Folder(folder) => folder.put(&target.layout.tile_name(&self.pyramid, deepest, tile, self.format.extension()), bytes),
+            Writer::Folder(folder) => {
+                folder.put(&target.layout.tile_name(&self.pyramid, deepest, tile, self.format.extension()), bytes)
+            }
             Writer::Archive(archive) => archive.put(deepest - tile.level, tile, bytes, hash).at(target.path.display()),
         }
     }
@@ -71,9 +73,10 @@ impl Output {
         let path = &claim.target.path;
         let json = serde_json::to_string_pretty(manifest).map_err(|cause| Error::usage(cause.to_string()))? + "\n";
         let totals = match writer {
-            Writer::Archive(archive) => {
-                (archive.finish(&claim.staged(path), format, pyramid.levels() - 1, json, cancel).at(path.display())?, 0)
-            }
+            Writer::Archive(archive) => (
+                archive.finish(&claim.staged(path), format, pyramid.levels() - 1, json, cancel).at(path.display())?,
+                0,
+            ),
             Writer::Folder(folder) => {
                 let totals = folder.totals();
                 let deep_zoom = claim.target.layout == Layout::DeepZoom;

@@ -26,12 +26,17 @@ impl Target {
             return Err(Error::usage(format!("\"{}\" cannot be written; give a path on disk", given.display())));
         }
         let mut path: PathBuf = given.components().collect();
-        if layout == Layout::DeepZoom && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dzi")) {
+        if layout == Layout::DeepZoom
+            && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dzi"))
+        {
             path.as_mut_os_string().push(".dzi");
         }
         if let Ok(real) = path.canonicalize() {
             if std::env::current_dir().and_then(fs::canonicalize).is_ok_and(|here| here.starts_with(&real)) {
-                return refused(given, "a map's folder is replaced whole, so it cannot be the current one; name a new folder");
+                return refused(
+                    given,
+                    "a map's folder is replaced whole, so it cannot be the current one; name a new folder",
+                );
             }
             if is_mount_point(&real) {
                 return refused(given, "a mount point cannot be replaced; name a folder inside it");
@@ -70,10 +75,15 @@ impl Target {
         match Map::open(&self.path) {
             Ok(map) if marked => Ok(Some(map)),
             // Another tool's tiles, unless a stranger's map.json would be lost with them.
-            Ok(map) if map.layout() == Some(self.layout) && (description == self.path || !description.exists()) => Ok(Some(map)),
+            Ok(map) if map.layout() == Some(self.layout) && (description == self.path || !description.exists()) => {
+                Ok(Some(map))
+            }
             Err(error) if marked && matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Limit) => Ok(None),
             Err(error) if marked => Err(error),
-            _ => refused(taken, &format!("this is neither empty nor a map in the {} layout; choose another output", self.layout)),
+            _ => refused(
+                taken,
+                &format!("this is neither empty nor a map in the {} layout; choose another output", self.layout),
+            ),
         }
     }
 

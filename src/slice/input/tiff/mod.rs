@@ -54,7 +54,8 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
     check_length(&mut decoder, length)?;
     let size: [u32; 2] = decoder.dimensions().map_err(failed)?.into();
     let color = decoder.colortype().map_err(failed)?;
-    let mut first = |tag| Ok(decoder.find_tag_unsigned_vec::<u16>(tag).map_err(failed)?.and_then(|values| values.first().copied())) as Result<_>;
+    let mut first =
+        |tag| decoder.find_tag_unsigned_vec::<u16>(tag).map(|values| values?.first().copied()).map_err(failed);
     let (extra, sample_format) = (first(Tag::ExtraSamples)?, first(Tag::SampleFormat)?.unwrap_or(1));
     let planar = first(Tag::PlanarConfiguration)? == Some(2);
     let orientation = first(Tag::Orientation)?.and_then(|code| Orientation::from_exif(code as u8));
@@ -87,7 +88,8 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
 /// Some of the crate's decompressors forgive data that is cut short.
 fn check_length(decoder: &mut Decoder<Disguised>, length: u64) -> Result<()> {
     for tags in [[Tag::StripOffsets, Tag::StripByteCounts], [Tag::TileOffsets, Tag::TileByteCounts]] {
-        let [offsets, counts] = tags.map(|tag| decoder.find_tag_unsigned_vec::<u64>(tag).map(Option::unwrap_or_default));
+        let [offsets, counts] =
+            tags.map(|tag| decoder.find_tag_unsigned_vec::<u64>(tag).map(Option::unwrap_or_default));
         let mut chunks = offsets.map_err(failed)?.into_iter().zip(counts.map_err(failed)?);
         if chunks.any(|(offset, count)| offset.saturating_add(count) > length) {
             return Err(Error::damaged("TIFF", "its data runs past the end of the file"));
@@ -121,7 +123,8 @@ impl Bands {
             }
             self.decoder.read_chunk_bytes(index, &mut chunk[..layout.len]).map_err(failed)?;
             let start = (column * chunk_width) as usize * self.samples + plane;
-            for (source, target) in chunk.chunks(layout.row_stride.map_or(1, usize::from)).zip(band.chunks_mut(stride)) {
+            for (source, target) in chunk.chunks(layout.row_stride.map_or(1, usize::from)).zip(band.chunks_mut(stride))
+            {
                 if self.bits == 8 && !self.planar {
                     target[start..][..count].copy_from_slice(&source[..count]);
                 } else {
@@ -152,16 +155,26 @@ impl Bands {
         match &self.meaning {
             Meaning::Plain => {}
             Meaning::Palette(colors) => {
-                return band.iter().flat_map(|&index| colors.get(usize::from(index)).copied().unwrap_or_default()).collect();
+                return band
+                    .iter()
+                    .flat_map(|&index| colors.get(usize::from(index)).copied().unwrap_or_default())
+                    .collect();
             }
             Meaning::CmykAlpha => {
                 let rgba = |[r, g, b]: [u8; 3], alpha| [r, g, b, alpha];
-                return band.as_chunks().0.iter().flat_map(|&[c, m, y, k, a]| rgba(unprofiled_ink([c, m, y, k]), a)).collect();
+                return band
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .flat_map(|&[c, m, y, k, a]| rgba(unprofiled_ink([c, m, y, k]), a))
+                    .collect();
             }
             Meaning::YCbCr => {
                 for pixel in band.as_chunks_mut::<3>().0 {
-                    let [y, cb, cr] = [f32::from(pixel[0]) + 0.5, f32::from(pixel[1]) - 128.0, f32::from(pixel[2]) - 128.0];
-                    *pixel = [y + 1.402 * cr, y - 0.344_136 * cb - 0.714_136 * cr, y + 1.772 * cb].map(|value| value as u8);
+                    let [y, cb, cr] =
+                        [f32::from(pixel[0]) + 0.5, f32::from(pixel[1]) - 128.0, f32::from(pixel[2]) - 128.0];
+                    *pixel =
+                        [y + 1.402 * cr, y - 0.344_136 * cb - 0.714_136 * cr, y + 1.772 * cb].map(|value| value as u8);
                 }
             }
             Meaning::Premultiplied => {

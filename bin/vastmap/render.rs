@@ -1,0 +1,66 @@
+//! `vastmap render`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use vastmap::{Alpha, Compositor, Filter, Image, Map, Result, Streamer, Texture, View};
+
+use crate::values::{self, MAP_HELP, one_of};
+
+/// How long a render waits without a tile arriving.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(help = MAP_HELP)]
+    map: PathBuf,
+    /// The PNG file to write
+    #[arg(short, long, value_name = "FILE.png", value_parser = values::png_path)]
+    output: PathBuf,
+    /// The map point in the middle of the picture, in full-resolution pixels from the top left
+    #[arg(long, value_name = "X,Y", value_parser = values::point, allow_hyphen_values = true)]
+    center: [f64; 2],
+    /// Picture pixels for each map pixel
+    #[arg(long, default_value = "1", value_parser = values::positive)]
+    zoom: f64,
+    /// The picture's size
+    #[arg(long, default_value = "960x640", value_name = "WxH", value_parser = values::viewport)]
+    viewport: [u32; 2],
+    /// How the map's pixels are sampled
+    #[arg(long, default_value = "linear", value_parser = one_of::<Filter>(&["linear", "nearest"]))]
+    filter: Filter,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (map, view) = (Map::open(&args.map)?, View::new(args.center, args.zoom, args.viewport));
+    // Where nothing is blended, straight alpha passes through, which premultiplying would round.
+    let texel = f64::from(1u32 << map.pyramid().level_for(args.zoom));
+    let aligned = args.zoom * texel == 1.0 && view.to_map([0.0; 2]).iter().all(|at| at % texel == 0.0);
+    let alpha = if aligned || args.filter == Filter::Nearest { Alpha::Straight } else { Alpha::Premultiplied };
+
+    let mut streamer = Streamer::builder().budget(5 << 30).alpha(alpha).prefetch(false).build();
+    let layer = streamer.add(&map)?;
+    streamer.set_view(layer, view);
+    loop {
+        let loaded = streamer.stats().tiles_loaded.max(1);
+        match streamer.wait(layer, PATIENCE, |tile| Texture::from_premultiplied(tile.to_image())) {
+            Err(error) if error.is_passing() && streamer.stats().tiles_loaded > loaded => {}
+            outcome => break outcome?,
+        }
+    }
+
+    let mut frame = Image::new(args.viewport[0], args.viewport[1]);
+    Compositor::new().filter(args.filter).draw(streamer.patches(layer), frame.pixels_mut())?;
+    if alpha == Alpha::Premultiplied {
+        Alpha::Premultiplied.undo(frame.pixels_mut());
+    }
+    frame.save_png(&args.output)?;
+    say!(
+        "{}: {}×{} px from level {}",
+        args.output.display(),
+        frame.width(),
+        frame.height(),
+        streamer.status(layer).level
+    );
+    Ok(())
+}

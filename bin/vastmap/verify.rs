@@ -1,0 +1,40 @@
+//! `vastmap verify`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use vastmap::{Error, ErrorKind, Fault, Map, Result};
+
+use crate::values::{MAP_HELP, count};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(help = MAP_HELP)]
+    map: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let found = Map::open(&args.map)?.verify()?;
+    let (name, tiles) = (args.map.display(), count(found.tiles, "tile"));
+    if args.json {
+        let describe = |Fault { tile, error, .. }: &Fault| json!({"level": tile.level, "column": tile.column, "row": tile.row, "error": error.to_string()});
+        let faults: Vec<_> = found.faults.iter().map(describe).collect();
+        say!(
+            "{:#}",
+            json!({"ok": faults.is_empty(), "tiles": found.tiles, "stopped_early": found.stopped_early, "faults": faults})
+        );
+    } else if found.faults.is_empty() {
+        say!("{name}: {tiles}, all sound");
+    } else {
+        found.faults.iter().for_each(|fault| say!("{}", fault.error));
+    }
+    if found.faults.is_empty() {
+        return Ok(());
+    }
+    let rest = if found.stopped_early { ", and the rest was not checked" } else { "" };
+    let message = format!("{name}: {} of {tiles} failed{rest}; slice the map again", found.faults.len());
+    Err(Error::new(ErrorKind::Corrupt, message))
+}

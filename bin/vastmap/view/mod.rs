@@ -1,0 +1,63 @@
+//! `vastmap view`.
+
+mod camera;
+mod canvas;
+mod input;
+mod opener;
+mod overlay;
+mod scene;
+mod window;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use vastmap::{Error, ErrorKind, Map, Result};
+
+pub use self::window::show;
+use crate::values;
+
+#[derive(clap::Args)]
+#[command(after_help = "Drag to pan and turn the wheel to zoom. Press H in the window for the keys.")]
+pub struct Args {
+    /// A map's folder, .pmtiles or .dzi file, or the URL of one; or a picture, which is sliced into the cache folder
+    #[arg(value_name = "MAP|IMAGE")]
+    map: PathBuf,
+    /// The streamer's memory budget
+    #[arg(long, default_value = "128MiB", value_name = "SIZE", value_parser = values::bytes)]
+    budget: u64,
+    /// Delay every read by this many milliseconds, to watch the streamer cope
+    #[arg(long, default_value_t = 0, value_name = "MS")]
+    latency_ms: u32,
+}
+
+pub struct Options {
+    /// The window's size in logical pixels.
+    pub size: [u32; 2],
+    pub budget: u64,
+    pub latency: Duration,
+    /// Where to start at zoom 1, instead of showing the whole map.
+    pub start: Option<[f64; 2]>,
+}
+
+pub enum Ending {
+    Closed,
+    /// Why there could be none.
+    NoWindow(String),
+}
+
+pub fn run(args: Args) -> Result<()> {
+    // A map that does not open is named before a window appears; a picture is sliced while the window shows progress.
+    let map = if opener::is_picture(&args.map) { None } else { Some(Map::open(&args.map)?) };
+    let options = Options {
+        size: [960, 640],
+        budget: args.budget,
+        latency: Duration::from_millis(args.latency_ms.into()),
+        start: None,
+    };
+    match show(args.map, map, options)? {
+        Ending::Closed => Ok(()),
+        Ending::NoWindow(cause) => {
+            Err(Error::new(ErrorKind::Unavailable, format!("{cause}; `vastmap render` draws a view without one")))
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The compositor's textures.
+
+use crate::base::color::{Alpha, alpha_range};
+use crate::base::image::Image;
+use crate::stream::{Patch, Tile};
+
+/// A tile in memory, for the [`Compositor`](super::Compositor).
+#[derive(Clone, Debug)]
+pub struct Texture {
+    image: Image,
+    opaque: bool,
+}
+
+impl Texture {
+    /// Copies a tile. Straight alpha is premultiplied here, unless the streamer's workers
+    /// [do that](crate::StreamerBuilder::alpha) with [`Alpha::Premultiplied`].
+    pub fn new(tile: Tile<'_>) -> Self {
+        let mut image = tile.to_image();
+        if tile.alpha() == Alpha::Straight && !tile.is_opaque() {
+            Alpha::Premultiplied.apply(image.pixels_mut());
+        }
+        Self { image, opaque: tile.is_opaque() }
+    }
+
+    /// Takes a tile's pixels as they are: for a tile that the game has recoloured, or to copy straight alpha
+    /// unchanged into an empty frame where nothing is filtered.
+    pub fn from_premultiplied(image: Image) -> Self {
+        Self { opaque: alpha_range(image.pixels()).0 == 255, image }
+    }
+}
+
+/// One row of a patch's texels: the left border, the tile's own, and the right border.
+pub(super) struct Row<'a> {
+    pub(super) left: [u8; 4],
+    pub(super) own: &'a [[u8; 4]],
+    pub(super) right: [u8; 4],
+}
+
+impl Row<'_> {
+    /// `x` counts the left border as 0.
+    pub(super) fn texel(&self, x: usize) -> [u8; 4] {
+        x.checked_sub(1).map_or(self.left, |x| self.own.get(x).copied().unwrap_or(self.right))
+    }
+}
+
+/// `y` counts the top border as 0.
+pub(super) fn row<'a>(patch: &Patch<'a, Texture>, y: usize) -> Row<'a> {
+    static CLEAR: [[u8; 4]; crate::Pyramid::MAX_TILE as usize] = [[0; 4]; _];
+    let (blocks, down) = match y {
+        0 => (patch.blocks[0], 0),
+        y if y > patch.owned.height as usize => (patch.blocks[2], 0),
+        y => (patch.blocks[1], y - 1),
+    };
+    let run = |block: Option<(&'a Texture, [u32; 2])>, length: usize| {
+        let texels = block.and_then(|(texture, [x, y])| {
+            let start = (y as usize + down) * texture.image.width() as usize + x as usize;
+            texture.image.pixels().as_chunks().0.get(start..start + length)
+        });
+        texels.unwrap_or(&CLEAR[..length])
+    };
+    Row { left: run(blocks[0], 1)[0], own: run(blocks[1], patch.owned.width as usize), right: run(blocks[2], 1)[0] }
+}
+
+/// Whether a patch hides whatever lies under it.
+pub(super) fn is_opaque(patch: &Patch<'_, Texture>) -> bool {
+    patch.blocks.as_flattened().iter().all(|block| block.is_some_and(|(texture, _)| texture.opaque))
+}
