@@ -1,1 +1,34 @@
-//! x
+//! Sprite atlases: reading, packing, unpacking, and allocating while the game runs.
+//!
+//! ```no_run
+//! use vastmap::atlas::{Atlas, Format, Packer};
+//!
+//! let mut packer = Packer::new();
+//! packer.add_folder("art/sprites")?;
+//! packer.pack()?.save("assets/sprites.json", Format::JsonHash)?;
+//!
+//! let atlas = Atlas::open("assets/sprites.json")?;
+//! for frame in atlas.animation("hero/run") {
+//!     let quad = frame.quad();
+//!     println!("{:?} from {:?} of page {}", quad.positions, quad.uvs, frame.page());
+//! }
+//! # Ok::<(), vastmap::Error>(())
+//! ```
+
+mod allocator;
+mod formats;
+mod frame;
+mod model;
+mod natural;
+mod open;
+mod packer;
+mod rects;
+mod save;
+mod unpack;
+
+pub use allocator::{Allocator, SpriteId};
+pub use formats::Format;
+pub use frame::{Anchoring, Frame, Origin, Rotation, SpriteQuad};
+pub use model::{Atlas, Page};
+pub use packer::Packer;
+pub use rects::{Algorithm, Packing, Placement, RectPacker};

@@ -31,6 +31,13 @@ impl Region {
         self.y.saturating_add(self.height)
     }
 
+    /// The smallest region around both.
+    #[cfg(feature = "atlas")]
+    pub(crate) fn joined(self, other: Self) -> Self {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        Self::new(x, y, self.right().max(other.right()) - x, self.bottom().max(other.bottom()) - y)
+    }
+
     pub(crate) fn fits(self, [width, height]: [u32; 2]) -> bool {
         let within = |start: u32, length: u32, size: u32| u64::from(start) + u64::from(length) <= u64::from(size);
         within(self.x, self.width, width) && within(self.y, self.height, height)
@@ -110,6 +117,14 @@ impl Image {
     /// When that is outside the picture.
     pub fn pixel(&self, x: u32, y: u32) -> [u8; 4] {
         self.row(y).as_chunks().0[x as usize]
+    }
+
+    /// Changes the pixel at (x, y).
+    ///
+    /// # Panics
+    /// When that is outside the picture.
+    pub fn set_pixel(&mut self, x: u32, y: u32, pixel: [u8; 4]) {
+        self.row_mut(y).as_chunks_mut().0[x as usize] = pixel;
     }
 
     /// A copy of part of the picture.

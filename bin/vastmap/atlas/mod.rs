@@ -1,7 +1,25 @@
+//! `vastmap atlas`.
+
+mod info;
+mod pack;
+mod unpack;
+
+use vastmap::Result;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
-    X,
+    /// Pack sprites into PNG pages and their metadata
+    Pack(pack::Args),
+    /// Write an atlas's sprites back as they were
+    Unpack(unpack::Args),
+    /// List an atlas's pages and frames
+    Info(info::Args),
 }
-pub fn run(_: Command) -> vastmap::Result<()> {
-    Ok(())
+
+pub fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Pack(args) => pack::run(args),
+        Command::Unpack(args) => unpack::run(args),
+        Command::Info(args) => info::run(args),
+    }
 }

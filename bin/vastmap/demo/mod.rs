@@ -18,7 +18,7 @@ const BUDGET: u64 = 32 << 20;
 /// Change the number when the generator changes.
 const CACHE_NAME: &str = "demo-1";
 /// A stretch of coast with a river and a town.
-const START: [f64; 2] = [2048.0, 2048.0];
+const START: [f64; 2] = [2880.0, 2330.0];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -65,6 +65,7 @@ fn fly(map: &Map, screenshot: &Path) -> Result<()> {
     let layer = streamer.add(map)?;
     let (mut longest, mut sharp, mut blank) = (Duration::ZERO, 0, 0);
     let view = |left: f64| {
+        let left = left * left * (3.0 - 2.0 * left);
         let (sin, cos) = (left * 7.0).sin_cos();
         let point = |axis: usize, turn: f64| START[axis] + (SIDE as f64 / 2.0 + 1700.0 * turn - START[axis]) * left;
         View::new([point(0, cos), point(1, sin)], 1.0, VIEWPORT)

@@ -50,7 +50,9 @@ fn land(terrain: &Terrain, at: [f32; 2], height: f32) -> Color {
     color =
         blend(color, [142.0, 130.0, 118.0], ramp(0.38, 0.52, height + 0.15 * (dx.abs() + dy.abs()) + 0.02 * mottle));
     color = blend(color, [240.0, 244.0, 250.0], ramp(0.68, 0.73, height + 0.1 * moisture + 0.015 * mottle));
-    let sun = ((dx + dy) * 0.8).clamp(-0.6, 0.3) + 0.05 * (hash(at[0] as i32, at[1] as i32, 3) - 0.5);
+    let facing = (dx + dy) * 0.85;
+    let sun = facing / (1.0 + facing.abs() * if facing > 0.0 { 2.2 } else { 0.8 })
+        + 0.05 * (hash(at[0] as i32, at[1] as i32, 3) - 0.5);
     [color[0] * (1.0 + sun), color[1] * (1.0 + 0.9 * sun), color[2] * (1.0 + 0.6 * sun)]
 }
 

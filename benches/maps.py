@@ -1,0 +1,70 @@
+"""The benchmarks' inputs, made from the test corpus, and what the benchmark scripts share."""
+
+import hashlib
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pyvips
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = Path(os.environ.get("VASTMAP_BENCH_DIR", Path(tempfile.gettempdir()) / "vastmap-bench"))
+
+
+def corpus(name: str) -> Path:
+    """A file of the corpus that VASTMAP_CORPUS points to."""
+    path = Path(os.environ.get("VASTMAP_CORPUS", "")) / name
+    if not path.exists():
+        raise SystemExit(f"{path} is missing; set VASTMAP_CORPUS to the corpus folder")
+    return path
+
+
+def build(*target: str) -> str:
+    """Builds one optimised executable and returns its path."""
+    command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", *target]
+    lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    built = [json.loads(line) for line in lines]
+    return str(next(m["executable"] for m in built if m.get("executable") and m["target"]["name"] == target[-1]))
+
+
+def saved(name: str, picture: pyvips.Image, compression: int) -> Path:
+    """The picture as a PNG in the work folder, written on first use."""
+    path = WORK / name
+    if not path.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".part")
+        picture.pngsave(str(draft), compression=compression, filter="all", keep="none")
+        draft.rename(path)
+    return path
+
+
+def relief() -> Path:
+    """The 4096² relief map."""
+    whole = pyvips.Image.new_from_file(str(corpus("maps/shadedrelief.jpg")))
+    return saved("relief.png", whole.crop(4200, 500, 4096, 4096), 6)
+
+
+def mirrored(width: int, height: int) -> Path:
+    """The relief, mirrored again and again to any size."""
+    whole = pyvips.Image.new_from_file(str(corpus("maps/shadedrelief.jpg")))
+    return saved(f"mirrored-{width}x{height}.png", whole.embed(0, 0, width, height, extend="mirror"), 6)
+
+
+def assert_distinct(grid_map: Path) -> None:
+    """Identical tiles are encoded and uploaded once, which must not flatter a benchmark."""
+    tiles = [hashlib.sha1(tile.read_bytes()).digest() for tile in (grid_map / "0").iterdir()]
+    if len(set(tiles)) < 0.95 * len(tiles):
+        raise SystemExit(f"{grid_map}: only {len(set(tiles))} of {len(tiles)} tiles are distinct")
+
+
+def print_row(*cells: object) -> None:
+    """One row of a Markdown table."""
+    print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    """The head of a Markdown table."""
+    print_row(*cells)
+    print("|" + "---|" * len(cells))

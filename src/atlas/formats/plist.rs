@@ -1,0 +1,198 @@
+//! cocos plists, formats 0 to 3.
+
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+
+use plist::{Dictionary, Value};
+
+use super::{
+    Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, exactly, not_an_atlas, numbers, page, triangles,
+    unwritable,
+};
+use crate::base::error::{Error, Result};
+
+/// Our own key, since a plist has one page.
+const RELATED: &str = "relatedMultiPacks";
+
+/// A binary plist can refer to one value many times over, and so unfold to any size. The parser reads the value again
+/// for each reference, so a limit on reading is a limit on that.
+struct Rationed<'a> {
+    bytes: Cursor<&'a [u8]>,
+    left: usize,
+}
+
+impl Read for Rationed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.bytes.read(buffer)?;
+        self.left = self.left.checked_sub(length).ok_or_else(|| io::Error::other("it repeats its parts too often"))?;
+        Ok(length)
+    }
+}
+
+impl Seek for Rationed<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.bytes.seek(to)
+    }
+}
+
+pub(super) fn read_binary(bytes: &[u8]) -> Result<(Format, Sheet)> {
+    read(Value::from_reader(Rationed {
+        bytes: Cursor::new(bytes),
+        left: (bytes.len().saturating_mul(32) + 4096).min(16 << 20),
+    }))
+}
+
+pub(super) fn read_xml(text: &str) -> Result<(Format, Sheet)> {
+    read(Value::from_reader_xml(text.as_bytes()))
+}
+
+fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {
+    let root = root.map_err(|cause| Error::damaged("plist", cause))?;
+    let section = |key| root.as_dictionary()?.get(key)?.as_dictionary();
+    let (frames, metadata) = (section("frames").ok_or_else(not_an_atlas)?, Fields(section("metadata")));
+    let format = match metadata.number("format").unwrap_or(0.0) {
+        0.0 => Format::Plist0,
+        1.0 => Format::Plist1,
+        2.0 => Format::Plist2,
+        3.0 => Format::Plist3,
+        other => return Err(Error::unsupported(format!("cocos plist format {other} is not known; export format 3"))),
+    };
+    let file =
+        metadata.text("textureFileName").filter(|name| !name.is_empty()).or(metadata.text("realTextureFileName"));
+    let size = metadata.list("size").or(Fields(section("texture")).pair("width", "height"));
+    let frames = frames
+        .iter()
+        .map(|(name, fields)| frame(format, name, Fields(fields.as_dictionary())))
+        .collect::<Result<_>>()?;
+    let pages = vec![page(file.unwrap_or_default(), size.unwrap_or_default())];
+    Ok((format, Sheet { pages, frames, tags: Vec::new(), related: metadata.texts(RELATED) }))
+}
+
+#[derive(Clone, Copy)]
+struct Fields<'a>(Option<&'a Dictionary>);
+
+impl<'a> Fields<'a> {
+    fn get(self, key: &str) -> Option<&'a Value> {
+        self.0?.get(key)
+    }
+
+    fn text(self, key: &str) -> Option<&'a str> {
+        self.get(key)?.as_string()
+    }
+
+    fn texts(self, key: &str) -> Vec<String> {
+        self.get(key)
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_string)
+            .map(str::to_owned)
+            .collect()
+    }
+
+    fn number(self, key: &str) -> Option<f64> {
+        let value = self.get(key)?;
+        value
+            .as_real()
+            .or(value.as_signed_integer().map(|n| n as f64))
+            .or_else(|| value.as_string()?.trim().parse().ok())
+    }
+
+    fn pair(self, first: &str, second: &str) -> Option<[f64; 2]> {
+        Some([self.number(first)?, self.number(second)?])
+    }
+
+    fn list<const N: usize>(self, key: &str) -> Option<[f64; N]> {
+        exactly(self.text(key)?)
+    }
+
+    fn flag(self, key: &str) -> bool {
+        self.get(key)
+            .and_then(Value::as_boolean)
+            .unwrap_or(self.text(key) == Some("true") || self.number(key) == Some(1.0))
+    }
+}
+
+fn frame(format: Format, name: &str, fields: Fields<'_>) -> Result<Frame> {
+    let lacking = |key: &str| bad_frame(name, format_args!("has no usable {key}"));
+    let optional = |key: &str| fields.get(key).map(|_| fields.list::<2>(key).ok_or_else(|| lacking(key))).transpose();
+    let ([x, y, width, height], center_offset, source_size, rotated) = if format == Format::Plist0 {
+        let [x, y, width, height] =
+            ["x", "y", "width", "height"].map(|key| fields.number(key).ok_or_else(|| lacking(key)));
+        let source_size = fields.pair("originalWidth", "originalHeight").map(|size| size.map(f64::abs));
+        ([x?, y?, width?, height?], fields.pair("offsetX", "offsetY"), source_size, false)
+    } else {
+        let [rect, offset, source_size, rotated] = keys(format);
+        (
+            fields.list(rect).ok_or_else(|| lacking(rect))?,
+            optional(offset)?,
+            optional(source_size)?,
+            fields.flag(rotated),
+        )
+    };
+    let ([off_x, off_y], source) =
+        (center_offset.unwrap_or_default(), source_size.filter(|size| !size.contains(&0.0)).unwrap_or([width, height]));
+    let from_center = [(source[0] - width) / 2.0 + off_x, (source[1] - height) / 2.0 - off_y];
+    // Some tools round the offset and keep the exact place here; others fill this with nonsense.
+    let exact = fields.list("sourceColorRect").map(|[x, y, _, _]| [x, y]);
+    let offset =
+        exact.filter(|exact| (0..2).all(|axis| (exact[axis] - from_center[axis]).abs() <= 1.0)).unwrap_or(from_center);
+    let rotation = if rotated { Rotation::Clockwise } else { Rotation::None };
+
+    let polygon = |key| fields.text(key).and_then(numbers).unwrap_or_default();
+    Ok(Frame {
+        aliases: fields.texts("aliases"),
+        pivot: fields.list("anchor").map(|[x, y]| [x as f32, 1.0 - y as f32]),
+        triangles: triangles(name, &polygon("vertices"), &polygon("triangles"))?,
+        ..Numbers { position: [x, y], size: [width, height], rotation, offset, source_size }.into_frame(name)?
+    })
+}
+
+/// The keys of the rectangle, the offset, the original's size and the rotation.
+fn keys(format: Format) -> [&'static str; 4] {
+    match format {
+        Format::Plist3 => ["textureRect", "spriteOffset", "spriteSourceSize", "textureRotated"],
+        _ => ["frame", "offset", "sourceSize", "rotated"],
+    }
+}
+
+pub(super) fn write(format: Format, page: &Page, frames: &[&Frame], related: &[String]) -> Result<Vec<u8>> {
+    fn pair<N: std::fmt::Display>([a, b]: [N; 2]) -> String {
+        format!("{{{a},{b}}}")
+    }
+    fn dictionary<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+        Value::Dictionary(entries.into_iter().collect())
+    }
+    let mut names = frames.iter().map(|frame| &frame.name).chain([&page.file]);
+    if let Some(name) =
+        names.find(|name| name.contains(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}')))
+    {
+        return Err(unwritable(format, name, "has a control character"));
+    }
+    let entries = frames.iter().map(|frame| {
+        let (position, size) = (pair([frame.region.x, frame.region.y]), pair(frame.size()));
+        let values = [pair([&position, &size]), pair(frame.center_offset()), pair(frame.source_size)].map(Value::from);
+        let shared =
+            keys(format).into_iter().zip(values.into_iter().chain([(frame.rotation != Rotation::None).into()]));
+        let own = match format {
+            // cocos2d-x reads the aliases without asking whether they are there.
+            Format::Plist3 => vec![("spriteSize", size.into()), ("aliases", Value::Array(Vec::new()))],
+            _ => vec![("sourceColorRect", pair([pair(frame.offset), size]).into())],
+        };
+        (frame.name.as_str(), dictionary(shared.chain(own)))
+    });
+    let metadata = [
+        ("format", Value::from(if format == Format::Plist3 { 3 } else { 2 })),
+        ("size", pair(page.size).into()),
+        ("textureFileName", page.file.as_str().into()),
+        ("realTextureFileName", page.file.as_str().into()),
+    ];
+    let related = (!related.is_empty())
+        .then(|| (RELATED, Value::Array(related.iter().map(|name| name.as_str().into()).collect())));
+    let root =
+        dictionary([("frames", dictionary(entries)), ("metadata", dictionary(metadata.into_iter().chain(related)))]);
+    let mut bytes = Vec::new();
+    root.to_writer_xml(&mut bytes)
+        .map_err(|cause| Error::unsupported(format!("the plist cannot be written ({cause})")))?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}

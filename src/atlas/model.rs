@@ -1,0 +1,144 @@
+//! The atlas that every format is read into and written from.
+
+use std::collections::HashMap;
+
+use super::formats::{Format, Sheet};
+use super::frame::Frame;
+use super::natural;
+use crate::base::error::{Error, Result};
+use crate::base::image::Image;
+
+/// Named sprites on one or more pages.
+#[derive(Clone, Debug)]
+pub struct Atlas {
+    pub(super) format: Option<Format>,
+    pub(super) files: Vec<String>,
+    pub(super) pages: Vec<Page>,
+    /// The border around each frame, in an atlas that was just packed.
+    pub(super) extrude: u32,
+    frames: Vec<Frame>,
+    names: HashMap<String, usize>,
+    tags: Vec<(String, Vec<usize>)>,
+}
+
+/// One picture of an atlas.
+#[derive(Clone, Debug, Default)]
+pub struct Page {
+    pub(super) file: String,
+    pub(super) size: [u32; 2],
+    pub(super) image: Option<Image>,
+}
+
+impl Page {
+    /// The picture's name as the metadata gives it; empty where it gives none, and in an atlas that was just packed.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The picture's size, or the size that the metadata declares if the picture is not loaded.
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// The picture, unless the atlas was read from its metadata alone.
+    pub fn image(&self) -> Option<&Image> {
+        self.image.as_ref()
+    }
+}
+
+impl Atlas {
+    pub(super) fn assemble(format: Option<Format>, Sheet { mut pages, frames, mut tags, .. }: Sheet) -> Self {
+        for frame in &frames {
+            let size = &mut pages[frame.page].size;
+            *size = [size[0].max(frame.region.right()), size[1].max(frame.region.bottom())];
+        }
+        let mut sorted: Vec<_> = frames.into_iter().enumerate().collect();
+        sorted.sort_by(|a, b| natural::compare(&a.1.name, &b.1.name));
+        let mut places = vec![0; sorted.len()];
+        sorted.iter().enumerate().for_each(|(place, (index, _))| places[*index] = place);
+        tags.iter_mut().flat_map(|(_, indices)| indices).for_each(|index| *index = places[*index]);
+        let frames: Vec<_> =
+            sorted.into_iter().map(|(_, frame)| Frame { page_size: pages[frame.page].size, ..frame }).collect();
+
+        // Later entries win: so the first frame of a name does, and a name does over an alias.
+        let numbered = || frames.iter().enumerate().rev();
+        let aliases =
+            numbered().flat_map(|(index, frame)| frame.aliases.iter().map(move |alias| (alias.clone(), index)));
+        let names = aliases.chain(numbered().map(|(index, frame)| (frame.name.clone(), index))).collect();
+        Self { format, files: Vec::new(), pages, extrude: 0, frames, names, tags }
+    }
+
+    /// Loads each page's picture through `load`, which gets its [file name](Page::file). The pictures' sizes then
+    /// replace the declared ones, which real files get wrong.
+    ///
+    /// # Errors
+    /// What `load` returns, or when a frame reaches outside its picture.
+    pub fn with_images(mut self, mut load: impl FnMut(&str) -> Result<Image>) -> Result<Self> {
+        for page in &mut self.pages {
+            page.size = page.image.insert(load(&page.file)?).size();
+        }
+        for frame in &mut self.frames {
+            let Page { file, size: [width, height], .. } = &self.pages[frame.page];
+            frame.page_size = [*width, *height];
+            if !frame.region.fits(frame.page_size) {
+                let name = &frame.name;
+                return Err(Error::corrupt(format!(
+                    "the frame \"{name}\" reaches outside the {width}×{height} page {file}; use the picture that was packed with it"
+                )));
+            }
+        }
+        Ok(self)
+    }
+
+    /// The format that it was read from.
+    pub fn format(&self) -> Option<Format> {
+        self.format
+    }
+
+    /// The names of the metadata files that it was read from: one, or one for each page.
+    pub fn files(&self) -> &[String] {
+        &self.files
+    }
+
+    /// The pages.
+    pub fn pages(&self) -> &[Page] {
+        &self.pages
+    }
+
+    /// Every frame, in natural order: `run2` before `run10`.
+    pub fn frames(&self) -> &[Frame] {
+        &self.frames
+    }
+
+    /// The frame with this name or alias. A final `.png` may be added or left out.
+    pub fn frame(&self, name: &str) -> Option<&Frame> {
+        let other = || self.names.get(&name.strip_suffix(".png").map_or_else(|| format!("{name}.png"), str::to_owned));
+        self.names.get(name).or_else(other).map(|&index| &self.frames[index])
+    }
+
+    /// The frames of the tag `name` in playing order, or else those whose names start with `name`, in natural order.
+    pub fn animation(&self, name: &str) -> Vec<&Frame> {
+        match self.tags.iter().find(|(tag, _)| tag == name) {
+            Some((_, indices)) => indices.iter().map(|&index| &self.frames[index]).collect(),
+            None => self.frames.iter().filter(|frame| frame.name.starts_with(name)).collect(),
+        }
+    }
+
+    /// The names of the Aseprite tags or TexturePacker animations.
+    pub fn tags(&self) -> impl Iterator<Item = &str> {
+        self.tags.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The share of the pages that frames cover, from 0 to 1. Frames that share their pixels count once.
+    pub fn occupancy(&self) -> f64 {
+        let regions: std::collections::HashSet<_> =
+            self.frames.iter().map(|frame| (frame.page, frame.region)).collect();
+        let covered: f64 = regions.iter().map(|(_, region)| f64::from(region.width) * f64::from(region.height)).sum();
+        covered / self.pages.iter().map(|page| f64::from(page.size[0]) * f64::from(page.size[1])).sum::<f64>().max(1.0)
+    }
+
+    pub(super) fn image_of(&self, page: usize) -> Result<&Image> {
+        let image = self.pages.get(page).and_then(Page::image);
+        image.ok_or_else(|| Error::usage("the atlas's pictures are not loaded; use `Atlas::open` or `with_images`"))
+    }
+}

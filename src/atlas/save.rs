@@ -1,0 +1,125 @@
+//! Writes an atlas's pages and metadata.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::formats::{self, Format, Sheet};
+use super::open::MAX_METADATA;
+use super::{Atlas, Frame, Page};
+use crate::base::error::{At, Error, ErrorKind, Result};
+use crate::base::image::Image;
+use crate::io::{Draft, Store};
+
+impl Atlas {
+    /// Writes the metadata to `path` and the pages beside it as PNG files of the same name, the later ones with `-1`,
+    /// `-2`, … A format that holds one page gets a metadata file for each, named likewise. Pages left from an earlier,
+    /// larger atlas there are removed. Nothing is replaced until every file is ready. Returns the files.
+    ///
+    /// Tags, pivots, durations and aliases that were read from another atlas are not written.
+    ///
+    /// # Errors
+    /// When the format is only read or cannot hold a frame, a file of one of these names is not part of an earlier
+    /// atlas, or a file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<Vec<PathBuf>> {
+        let path = path.as_ref();
+        let file_name =
+            path.file_name().and_then(|name| name.to_str()).filter(|name| !name.to_lowercase().ends_with(".png"));
+        let file_name =
+            file_name.ok_or_else(|| Error::usage("name the metadata file, such as sprites.json")).at(path.display())?;
+        let (stem, extension) = file_name.split_at(file_name.rfind('.').unwrap_or(file_name.len()));
+        let name = |page: usize, extension: &str| {
+            if page == 0 { format!("{stem}{extension}") } else { format!("{stem}-{page}{extension}") }
+        };
+
+        let mut sheet = Sheet::default();
+        let pages = (0..self.pages.len()).map(|index| {
+            let (image, frames) = self.turned_page(index, format)?;
+            sheet.pages.push(Page { file: name(index, ".png"), size: image.size(), image: None });
+            sheet.frames.extend(frames);
+            Ok(image)
+        });
+        let pages = pages.collect::<Result<Vec<_>>>().at(path.display())?;
+        sheet.related = (1..pages.len()).map(|index| name(index, extension)).collect();
+        let documents = formats::write(format, sheet).at(path.display())?;
+
+        // The first metadata file goes last: it is what a game opens.
+        let names = (0..pages.len())
+            .map(|index| name(index, ".png"))
+            .chain((0..documents.len()).rev().map(|index| name(index, extension)));
+        let files: Vec<PathBuf> = names.map(|name| path.with_file_name(name)).collect();
+        let earlier = Self::files_at(path);
+        let is_taken =
+            |file: &&PathBuf| fs::metadata(file).is_ok_and(|facts| facts.len() > 0) && !earlier.contains(file);
+        if let Some(file) = files.iter().find(is_taken) {
+            let message =
+                "this file is not part of an atlas that can be replaced; move it, or choose another output name";
+            return Err(Error::new(ErrorKind::Refused, message)).at(file.display());
+        }
+        let mut drafts =
+            pages.iter().zip(&files).map(|(page, file)| page.draft_png(file)).collect::<Result<Vec<_>>>()?;
+        for (document, file) in documents.iter().rev().zip(&files[pages.len()..]) {
+            drafts.push(Draft::write(file, |output| Ok(std::io::Write::write_all(output, document)?))?);
+        }
+        drafts.into_iter().try_for_each(Draft::publish)?;
+        for stale in (pages.len()..earlier.len())
+            .flat_map(|index| [".png", extension].map(|end| path.with_file_name(name(index, end))))
+        {
+            if earlier.contains(&stale) {
+                let _ = fs::remove_file(stale);
+            }
+        }
+        Ok(files)
+    }
+
+    /// The files of the atlases beside `path` that have its name, in any format. They may share their pages.
+    pub(super) fn files_at(path: &Path) -> Vec<PathBuf> {
+        let read = |path: &Path| {
+            let (store, name) = Store::around(path).ok()?;
+            Some(formats::read(&store.file(&name, MAX_METADATA).ok()?).ok()?.1)
+        };
+        let mut files = Vec::new();
+        for first in
+            [path.to_owned(), path.with_extension("json"), path.with_extension("plist"), path.with_extension("atlas")]
+        {
+            let related = read(&first).map(|sheet| sheet.related).unwrap_or_default();
+            for metadata in related.iter().map(|name| path.with_file_name(name)).chain([first]) {
+                if let Some(sheet) = read(&metadata) {
+                    files.extend(sheet.pages.iter().map(|page| path.with_file_name(&page.file)).chain([metadata]));
+                }
+            }
+        }
+        files
+    }
+
+    /// A page and its frames, with the turned sprites lying the way that the format has them.
+    fn turned_page(&self, page: usize, format: Format) -> Result<(Cow<'_, Image>, Vec<Frame>)> {
+        let (original, way) = (self.image_of(page)?, format.rotation());
+        let (mut image, mut frames) = (Cow::Borrowed(original), Vec::new());
+        for frame in self.frames().iter().filter(|frame| frame.page == page) {
+            if !frame.triangles.is_empty() || frame.rotation.quarter_turns() == 2 {
+                let name = &frame.name;
+                return Err(Error::unsupported(format!(
+                    "\"{name}\" is a polygon or upside down; unpack the atlas and pack it again"
+                )));
+            }
+            let mut frame = frame.clone();
+            if frame.rotation.quarter_turns() == 4 - way.quarter_turns() {
+                // The extruded border turns with the sprite.
+                let margin = self.extrude;
+                let (left, top) = (frame.region.x - margin, frame.region.y - margin);
+                let (width, height) = (frame.region.width + 2 * margin, frame.region.height + 2 * margin);
+                for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+                    image.to_mut().set_pixel(
+                        left + x,
+                        top + y,
+                        original.pixel(left + width - 1 - x, top + height - 1 - y),
+                    );
+                }
+                frame.rotation = way;
+            }
+            frames.push(frame);
+        }
+        Ok((image, frames))
+    }
+}
