@@ -133,10 +133,6 @@ impl Map {
         Self(Arc::new(parts))
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
     pub(crate) fn decoded_top(&self) -> Option<Option<&Image>> {
         self.0.top.as_ref().map(Option::as_deref)
     }
@@ -167,6 +163,15 @@ impl Map {
         })
     }
 }
+
+/// A map equals its clones, and not one that was opened apart.
+impl PartialEq for Map {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Map {}
 
 impl fmt::Debug for Map {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -106,7 +106,7 @@ impl<T> Streamer<T> {
     /// When the budget cannot hold every map's top tile and one load.
     pub fn add(&mut self, map: &Map) -> Result<LayerId> {
         self.loads.start_workers()?;
-        let shown = self.live_feeds().find(|feed| feed.map.is(map)).map(|feed| feed.id);
+        let shown = self.live_feeds().find(|feed| feed.map == *map).map(|feed| feed.id);
         check_budget(self.options.budget, self.maps().chain(shown.is_none().then_some(map)))?;
         let feed = shown.unwrap_or_else(|| self.new_feed(map));
         Ok(self.push_layer(Layer::new(feed, map.pyramid())))
@@ -195,6 +195,11 @@ impl<T> Streamer<T> {
         }
     }
 
+    /// Each map that a layer shows, once.
+    pub fn maps(&self) -> impl Iterator<Item = &Map> + Clone {
+        self.live_feeds().map(|feed| &feed.map)
+    }
+
     fn layer(&self, id: LayerId) -> Option<&Layer> {
         self.layers.iter().find(|layer| layer.id == id)
     }
@@ -222,10 +227,6 @@ impl<T> Streamer<T> {
 
     fn live_feeds(&self) -> impl Iterator<Item = &Feed> + Clone {
         self.feeds.iter().filter(|feed| self.layers.iter().any(|layer| layer.feed == feed.id))
-    }
-
-    fn maps(&self) -> impl Iterator<Item = &Map> + Clone {
-        self.live_feeds().map(|feed| &feed.map)
     }
 }
 

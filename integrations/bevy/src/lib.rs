@@ -1,0 +1,96 @@
+#![doc = include_str!("../README.md")]
+
+mod assets;
+mod draw;
+mod lens;
+mod stream;
+
+use bevy::asset::AssetEventSystems;
+use bevy::camera::CameraUpdateSystems;
+use bevy::camera::visibility::VisibilitySystems;
+use bevy::prelude::*;
+use bevy::sprite::Anchor;
+pub use stream::MapStream;
+pub use vastmap;
+
+/// Opens, streams and draws every [`VastMap`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct VastMapPlugin;
+
+impl Plugin for VastMapPlugin {
+    fn build(&self, app: &mut App) {
+        // After the cameras and transforms are final, so that the map never lags them by a frame.
+        let streaming = (stream::open, draw::follow_cameras).chain().after(TransformSystems::Propagate).after(CameraUpdateSystems);
+        let streaming = streaming.before(VisibilitySystems::VisibilityPropagate).before(AssetEventSystems);
+        app.add_systems(PostUpdate, (streaming, draw::hide_from_other_cameras.after(VisibilitySystems::CheckVisibility)));
+    }
+}
+
+/// A map, one world unit to a pixel. Like a sprite it is centred on its `Transform` unless it has another `Anchor`, and
+/// it honours `Visibility` and `RenderLayers`. Every field can change at any time.
+#[derive(Component, Clone, Debug)]
+#[require(Transform, Visibility, Anchor)]
+#[non_exhaustive]
+pub struct VastMap {
+    /// What to show.
+    pub source: MapSource,
+    /// How fast it scrolls as a camera moves: 1 with the world, 0.5 half as fast, 0 not at all.
+    pub parallax: Vec2,
+    /// Whether it repeats without end in x and in y.
+    pub wrap: BVec2,
+    /// Whether it is drawn with hard pixel edges.
+    pub nearest: bool,
+    /// The most bytes that its tiles take, for all cameras together. The default is 128 MiB.
+    pub budget: u64,
+}
+
+/// Where a [`VastMap`]'s tiles come from.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum MapSource {
+    /// An asset path, such as `world` or `embedded://game/world.pmtiles`; with the `http` feature, also a URL.
+    Path(String),
+    /// A map that is already open.
+    Map(vastmap::Map),
+}
+
+impl VastMap {
+    /// The map at an asset path. It is opened in the background.
+    pub fn new(path: impl Into<String>) -> Self {
+        Self::showing(MapSource::Path(path.into()))
+    }
+
+    /// A map that is already open, such as a generated one.
+    pub fn from_map(map: vastmap::Map) -> Self {
+        Self::showing(MapSource::Map(map))
+    }
+
+    /// Sets [`parallax`](Self::parallax).
+    #[must_use]
+    pub fn with_parallax(self, parallax: Vec2) -> Self {
+        Self { parallax, ..self }
+    }
+
+    /// Sets [`wrap`](Self::wrap).
+    #[must_use]
+    pub fn with_wrap(self, wrap: BVec2) -> Self {
+        Self { wrap, ..self }
+    }
+
+    /// Sets [`nearest`](Self::nearest).
+    #[must_use]
+    pub fn with_nearest(self, nearest: bool) -> Self {
+        Self { nearest, ..self }
+    }
+
+    /// Sets [`budget`](Self::budget).
+    #[must_use]
+    pub fn with_budget(self, budget: u64) -> Self {
+        Self { budget, ..self }
+    }
+
+    fn showing(source: MapSource) -> Self {
+        Self { source, parallax: Vec2::ONE, wrap: BVec2::FALSE, nearest: false, budget: 128 << 20 }
+    }
+}

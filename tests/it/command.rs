@@ -1,0 +1,194 @@
+//! The `vastmap` command, as a script sees it.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use serde_json::Value;
+use tempfile::{TempDir, tempdir};
+use vastmap::{Image, Map, Region};
+
+use crate::support::{files, gradient, level, noise};
+
+struct Shell(TempDir);
+
+impl Shell {
+    fn with(pictures: &[(&str, &Image)]) -> Self {
+        let folder = tempdir().unwrap();
+        pictures.iter().for_each(|(name, picture)| picture.save_png(folder.path().join(name)).unwrap());
+        Self(folder)
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_vastmap"));
+        command.args(line.split(' ')).current_dir(&self.0).env("VASTMAP_CACHE", self.0.path().join("cache"));
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+        command
+    }
+
+    /// Returns stdout and stderr.
+    fn run(&self, line: &str, status: i32) -> (String, String) {
+        let output = self.command(line).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(
+            output.status.code() == Some(status) && !stderr.contains("panicked"),
+            "{line}: {:?} {stderr}",
+            output.status
+        );
+        (stdout, stderr)
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{line} --json"), 0).0).unwrap()
+    }
+
+    fn picture(&self, name: &str) -> Image {
+        Image::open(self.0.path().join(name)).unwrap()
+    }
+}
+
+#[test]
+fn slice_info_verify_join_and_render_agree_with_the_source() {
+    let picture = noise(700, 300, true, 1);
+    let shell = Shell::with(&[("地图.png", &picture)]);
+    for map in ["world", "world.pmtiles", "world.dzi"] {
+        let (summary, stderr) = shell.run(&format!("slice 地图.png -o {map}"), 0);
+        assert!(summary.lines().count() == 1 && stderr.is_empty());
+        let info = shell.json(&format!("info {map}"));
+        assert_eq!(
+            [&info["width"], &info["levels"], &info["tiles"], &shell.json(&format!("verify {map}"))["tiles"]],
+            [700, 3, 9, 9]
+        );
+        shell.run(&format!("join {map} -o whole.png"), 0);
+        shell.run(&format!("join {map} -o part.png --region 200,100,320,180"), 0);
+        shell.run(&format!("render {map} -o view.png --center 360,190 --viewport 320x180"), 0);
+        let part = picture.crop(Region::new(200, 100, 320, 180));
+        assert!(
+            shell.picture("whole.png") == picture
+                && shell.picture("part.png") == part
+                && shell.picture("view.png") == part
+        );
+    }
+    assert_eq!(shell.json("slice 地图.png -o world")["unchanged"], 9);
+
+    fs::remove_file(shell.0.path().join("world/0/1_0.png")).unwrap();
+    assert!(shell.run("verify world", 1).0.contains("1_0.png"));
+    for line in ["join world -o broken.png", "render world -o broken.png --center 300,100"] {
+        assert!(shell.run(line, 1).1.contains("1_0.png") && !shell.0.path().join("broken.png").exists());
+    }
+}
+
+#[test]
+fn wrong_usage_is_2_and_failure_is_1() {
+    let shell = Shell::with(&[("a.png", &gradient(40, 40))]);
+    shell.run("slice a.png -o m", 0);
+    for line in [
+        "slice a.png",
+        "slice a.png -o n --tile-size 100",
+        "slice a.png -o n.pmtiles --gutter 1",
+        "join m -o x.png --level 7",
+        "render m -o x.png --center 1,1 --zoom 0",
+        "atlas pack a.png -o a.txt",
+    ] {
+        assert!(shell.run(line, 2).0.is_empty());
+    }
+    for (line, words) in [
+        ("slice no.png -o n", "no.png"),
+        ("info a.png", "vastmap slice"),
+        ("slice a.png -o .", "current"),
+        ("atlas info a.png", "metadata"),
+    ] {
+        assert!(shell.run(line, 1).1.contains(words), "{line}");
+    }
+    assert_eq!(fs::read_dir(&shell.0).unwrap().count(), 2);
+}
+
+#[test]
+fn killing_the_slicer_at_any_moment_leaves_the_old_map_or_the_new() {
+    let pictures = [noise(640, 640, false, 1), noise(500, 700, false, 2)];
+    let shell = Shell::with(&[("0.png", &pictures[0]), ("1.png", &pictures[1])]);
+    for name in ["m", "m.pmtiles", "m.dzi"] {
+        let (line, start) = (|source: u32| format!("slice {source}.png -o {name} --tile-size 32"), Instant::now());
+        shell.run(&line(0), 0);
+        let whole_run = start.elapsed();
+        for moment in 0..30 {
+            let mut child = shell.command(&line(moment % 2)).stdout(Stdio::null()).spawn().unwrap();
+            std::thread::sleep(whole_run * moment / 20);
+            child.kill().unwrap();
+            child.wait().unwrap();
+            // Where the swap takes several steps, a run that fails on its input still finishes it.
+            if Map::open(shell.0.path().join(name)).is_err_and(|error| error.to_string().contains("interrupted")) {
+                assert!(name == "m.dzi" || cfg!(windows));
+                shell.run(&line(9), 1);
+            }
+            shell.run(&format!("verify {name}"), 0);
+            assert!(pictures.contains(&level(&Map::open(shell.0.path().join(name)).unwrap(), 0)));
+        }
+        shell.run(&line(0), 0);
+        assert!(files(shell.0.path()).keys().all(|name| !name.starts_with('.')));
+    }
+}
+
+#[test]
+fn bench_reports_its_keys_for_every_loader() {
+    let shell = Shell::with(&[("a.png", &noise(600, 600, false, 1))]);
+    shell.run("slice a.png -o m --tile-size 64", 0);
+    for loader in ["predict", "background", "blocking"] {
+        let found =
+            shell.json(&format!("bench m --viewport 200x100 --seconds 1 --budget 1MiB --path turns --loader {loader}"));
+        let keys = [
+            "frames",
+            "sharp_frames",
+            "update_us_p50",
+            "update_us_p99",
+            "update_us_max",
+            "tiles_loaded",
+            "tiles_drawn",
+            "evictions",
+            "frames_to_sharp_max",
+        ];
+        assert!(
+            keys.iter().all(|key| found[key].is_number())
+                && found["blank_frames"] == 0
+                && found["peak_bytes"].as_u64() <= Some(1 << 20)
+        );
+    }
+}
+
+#[test]
+fn atlas_pack_info_and_unpack_go_round() {
+    let sprites = [noise(30, 9, false, 1), noise(9, 30, false, 2)];
+    let shell = Shell::with(&[("art/a.png", &sprites[0]), ("art/deep/b.png", &sprites[1])]);
+    let packed = shell.json("atlas pack art -o sheets/s.plist --width 30 --padding 0");
+    assert!(packed["format"] == "plist3" && packed["pages"][0]["height"] == 18 && packed["occupancy"] == 1.0);
+    assert_eq!(shell.json("atlas info sheets/s.plist --preview p.png")["frames"][1]["name"], "deep/b.png");
+    assert_eq!(shell.picture("p.png").pixel(0, 0).max(shell.picture("p.png").pixel(29, 17)), [255, 160, 30, 255]);
+    shell.run("atlas pack art -o sheets/two.json --max-size 30 --padding 20", 0);
+    shell.run("atlas unpack sheets -o out", 0);
+    assert_eq!(
+        files(&shell.0.path().join("out")).into_keys().collect::<Vec<_>>(),
+        ["s/a.png", "s/deep/b.png", "two/a.png", "two/deep/b.png"]
+    );
+    assert!(shell.picture("out/s/a.png") == sprites[0] && shell.picture("out/two/deep/b.png") == sprites[1]);
+}
+
+#[test]
+fn completions_know_the_options() {
+    for name in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        assert!(Shell::with(&[]).run(&format!("completions {name}"), 0).0.contains("tile-size"));
+    }
+}
+
+#[cfg(all(feature = "viewer", target_os = "linux"))]
+#[test]
+fn without_a_display_the_viewer_says_so_and_the_demo_flies_headless() {
+    let shell = Shell::with(&[]);
+    let (figures, note) = shell.run("demo", 0);
+    assert!(
+        note.contains("no display")
+            && ["0 blank", "evicted", "peak memory", "longest update"].iter().all(|words| figures.contains(words))
+    );
+    let map = Map::open(shell.0.path().join("cache/demo-1")).unwrap();
+    assert!(shell.picture("vastmap-demo.png") == map.read_region(0, Region::new(2400, 2010, 960, 640)).unwrap());
+    assert!(shell.run("view cache/demo-1", 1).1.contains("vastmap render"));
+}

@@ -1,0 +1,19 @@
+//! Every test that needs nothing but Rust, and the ignored ones that need the corpus.
+
+#[cfg(feature = "atlas")]
+mod atlas;
+#[cfg(feature = "cli")]
+mod command;
+mod compose;
+mod fixtures;
+mod grid;
+#[cfg(all(feature = "http", feature = "slice"))]
+mod http;
+#[cfg(feature = "slice")]
+mod layouts;
+#[cfg(feature = "slice")]
+mod replacing;
+#[cfg(feature = "slice")]
+mod slicing;
+mod stream;
+mod support;

@@ -1,0 +1,118 @@
+//! Nothing is lost when a map is written over something.
+
+use std::fs;
+use std::time::SystemTime;
+
+use tempfile::tempdir;
+use vastmap::{Error, ErrorKind, Layout, Map, Slicer};
+
+use crate::support::{files, gradient, level, noise, slice};
+
+#[test]
+fn a_new_slice_leaves_no_stale_tile_and_keeps_what_is_not_ours() {
+    for (layout, name, tiles) in [
+        (Layout::Grid, "m", "m"),
+        (Layout::Cocos, "m", "m"),
+        (Layout::Xyz, "m", "m"),
+        (Layout::DeepZoom, "m.dzi", "m_files"),
+    ] {
+        let (used, fresh, slicer) = (tempdir().unwrap(), tempdir().unwrap(), Slicer::new().layout(layout));
+        slice(&slicer, &gradient(600, 600), &used.path().join(name)).unwrap();
+        slice(&slicer, &gradient(200, 200), &fresh.path().join(name)).unwrap();
+        for folder in [&used, &fresh] {
+            for foreign in ["note.txt", "0/0_0.png.meta", "2/99_99.png", "art/source.png"] {
+                let path = folder.path().join(tiles).join(foreign);
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(path, foreign).unwrap();
+            }
+        }
+        fs::create_dir(used.path().join(tiles).join("empty")).unwrap();
+        slice(&slicer, &gradient(200, 200), &used.path().join(name)).unwrap();
+        assert!(files(used.path()) == files(fresh.path()), "{layout}");
+        assert!(used.path().join(tiles).join("empty").is_dir());
+    }
+}
+
+#[test]
+fn an_edit_touches_only_its_own_tiles() {
+    let (folder, mut picture) = (tempdir().unwrap(), noise(128, 128, false, 1));
+    let (output, slicer) = (folder.path().join("m"), Slicer::new().tile_size(32));
+    let before = slice(&slicer, &picture, &output).unwrap();
+    for name in files(&output).keys() {
+        fs::File::options().write(true).open(output.join(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    }
+    picture.set_pixel(40, 70, [0, 0, 0, 0]);
+    assert_ne!(slice(&slicer, &picture, &output).unwrap().content_id(), before.content_id());
+    let is_new = |name: &String| fs::metadata(output.join(name)).unwrap().modified().unwrap() != SystemTime::UNIX_EPOCH;
+    assert_eq!(
+        files(&output).into_keys().filter(is_new).collect::<Vec<_>>(),
+        ["0/1_2.png", "1/0_1.png", "2/0_0.png", "map.json"]
+    );
+}
+
+#[test]
+fn what_is_neither_empty_nor_a_map_is_refused_untouched() {
+    for (existing, output) in [
+        ("m/essay.txt", "m"),
+        ("m/map.json", "m"),
+        ("m", "m"),
+        ("m.pmtiles", "m.pmtiles"),
+        ("m.dzi", "m.dzi"),
+        ("m_files/a", "m.dzi"),
+    ] {
+        let folder = tempdir().unwrap();
+        fs::create_dir_all(folder.path().join(existing).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(existing), r#"{"layers": []}"#).unwrap();
+        let before = files(folder.path());
+        assert_eq!(
+            slice(&Slicer::new(), &gradient(9, 9), &folder.path().join(output)).unwrap_err().kind(),
+            ErrorKind::Refused
+        );
+        assert_eq!(files(folder.path()), before);
+    }
+}
+
+#[test]
+fn a_failure_half_way_leaves_the_old_map() {
+    for name in ["m", "m.dzi", "m.pmtiles"] {
+        let (folder, slicer) = (tempdir().unwrap(), Slicer::new().tile_size(16));
+        slice(&slicer, &gradient(90, 90), &folder.path().join(name)).unwrap();
+        let before = files(folder.path());
+        let fill =
+            |row: u32, _: &mut [u8]| if row < 200 { Ok(()) } else { Err(Error::new(ErrorKind::Corrupt, "no more")) };
+        assert_eq!(slicer.slice_rows([100, 400], fill, folder.path().join(name)).unwrap_err().to_string(), "no more");
+        assert!(files(folder.path()) == before);
+    }
+}
+
+#[test]
+fn a_second_run_on_the_same_output_is_turned_away() {
+    let folder = tempdir().unwrap();
+    let output = folder.path().join("m");
+    let fill = |_: u32, _: &mut [u8]| {
+        assert!(slice(&Slicer::new(), &gradient(9, 9), &output).unwrap_err().to_string().contains("another run"));
+        Ok(())
+    };
+    Slicer::new().slice_rows([300, 300], fill, &output).unwrap();
+    assert_eq!(Map::open(&output).unwrap().verify().unwrap().tiles, 5);
+}
+
+#[test]
+fn a_map_with_a_damaged_manifest_can_be_sliced_again() {
+    let (folder, picture) = (tempdir().unwrap(), gradient(300, 40));
+    let output = folder.path().join("m");
+    slice(&Slicer::new(), &picture, &output).unwrap();
+    fs::write(output.join("map.json"), r#"{"vastmap": 1, "wid"#).unwrap();
+    assert!(level(&slice(&Slicer::new(), &picture, &output).unwrap(), 0) == picture);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_map_stays_a_link() {
+    let folder = tempdir().unwrap();
+    let (real, link) = (folder.path().join("real"), folder.path().join("link"));
+    slice(&Slicer::new(), &gradient(9, 9), &real).unwrap();
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+    slice(&Slicer::new(), &gradient(20, 20), &link).unwrap();
+    assert!(link.is_symlink() && Map::open(real).unwrap().pyramid().size() == [20, 20]);
+}
