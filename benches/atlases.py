@@ -52,7 +52,9 @@ def main() -> None:
         to_original.append(area / int(row["bbox_area"]))
         to_peer.append(area / peer)
         sizes = ", ".join(f"{page['width']}×{page['height']}" for page in pages)
-        maps.print_row(row["name"], row["frames"], sizes, f"{to_original[-1]:.3f}", f"{to_peer[-1]:.3f}", f"{seconds:.1f}")
+        maps.print_row(
+            row["name"], row["frames"], sizes, f"{to_original[-1]:.3f}", f"{to_peer[-1]:.3f}", f"{seconds:.1f}"
+        )
     for name, summary in (("mean", statistics.mean), ("worst", max)):
         maps.print_row(name, "", "", f"{summary(to_original):.3f}", f"{summary(to_peer):.3f}", "")
 

@@ -37,7 +37,15 @@ def main() -> None:
     vastmap, world = maps.build("--bin", "vastmap"), maps.WORK / "world"
     subprocess.run([vastmap, "slice", maps.mirrored(32768, 16384), "-o", world], check=True, stdout=sys.stderr)
     maps.assert_distinct(world)
-    ours = ["sharp", "blank", "longest blur, frames", "peak MiB", "loaded ÷ drawn", "`update` p99, ms", "without uploads"]
+    ours = [
+        "sharp",
+        "blank",
+        "longest blur, frames",
+        "peak MiB",
+        "loaded ÷ drawn",
+        "`update` p99, ms",
+        "without uploads",
+    ]
     maps.print_header("case", *ours, "background: sharp", "blocking: frames a second")
     for viewport, speed, latency, budget, path in CASES:
         options = f"--viewport {viewport} --speed {speed} --latency-ms {latency} --budget {budget}MiB --path {path}"

@@ -53,7 +53,7 @@ impl Http {
             .tls_config(tls.build());
         Self {
             agent: config.build().into(),
-            base: format!("{}/", base.trim_end_matches('/')),
+            base: format!("{}/", escape(base.trim_end_matches('/'), |byte| byte.is_ascii_graphic())),
             query: query.to_owned(),
             headers: Vec::new(),
             timeout: Duration::from_secs(15),
@@ -88,7 +88,12 @@ impl Http {
     }
 
     fn get(&self, name: &str, range: Option<&Range<u64>>) -> Result<Response<Body>> {
-        let url = format!("{}{}{}", self.base, escape(name), self.query);
+        let url = format!(
+            "{}{}{}",
+            self.base,
+            escape(name, |byte| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte)),
+            self.query
+        );
         let mut request = self.agent.get(url).config().timeout_global(Some(self.timeout)).build();
         for (name, value) in &self.headers {
             request = request.header(name, value);
@@ -197,9 +202,9 @@ fn split_query(url: &str) -> (&str, &str) {
     url.split_at(url.find('?').unwrap_or(url.len()))
 }
 
-fn escape(name: &str) -> String {
+fn escape(name: &str, is_plain: fn(u8) -> bool) -> String {
     name.bytes().fold(String::new(), |mut text, byte| {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+        if is_plain(byte) {
             text.push(byte.into());
         } else {
             let _ = write!(text, "%{byte:02X}");

@@ -11,6 +11,8 @@ mod grid;
 mod http;
 #[cfg(feature = "slice")]
 mod layouts;
+#[cfg(feature = "cli")]
+mod nginx;
 #[cfg(feature = "slice")]
 mod replacing;
 #[cfg(feature = "slice")]

@@ -162,8 +162,11 @@ fn a_mosaic_joins_its_parts_counting_down_or_up() {
 fn progress_rises_to_one_and_cancelling_leaves_nothing() {
     let (folder, picture, seen) = (tempdir().unwrap(), gradient(300, 900), Arc::new(Mutex::new(Vec::new())));
     let (cancel, log) = (Cancel::new(), seen.clone());
-    let stopping =
-        Slicer::new().cancel(cancel.clone()).on_progress(move |share| if share > 0.5 { cancel.cancel() });
+    let stopping = Slicer::new().cancel(cancel.clone()).on_progress(move |share| {
+        if share > 0.5 {
+            cancel.cancel()
+        }
+    });
     assert_eq!(slice(&stopping, &picture, &folder.path().join("m")).unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
 

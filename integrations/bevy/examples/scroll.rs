@@ -7,7 +7,11 @@ use bevy::prelude::*;
 use bevy_vastmap::{VastMap, VastMapPlugin};
 
 fn main() {
-    App::new().add_plugins((DefaultPlugins, VastMapPlugin::default())).add_systems(Startup, setup).add_systems(Update, steer).run();
+    App::new()
+        .add_plugins((DefaultPlugins, VastMapPlugin::default()))
+        .add_systems(Startup, setup)
+        .add_systems(Update, steer)
+        .run();
 }
 
 fn setup(mut commands: Commands) -> Result {
@@ -19,7 +23,9 @@ fn setup(mut commands: Commands) -> Result {
 
 fn steer(keys: Res<ButtonInput<KeyCode>>, time: Res<Time>, mut camera: Single<&mut Transform, With<Camera2d>>) {
     let axis = |plus, minus| (f32::from(keys.pressed(plus)) - f32::from(keys.pressed(minus))) * time.delta_secs();
-    let step = Vec3::new(axis(KeyCode::ArrowRight, KeyCode::ArrowLeft), axis(KeyCode::ArrowUp, KeyCode::ArrowDown), 0.0) * camera.scale;
+    let step =
+        Vec3::new(axis(KeyCode::ArrowRight, KeyCode::ArrowLeft), axis(KeyCode::ArrowUp, KeyCode::ArrowDown), 0.0)
+            * camera.scale;
     camera.translation += step * 900.0;
     camera.scale *= Vec2::splat(axis(KeyCode::KeyQ, KeyCode::KeyE).exp2()).extend(1.0);
 }

@@ -17,7 +17,15 @@ use crate::{MapStream, VastMap};
 #[derive(Component)]
 pub(crate) struct TileFor(Entity);
 
-type MapParts<'a> = (Entity, &'a VastMap, &'a mut MapStream, &'a GlobalTransform, &'a Anchor, &'a InheritedVisibility, Option<&'a RenderLayers>);
+type MapParts<'a> = (
+    Entity,
+    &'a VastMap,
+    &'a mut MapStream,
+    &'a GlobalTransform,
+    &'a Anchor,
+    &'a InheritedVisibility,
+    Option<&'a RenderLayers>,
+);
 type CameraParts<'a> = (Entity, &'a Camera, &'a GlobalTransform, Option<&'a RenderLayers>);
 type SpriteParts<'a> = (&'a mut Sprite, &'a mut GlobalTransform, &'a mut RenderLayers);
 type OnlyTiles = (With<TileFor>, Without<VastMap>, Without<Camera>);
@@ -30,9 +38,17 @@ pub(crate) fn follow_cameras(
     mut sprites: Query<SpriteParts<'_>, OnlyTiles>,
 ) {
     for (entity, options, mut stream, place, anchor, visible, layers) in &mut maps {
-        let (layers, Some(size)) = (layers.unwrap_or_default(), stream.map().map(|map| map.pyramid().size())) else { continue };
-        let watching = cameras.iter().filter(|(_, camera, _, seen)| visible.get() && camera.is_active && seen.unwrap_or_default().intersects(layers));
-        let lenses: Vec<_> = watching.filter_map(|(id, camera, eye, _)| Some((id, Lens::new(camera, eye, place, size, anchor.0, options.parallax)?))).collect();
+        let (layers, Some(size)) = (layers.unwrap_or_default(), stream.map().map(|map| map.pyramid().size())) else {
+            continue;
+        };
+        let watching = cameras.iter().filter(|(_, camera, _, seen)| {
+            visible.get() && camera.is_active && seen.unwrap_or_default().intersects(layers)
+        });
+        let lenses: Vec<_> = watching
+            .filter_map(|(id, camera, eye, _)| {
+                Some((id, Lens::new(camera, eye, place, size, anchor.0, options.parallax)?))
+            })
+            .collect();
         if let Err(error) = aim(&mut stream, options, &lenses, &mut commands) {
             stream.report(error);
         }
@@ -47,7 +63,8 @@ pub(crate) fn follow_cameras(
         for (camera, lens) in &lenses {
             let Some((layer, entities)) = cameras.get_mut(camera) else { continue };
             let mut unused = std::mem::take(entities);
-            for (quad, (rect, transform)) in streamer.quads(*layer).filter_map(|quad| Some((quad, lens.place(&quad)?))) {
+            for (quad, (rect, transform)) in streamer.quads(*layer).filter_map(|quad| Some((quad, lens.place(&quad)?)))
+            {
                 let sprite = Sprite { image: quad.texture.clone(), rect: Some(rect), ..Sprite::sized(Vec2::ONE) };
                 entities.push(match unused.pop().and_then(|id| Some((id, sprites.get_mut(id).ok()?))) {
                     Some((id, mut parts)) => {
@@ -55,7 +72,9 @@ pub(crate) fn follow_cameras(
                         parts.2.set_if_neq(layers.clone());
                         id
                     }
-                    None => commands.spawn((sprite, transform, layers.clone(), TileFor(*camera), NoFrustumCulling, ChildOf(entity))).id(),
+                    None => commands
+                        .spawn((sprite, transform, layers.clone(), TileFor(*camera), NoFrustumCulling, ChildOf(entity)))
+                        .id(),
                 });
             }
             unused.into_iter().for_each(|id| commands.entity(id).try_despawn());
@@ -64,7 +83,12 @@ pub(crate) fn follow_cameras(
 }
 
 /// Gives each watching camera a layer, and passes on the options and the views.
-fn aim(stream: &mut MapStream, options: &VastMap, lenses: &[(Entity, Lens)], commands: &mut Commands) -> vastmap::Result<()> {
+fn aim(
+    stream: &mut MapStream,
+    options: &VastMap,
+    lenses: &[(Entity, Lens)],
+    commands: &mut Commands,
+) -> vastmap::Result<()> {
     let MapStream { streamer, cameras, map: Some(map), nearest, .. } = stream else { return Ok(()) };
     let budget = streamer.set_budget(options.budget);
     if std::mem::replace(nearest, options.nearest) != options.nearest {
@@ -87,13 +111,21 @@ fn aim(stream: &mut MapStream, options: &VastMap, lenses: &[(Entity, Lens)], com
 
 fn image(tile: Tile<'_>, nearest: bool) -> Image {
     let size = Extent3d { width: tile.width(), height: tile.height(), depth_or_array_layers: 1 };
-    let image = Image::new(size, TextureDimension::D2, tile.pixels().to_vec(), TextureFormat::Rgba8UnormSrgb, RenderAssetUsages::RENDER_WORLD);
+    let image = Image::new(
+        size,
+        TextureDimension::D2,
+        tile.pixels().to_vec(),
+        TextureFormat::Rgba8UnormSrgb,
+        RenderAssetUsages::RENDER_WORLD,
+    );
     Image { sampler: if nearest { ImageSampler::nearest() } else { ImageSampler::linear() }, ..image }
 }
 
 /// Cameras differ in level and parallax, so each may draw only its own sprites.
 pub(crate) fn hide_from_other_cameras(mut cameras: Query<(Entity, &mut VisibleEntities)>, tiles: Query<&TileFor>) {
     for (camera, mut visible) in &mut cameras {
-        visible.get_mut(TypeId::of::<Sprite>()).retain(|&sprite| tiles.get(sprite).ok().is_none_or(|tile| tile.0 == camera));
+        visible
+            .get_mut(TypeId::of::<Sprite>())
+            .retain(|&sprite| tiles.get(sprite).ok().is_none_or(|tile| tile.0 == camera));
     }
 }

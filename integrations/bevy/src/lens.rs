@@ -20,7 +20,14 @@ fn flat(matrix: Mat4) -> DAffine2 {
 
 impl Lens {
     /// `anchor` is Bevy's: from the middle, with y up and the map's size as 1.
-    pub(crate) fn new(camera: &Camera, eye: &GlobalTransform, place: &GlobalTransform, size: [u32; 2], anchor: Vec2, parallax: Vec2) -> Option<Self> {
+    pub(crate) fn new(
+        camera: &Camera,
+        eye: &GlobalTransform,
+        place: &GlobalTransform,
+        size: [u32; 2],
+        anchor: Vec2,
+        parallax: Vec2,
+    ) -> Option<Self> {
         let viewport = camera.physical_viewport_size()?.as_dvec2();
         let top_left = (DVec2::new(-0.5, 0.5) - anchor.as_dvec2()) * UVec2::from(size).as_dvec2();
         let local = DAffine2::from_scale_angle_translation(DVec2::new(1.0, -1.0), 0.0, top_left);
@@ -45,7 +52,8 @@ impl Lens {
     /// Each sprite computes its own corners in f32, so neighbours would disagree by a hair. Edges that are moved to the
     /// nearest border between screen pixels are too far from any sample for that to show; slanted ones overlap a hair.
     pub(crate) fn place<T>(&self, quad: &Quad<'_, T>) -> Option<(Rect, GlobalTransform)> {
-        let (start, end) = (DVec2::new(quad.world.left, quad.world.top), DVec2::new(quad.world.right, quad.world.bottom));
+        let (start, end) =
+            (DVec2::new(quad.world.left, quad.world.top), DVec2::new(quad.world.right, quad.world.bottom));
         let scale = self.to_screen.matrix2;
         let [min, max] = if scale.x_axis.y.abs() + scale.y_axis.x.abs() < 1e-7 * scale.x_axis.x.abs() {
             // Cutting to the screen also keeps the numbers small.
@@ -55,11 +63,15 @@ impl Lens {
             let hair = 1.0 / 64.0 / scale.x_axis.length();
             [start - hair, end + hair]
         };
-        let texel = |point: DVec2| (DVec2::new(quad.source.left, quad.source.top) + (point - start) / f64::from(1u32 << quad.tile.level)).as_vec2();
+        let texel = |point: DVec2| {
+            (DVec2::new(quad.source.left, quad.source.top) + (point - start) / f64::from(1u32 << quad.tile.level))
+                .as_vec2()
+        };
         let axis = |along: DVec2| self.to_world.transform_vector2(along).as_vec2().extend(0.0).into();
         let size = max - min;
         let matrix3 = Mat3A::from_cols(axis(size.with_y(0.0)), axis(-size.with_x(0.0)), Vec3A::Z);
         let translation = self.to_world.transform_point2(min.midpoint(max)).as_vec2().extend(self.depth).into();
-        (size.min_element() > 0.0).then(|| (Rect { min: texel(min), max: texel(max) }, Affine3A { matrix3, translation }.into()))
+        (size.min_element() > 0.0)
+            .then(|| (Rect { min: texel(min), max: texel(max) }, Affine3A { matrix3, translation }.into()))
     }
 }

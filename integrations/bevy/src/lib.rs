@@ -21,9 +21,13 @@ pub struct VastMapPlugin;
 impl Plugin for VastMapPlugin {
     fn build(&self, app: &mut App) {
         // After the cameras and transforms are final, so that the map never lags them by a frame.
-        let streaming = (stream::open, draw::follow_cameras).chain().after(TransformSystems::Propagate).after(CameraUpdateSystems);
+        let streaming =
+            (stream::open, draw::follow_cameras).chain().after(TransformSystems::Propagate).after(CameraUpdateSystems);
         let streaming = streaming.before(VisibilitySystems::VisibilityPropagate).before(AssetEventSystems);
-        app.add_systems(PostUpdate, (streaming, draw::hide_from_other_cameras.after(VisibilitySystems::CheckVisibility)));
+        app.add_systems(
+            PostUpdate,
+            (streaming, draw::hide_from_other_cameras.after(VisibilitySystems::CheckVisibility)),
+        );
     }
 }
 

@@ -34,7 +34,9 @@ impl MapStream {
 
     /// Whether the map is open and every camera that sees it has all its tiles, as a loading screen asks.
     pub fn is_sharp(&self) -> bool {
-        self.opening.is_none() && !self.cameras.is_empty() && self.cameras.values().all(|(layer, _)| self.streamer.status(*layer).sharp)
+        self.opening.is_none()
+            && !self.cameras.is_empty()
+            && self.cameras.values().all(|(layer, _)| self.streamer.status(*layer).sharp)
     }
 
     /// The streamer's layer for a camera.
@@ -73,7 +75,9 @@ impl MapStream {
             }
         }
         match self.opening.take_if(|thread| thread.is_finished()).map(JoinHandle::join) {
-            Some(opened) => self.show(opened.unwrap_or_else(|_| Err(Error::new(ErrorKind::Corrupt, "opening the map panicked")))?),
+            Some(opened) => {
+                self.show(opened.unwrap_or_else(|_| Err(Error::new(ErrorKind::Corrupt, "opening the map panicked")))?)
+            }
             None => Ok(()),
         }
     }
@@ -87,13 +91,27 @@ impl MapStream {
     }
 }
 
-pub(crate) fn open(mut commands: Commands, server: Res<AssetServer>, mut maps: Query<(Entity, Option<&VastMap>, Option<&mut MapStream>), AnyMap>) {
+pub(crate) fn open(
+    mut commands: Commands,
+    server: Res<AssetServer>,
+    mut maps: Query<(Entity, Option<&VastMap>, Option<&mut MapStream>), AnyMap>,
+) {
     for (entity, map, stream) in &mut maps {
         match (map, stream) {
-            (Some(map), Some(mut stream)) => stream.follow(&map.source, &server).unwrap_or_else(|error| stream.report(error)),
+            (Some(map), Some(mut stream)) => {
+                stream.follow(&map.source, &server).unwrap_or_else(|error| stream.report(error))
+            }
             (Some(_), None) => {
                 let (streamer, cameras) = Default::default();
-                let stream = MapStream { source: None, opening: None, map: None, error: None, streamer, nearest: false, cameras };
+                let stream = MapStream {
+                    source: None,
+                    opening: None,
+                    map: None,
+                    error: None,
+                    streamer,
+                    nearest: false,
+                    cameras,
+                };
                 commands.entity(entity).try_insert(stream);
             }
             (None, stream) => {

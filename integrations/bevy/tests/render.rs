@@ -26,7 +26,8 @@ fn reference(point: impl Fn(DVec2) -> DVec2) -> vastmap::Image {
     vastmap::Image::from_fn(SIZE.x, SIZE.y, |x, y| {
         let at = point(UVec2::new(x, y).as_dvec2() + 0.5) - 0.5;
         let light = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|step| {
-            let (texel, weights) = ((at.floor() + step).rem_euclid(MAP.as_dvec2()).as_uvec2(), 1.0 - (at - at.floor() - step).abs());
+            let (texel, weights) =
+                ((at.floor() + step).rem_euclid(MAP.as_dvec2()).as_uvec2(), 1.0 - (at - at.floor() - step).abs());
             LinearRgba::from(Srgba::from_u8_array(source(texel.x, texel.y))) * weights.element_product() as f32
         });
         Srgba::from(light[0] + light[1] + light[2] + light[3]).to_u8_array()
@@ -62,8 +63,13 @@ impl Game {
         target.texture_descriptor.usage |= TextureUsages::COPY_SRC;
         let (world, frame) = (self.app.world_mut(), Arc::<Mutex<Vec<u8>>>::default());
         let (handle, latest) = (world.resource_mut::<Assets<Image>>().add(target), frame.clone());
-        world.spawn(Readback::texture(handle.clone())).observe(move |done: On<ReadbackComplete>| latest.lock().unwrap().clone_from(&done.data));
-        Eye(world.spawn((Camera2d, transform, RenderTarget::Image(ImageRenderTarget { handle, scale_factor }))).id(), frame)
+        world
+            .spawn(Readback::texture(handle.clone()))
+            .observe(move |done: On<ReadbackComplete>| latest.lock().unwrap().clone_from(&done.data));
+        Eye(
+            world.spawn((Camera2d, transform, RenderTarget::Image(ImageRenderTarget { handle, scale_factor }))).id(),
+            frame,
+        )
     }
 
     fn run_until(&mut self, map: Entity, done: impl Fn(&MapStream) -> bool) {
@@ -109,21 +115,30 @@ fn the_map_is_drawn_true_for_each_camera_and_freed_afterwards() {
 
     // A turned camera, and a dense screen.
     game.app.world_mut().entity_mut(close.0).insert(Transform::from_rotation(Quat::from_rotation_z(0.4)));
-    let turned = reference(|screen| MAP.as_dvec2() / 2.0 + DVec2::from_angle(-0.4).rotate(screen - SIZE.as_dvec2() / 2.0));
+    let turned =
+        reference(|screen| MAP.as_dvec2() / 2.0 + DVec2::from_angle(-0.4).rotate(screen - SIZE.as_dvec2() / 2.0));
     assert!(game.difference(map, &close, &turned) <= 6);
     game.app.world_mut().despawn(close.0);
     let dense = game.camera(zoomed(0.5), 2.0);
     assert!(game.difference(map, &dense, &reference(seen([0.0, 0.0], 1.0))) <= 1);
 
     // With parallax each camera sees its own map. This one wraps, is moved and is an archive.
-    let options = VastMap::new("world.pmtiles").with_parallax(Vec2::splat(0.5)).with_wrap(BVec2::TRUE).with_nearest(true).with_budget(16 << 20);
+    let options = VastMap::new("world.pmtiles")
+        .with_parallax(Vec2::splat(0.5))
+        .with_wrap(BVec2::TRUE)
+        .with_nearest(true)
+        .with_budget(16 << 20);
     game.app.world_mut().entity_mut(map).insert((options, Transform::from_xyz(1500.0, 0.0, 0.0)));
     assert!(game.difference(map, &plain, &reference(seen([50.0 - 1500.0, 25.0], 1.0))) <= 1);
     assert!(game.difference(map, &dense, &reference(seen([-1500.0, 0.0], 1.0))) <= 1);
 
     game.app.world_mut().despawn(dense.0);
     for step in 0..400 {
-        let transform = zoomed(0.6 + (step % 50) as f32 / 40.0).with_translation(Vec3::new(step as f32 * 170.0, step as f32 * 41.0, 0.0));
+        let transform = zoomed(0.6 + (step % 50) as f32 / 40.0).with_translation(Vec3::new(
+            step as f32 * 170.0,
+            step as f32 * 41.0,
+            0.0,
+        ));
         game.app.world_mut().entity_mut(plain.0).insert(transform);
         game.app.update();
         let (images, sprites) = game.counts();

@@ -13,7 +13,9 @@ async fn main() -> vastmap::Result<()> {
     let world = streamer.add(&map)?;
     let mut center = map.pyramid().size().map(|side| f64::from(side) / 2.0);
     loop {
-        let step = |plus, minus| (f64::from(is_key_down(plus)) - f64::from(is_key_down(minus))) * 900.0 * f64::from(get_frame_time());
+        let step = |plus, minus| {
+            (f64::from(is_key_down(plus)) - f64::from(is_key_down(minus))) * 900.0 * f64::from(get_frame_time())
+        };
         center = [center[0] + step(KeyCode::Right, KeyCode::Left), center[1] + step(KeyCode::Down, KeyCode::Up)];
 
         streamer.set_view(world, View::new(center, 1.0, [screen_width() as u32, screen_height() as u32]));

@@ -45,7 +45,10 @@ impl Game {
     }
 
     fn draw(&mut self) {
-        let (size, time) = (<[u32; 2]>::from(self.window.inner_size()).map(|side| side.max(1)), self.start.elapsed().as_secs_f64() / 8.0);
+        let (size, time) = (
+            <[u32; 2]>::from(self.window.inner_size()).map(|side| side.max(1)),
+            self.start.elapsed().as_secs_f64() / 8.0,
+        );
         if size != [self.config.width, self.config.height] {
             [self.config.width, self.config.height] = size;
             self.surface.configure(&self.device, &self.config);
@@ -59,9 +62,16 @@ impl Game {
         self.streamer.set_view(self.world, View::new(center, 0.8 + 0.4 * time.cos(), size).with_rotation(time / 4.0));
         self.renderer.update(&mut self.streamer);
 
-        let (view, mut encoder) = (&frame.texture.create_view(&Default::default()), self.device.create_command_encoder(&Default::default()));
-        let color_attachments = &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() })];
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        let (view, mut encoder) =
+            (&frame.texture.create_view(&Default::default()), self.device.create_command_encoder(&Default::default()));
+        let color_attachments = &[Some(wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target: None,
+            ops: Default::default(),
+        })];
+        let mut pass =
+            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
         self.renderer.draw(&mut pass, self.streamer.patches(self.world), Filter::Linear);
         drop(pass);
         self.queue.submit([encoder.finish()]);

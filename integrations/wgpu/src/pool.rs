@@ -34,7 +34,12 @@ impl Shape {
         let spare = tile_sizes.len().saturating_sub(1) as u64;
         let shapes = (1..=limits.max_texture_dimension_2d / largest).map(|across| {
             let side = across * largest;
-            let page_bytes = tile_sizes.iter().map(|size| 4 * u64::from(side / size * size).pow(2)).filter(|&bytes| bytes > 0).min().unwrap_or(4);
+            let page_bytes = tile_sizes
+                .iter()
+                .map(|size| 4 * u64::from(side / size * size).pow(2))
+                .filter(|&bytes| bytes > 0)
+                .min()
+                .unwrap_or(4);
             // OpenGL takes a texture of one layer for a plain one, and one of a multiple of six for cube maps.
             let is_array = |pages: &u64| *pages > 1 && !pages.is_multiple_of(6);
             let most = (0..=limits.max_texture_array_layers.into()).rev().find(is_array).unwrap_or(1);
@@ -83,7 +88,15 @@ impl Pool {
         });
         let (pages, (sender, receiver)) = ((0..shape.pages).map(|_| Page::default()).collect(), channel());
         let (device, queue) = (device.clone(), queue.clone());
-        Self { device, queue, texture, pages, places: Vec::new(), unused_ids: Vec::new(), freed: (sender, receiver.into()) }
+        Self {
+            device,
+            queue,
+            texture,
+            pages,
+            places: Vec::new(),
+            unused_ids: Vec::new(),
+            freed: (sender, receiver.into()),
+        }
     }
 
     /// The texel and the layer at which a tile starts.
@@ -94,7 +107,10 @@ impl Pool {
     fn corner(&self, Place { page, cell }: Place) -> wgpu::TexelCopyTextureInfo<'_> {
         let size = self.pages[page].tile_size;
         let across = self.texture.width() / size;
-        wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: cell % across * size, y: cell / across * size, z: page as u32 }, ..self.texture.as_image_copy() }
+        wgpu::TexelCopyTextureInfo {
+            origin: wgpu::Origin3d { x: cell % across * size, y: cell / across * size, z: page as u32 },
+            ..self.texture.as_image_copy()
+        }
     }
 
     fn take_back(&mut self) {
@@ -109,7 +125,11 @@ impl Pool {
 
     /// A cell on a page that is in use for this size, other than `except`.
     fn take_cell(&mut self, tile_size: u32, except: Option<usize>) -> Option<Place> {
-        let mut pages = self.pages.iter_mut().enumerate().filter(|(index, page)| page.tile_size == tile_size && page.used > 0 && Some(*index) != except);
+        let mut pages = self
+            .pages
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, page)| page.tile_size == tile_size && page.used > 0 && Some(*index) != except);
         pages.find_map(|(index, page)| {
             let cell = page.free_cells.pop()?;
             page.used += 1;
@@ -126,8 +146,11 @@ impl Pool {
 
     /// Moves one page's tiles into the gaps on the other pages of their size.
     fn vacate_page(&mut self) -> Option<usize> {
-        let gaps = |size: u32| self.pages.iter().filter(|page| page.tile_size == size).map(|page| page.free_cells.len()).sum::<usize>();
-        let movable = self.pages.iter().enumerate().filter(|(_, page)| gaps(page.tile_size) - page.free_cells.len() >= page.used);
+        let gaps = |size: u32| {
+            self.pages.iter().filter(|page| page.tile_size == size).map(|page| page.free_cells.len()).sum::<usize>()
+        };
+        let movable =
+            self.pages.iter().enumerate().filter(|(_, page)| gaps(page.tile_size) - page.free_cells.len() >= page.used);
         let (page, size) = movable.min_by_key(|(_, page)| page.used).map(|(index, page)| (index, page.tile_size))?;
         let mut encoder = self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         for id in 0..self.places.len() {
@@ -151,7 +174,8 @@ impl Uploader<Slot> for Pool {
     fn create(&mut self, tile: Tile<'_>) -> Result<Slot> {
         self.take_back();
         let size = tile.width();
-        let full = || Error::new(ErrorKind::Limit, format!("the GPU has no room for a {size} px tile; use smaller tiles"));
+        let full =
+            || Error::new(ErrorKind::Limit, format!("the GPU has no room for a {size} px tile; use smaller tiles"));
         let place = self.take_cell(size, None).or_else(|| self.start_page(size)).ok_or_else(full)?;
         let converted = (tile.alpha() != Alpha::Premultiplied && !tile.is_opaque()).then(|| {
             let mut pixels = tile.pixels().to_vec();
@@ -160,7 +184,12 @@ impl Uploader<Slot> for Pool {
             pixels
         });
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * size), ..Default::default() };
-        self.queue.write_texture(self.corner(place), converted.as_deref().unwrap_or(tile.pixels()), layout, square(size));
+        self.queue.write_texture(
+            self.corner(place),
+            converted.as_deref().unwrap_or(tile.pixels()),
+            layout,
+            square(size),
+        );
 
         let id = self.unused_ids.pop().unwrap_or(self.places.len());
         self.places.resize(self.places.len().max(id + 1), None);

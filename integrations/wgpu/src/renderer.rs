@@ -66,7 +66,14 @@ impl Renderer {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, target: Target) -> Self {
         let pipeline = pipeline(device, target);
         let pool = Pool::new(device, queue, Shape::new(0, &[], &device.limits()));
-        Self { device: device.clone(), queue: queue.clone(), tiles: bind(device, &pipeline, &pool), pipeline, pool, made_for: None }
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            tiles: bind(device, &pipeline, &pool),
+            pipeline,
+            pool,
+            made_for: None,
+        }
     }
 
     /// Updates the streamer, in place of [`Streamer::update`]. Call it before the frame's first [`draw`](Self::draw).
@@ -89,13 +96,22 @@ impl Renderer {
 
     /// Blends one layer over the pass's viewport, in one draw call. This sets the pass's pipeline, bind group 0 and
     /// vertex buffer 0.
-    pub fn draw<'a>(&self, pass: &mut wgpu::RenderPass<'_>, patches: impl IntoIterator<Item = Patch<'a, Slot>>, filter: Filter) {
+    pub fn draw<'a>(
+        &self,
+        pass: &mut wgpu::RenderPass<'_>,
+        patches: impl IntoIterator<Item = Patch<'a, Slot>>,
+        filter: Filter,
+    ) {
         let instances: Vec<_> = patches.into_iter().map(|patch| self.instance(&patch, filter)).collect();
         if instances.is_empty() {
             return;
         }
         let (contents, usage) = (bytemuck::cast_slice(&instances), wgpu::BufferUsages::VERTEX);
-        let buffer = self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("vastmap patches"), contents, usage });
+        let buffer = self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: Some("vastmap patches"),
+            contents,
+            usage,
+        });
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.tiles, &[]);
         pass.set_vertex_buffer(0, buffer.slice(..));
@@ -112,7 +128,9 @@ impl Renderer {
         sizes.sort_unstable();
         sizes.dedup();
         let budget = streamer.stats().budget;
-        if sizes.is_empty() || self.made_for.as_ref().is_some_and(|made_for| made_for.0 == budget && made_for.1 == sizes) {
+        if sizes.is_empty()
+            || self.made_for.as_ref().is_some_and(|made_for| made_for.0 == budget && made_for.1 == sizes)
+        {
             return;
         }
         let shape = Shape::new(budget, &sizes, &self.device.limits());
@@ -127,13 +145,22 @@ impl Renderer {
     fn instance(&self, patch: &Patch<'_, Slot>, filter: Filter) -> Instance {
         // Cut to the view, so that a much enlarged tile's corners stay within f32's precision.
         let (seen, Patch { world, source, owned, view, .. }) = (patch.view.bounds(), patch);
-        let cut = Rect { left: world.left.max(seen.left), top: world.top.max(seen.top), right: world.right.min(seen.right), bottom: world.bottom.min(seen.bottom) };
+        let cut = Rect {
+            left: world.left.max(seen.left),
+            top: world.top.max(seen.top),
+            right: world.right.min(seen.right),
+            bottom: world.bottom.min(seen.bottom),
+        };
         let [width, height] = view.viewport().map(f64::from);
-        let corners = cut.corners().map(|corner| view.to_screen(corner)).map(|[x, y]| [(2.0 * x / width - 1.0) as f32, (1.0 - 2.0 * y / height) as f32]);
+        let corners = cut
+            .corners()
+            .map(|corner| view.to_screen(corner))
+            .map(|[x, y]| [(2.0 * x / width - 1.0) as f32, (1.0 - 2.0 * y / height) as f32]);
         let texel = f64::from(1u32 << patch.tile.level);
         let column = |x: f64| (source.left + (x - world.left) / texel - f64::from(owned.x)) as f32;
         let row = |y: f64| (source.top + (y - world.top) / texel - f64::from(owned.y)) as f32;
-        let locate = |(slot, [x, y]): (&Slot, [u32; 2])| self.pool.locate(slot).map(|at| ((at.x + x) | (at.y + y) << 16, at.z));
+        let locate =
+            |(slot, [x, y]): (&Slot, [u32; 2])| self.pool.locate(slot).map(|at| ((at.x + x) | (at.y + y) << 16, at.z));
         let blocks = patch.blocks.map(|row| row.map(|block| block.and_then(locate).unwrap_or((0, u32::MAX))));
         Instance {
             corners,
@@ -157,14 +184,23 @@ fn pipeline(device: &wgpu::Device, target: Target) -> wgpu::RenderPipeline {
         0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Uint32x3,
         4 => Uint32x3, 5 => Uint32x3, 6 => Uint32x3, 7 => Uint32x3, 8 => Uint32x3, 9 => Uint32x3,
     ];
-    let buffers = &[wgpu::VertexBufferLayout { array_stride: size_of::<Instance>() as u64, step_mode: wgpu::VertexStepMode::Instance, attributes }];
+    let buffers = &[wgpu::VertexBufferLayout {
+        array_stride: size_of::<Instance>() as u64,
+        step_mode: wgpu::VertexStepMode::Instance,
+        attributes,
+    }];
     let blend = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
     let targets = &[Some(wgpu::ColorTargetState { format: target.format, blend, write_mask: wgpu::ColorWrites::ALL })];
     let entry_point = Some(if target.is_linear() { "as_linear" } else { "as_srgb" });
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some("vastmap"),
         layout: None,
-        vertex: wgpu::VertexState { module, entry_point: Some("corner"), compilation_options: Default::default(), buffers },
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some("corner"),
+            compilation_options: Default::default(),
+            buffers,
+        },
         fragment: Some(wgpu::FragmentState { module, entry_point, compilation_options: Default::default(), targets }),
         primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
         depth_stencil: target.depth.map(|format| wgpu::DepthStencilState {
@@ -181,7 +217,14 @@ fn pipeline(device: &wgpu::Device, target: Target) -> wgpu::RenderPipeline {
 }
 
 fn bind(device: &wgpu::Device, pipeline: &wgpu::RenderPipeline, pool: &Pool) -> wgpu::BindGroup {
-    let view = pool.texture.create_view(&wgpu::TextureViewDescriptor { dimension: Some(wgpu::TextureViewDimension::D2Array), ..Default::default() });
+    let view = pool.texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2Array),
+        ..Default::default()
+    });
     let entries = &[wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&view) }];
-    device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("vastmap tiles"), layout: &pipeline.get_bind_group_layout(0), entries })
+    device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: Some("vastmap tiles"),
+        layout: &pipeline.get_bind_group_layout(0),
+        entries,
+    })
 }

@@ -14,7 +14,13 @@ const LONG: Duration = Duration::from_secs(60);
 fn picture(alpha: bool) -> Image {
     Image::from_fn(1300, 900, |x, y| {
         let hole = (512..768).contains(&x) && (256..512).contains(&y);
-        let opacity = if !alpha { 255 } else if hole { 0 } else { (x * 3 + y) as u8 };
+        let opacity = if !alpha {
+            255
+        } else if hole {
+            0
+        } else {
+            (x * 3 + y) as u8
+        };
         [((x * x + y * 7) % 251) as u8, ((x * y) % 241) as u8, (x / 6) as u8, opacity]
     })
 }
@@ -36,7 +42,10 @@ struct Gpu {
 impl Gpu {
     fn new(format: wgpu::TextureFormat, required_limits: wgpu::Limits) -> Self {
         let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
-        let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() })).unwrap();
+        let (device, queue) = pollster::block_on(
+            adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() }),
+        )
+        .unwrap();
         Self { renderer: Renderer::new(&device, &queue, Target::new(format)), device, queue, format }
     }
 
@@ -54,14 +63,33 @@ impl Gpu {
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
         });
-        let (view, mut encoder) = (&target.create_view(&Default::default()), self.device.create_command_encoder(&Default::default()));
-        let color_attachments = &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() })];
-        self.renderer.draw(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() }), streamer.patches(layer), filter);
+        let (view, mut encoder) =
+            (&target.create_view(&Default::default()), self.device.create_command_encoder(&Default::default()));
+        let color_attachments = &[Some(wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target: None,
+            ops: Default::default(),
+        })];
+        self.renderer.draw(
+            &mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() }),
+            streamer.patches(layer),
+            filter,
+        );
 
         let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
-        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size: (SIZE[0] * SIZE[1] * 4).into(), usage, mapped_at_creation: false });
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: (SIZE[0] * SIZE[1] * 4).into(),
+            usage,
+            mapped_at_creation: false,
+        });
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(SIZE[0] * 4), ..Default::default() };
-        encoder.copy_texture_to_buffer(target.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer: &buffer, layout }, size);
+        encoder.copy_texture_to_buffer(
+            target.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            size,
+        );
         self.queue.submit([encoder.finish()]);
         buffer.map_async(wgpu::MapMode::Read, .., Result::unwrap);
         self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
@@ -92,7 +120,8 @@ fn frames_equal_the_source_and_the_cpu_compositor() {
         (Slicer::new().tile_size(128), "m", Rgba8Unorm, true),
     ];
     for (slicer, name, format, alpha) in cases {
-        let ((map, _folder), mut gpu) = (sliced(slicer, &picture(alpha), name), Gpu::new(format, wgpu::Limits::default()));
+        let ((map, _folder), mut gpu) =
+            (sliced(slicer, &picture(alpha), name), Gpu::new(format, wgpu::Limits::default()));
         let mut streamer = Streamer::builder().budget(32 << 20).build();
         let layer = streamer.add(&map).unwrap();
         let whole = gpu.draw(&mut streamer, layer, View::new([620.0, 400.0], 1.0, SIZE), Filter::Linear);
@@ -103,7 +132,10 @@ fn frames_equal_the_source_and_the_cpu_compositor() {
         let turned = View::new([600.3, 440.0], 1.37, SIZE).with_rotation(0.5);
         let views = [0.37, 1.0, 1.37, 4.0].map(|zoom| (View::new([530.3, 270.6], zoom, SIZE), Filter::Linear));
         for (view, filter) in views.into_iter().chain([(turned, Filter::Linear), (views[3].0, Filter::Nearest)]) {
-            assert!(difference(&gpu.draw(&mut streamer, layer, view, filter), &on_the_cpu(&map, view, filter)) <= 3, "{map:?} {view:?}");
+            assert!(
+                difference(&gpu.draw(&mut streamer, layer, view, filter), &on_the_cpu(&map, view, filter)) <= 3,
+                "{map:?} {view:?}"
+            );
         }
         assert_eq!(gpu.renderer.texture(), &texture);
         streamer.set_budget(16 << 20).unwrap();
@@ -118,7 +150,10 @@ fn frames_equal_the_source_and_the_cpu_compositor() {
 fn maps_of_different_tile_sizes_share_a_small_device() {
     let source = picture(false);
     let maps = [32, 128].map(|tile_size| sliced(Slicer::new().tile_size(tile_size), &source, "m"));
-    let mut gpu = Gpu::new(Rgba8Unorm, wgpu::Limits { max_texture_array_layers: 5, max_texture_dimension_2d: 640, ..Default::default() });
+    let mut gpu = Gpu::new(
+        Rgba8Unorm,
+        wgpu::Limits { max_texture_array_layers: 5, max_texture_dimension_2d: 640, ..Default::default() },
+    );
     let mut streamer = Streamer::new();
     let layers = maps.each_ref().map(|(map, _)| streamer.add(map).unwrap());
     for step in 0..40 {

@@ -121,7 +121,8 @@ impl Problem {
         if self.fixed_width || area > f64::from(most) * f64::from(tallest) {
             return vec![most];
         }
-        let least = f64::from(self.least_width()).max(area / f64::from(tallest)).max((area / 12.0).sqrt());
+        let narrowest = f64::from(self.least_width()).max(area / f64::from(tallest));
+        let least = narrowest.max((area / 12.0).sqrt());
         let widest = (area * if self.rotate { 2.0 } else { 12.0 }).sqrt().max(least);
         let spread = (0..count)
             .map(|step| least * (widest / least).powf(if count == 1 { 0.7 } else { step as f64 / (count - 1) as f64 }));
@@ -132,7 +133,10 @@ impl Problem {
                 width
             }
         };
-        let mut widths: Vec<_> = spread.map(|width| round(width.ceil() as u32).min(most)).collect();
+        // A single column is often the tightest page for sprites of one size.
+        let column = (count > 2 && narrowest == f64::from(self.least_width())).then_some(narrowest);
+        let mut widths: Vec<_> =
+            column.into_iter().chain(spread).map(|width| round(width.ceil() as u32).min(most)).collect();
         widths.dedup();
         widths
     }

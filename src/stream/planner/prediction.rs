@@ -17,7 +17,9 @@ const NETS: [u8; 2] = [2, 4];
 pub(super) fn predict(layer: &Layer, latency: f64, most: usize, offer: &mut impl FnMut(TileId, f32)) {
     let Layer { view, motion, pyramid, .. } = layer;
     // Besides the latency, frames pass while a tile is noticed, queued, received and uploaded.
-    let horizon = (1.25 * latency + 4.0 * motion.frame_time).min(2.0);
+    // At rest the plan must not follow the estimates, or each load would change which tiles a full budget keeps.
+    let resting = motion.is_at_rest() && motion.reach == 0.0;
+    let horizon = if resting { 0.1 } else { (1.25 * latency + 4.0 * motion.frame_time).min(2.0) };
     let shorter_side = f64::from(view.viewport()[0].min(view.viewport()[1]));
     let margin = (motion.reach * view.zoom() * horizon).min(MAX_MARGIN * shorter_side).max(REST_MARGIN) / view.zoom();
     let farthest = 4.0 * view.bounds().width().max(view.bounds().height());

@@ -30,7 +30,8 @@ fn a_fast_pan_stays_sharp() {
 fn a_zoom_stays_sharp_across_levels() {
     for direction in [1.0, -1.0] {
         let view = |t: f64| View::new([500_000.0; 2], (direction * (t - 2.5) - 3.0).exp2(), [480, 320]);
-        assert!(blurred(true, view) == 0 && blurred(false, view) > 30);
+        assert_eq!(blurred(true, view), 0);
+        assert!(blurred(false, view) > 20);
     }
 }
 

@@ -1,0 +1,33 @@
+"""Every `vastmap` command in the manual runs, and every link in it leads somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from helpers import BUILT, CORPUS, ROOT
+from PIL import Image
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_run(page, chart, desktop, tmp_path):
+    shutil.copy(chart, tmp_path / "world.png")
+    shutil.copytree(CORPUS / "atlases/xx2d-space-shooter/originals", tmp_path / "art/sprites")
+    (tmp_path / "parts").mkdir()
+    for x in range(2):
+        Image.open(chart).save(tmp_path / f"parts/map_{x}_0.png", compress_level=1)
+    env = {**desktop.env, "PATH": f"{BUILT}:{os.environ['PATH']}"}
+    for line in "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)).splitlines():
+        if line.startswith("vastmap view"):
+            desktop.start("bash", "-c", f"exec {line}", PATH=env["PATH"])
+        elif line.startswith("vastmap"):
+            subprocess.run(["bash", "-c", line], cwd=tmp_path, env=env, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!https://)([^)#]+)", page.read_text()):
+        assert (page.parent / link).exists(), link

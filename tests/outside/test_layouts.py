@@ -1,0 +1,96 @@
+"""Our layouts, against other tools' readers and writers."""
+
+import functools
+import http.server
+import io
+import os
+import re
+import subprocess
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import pyvips
+from helpers import ROOT, distance, joined, pixels, vastmap
+from PIL import Image
+from pmtiles import reader, tile, writer
+
+
+def test_the_python_package_reads_our_archive_tile_for_tile(relief, tmp_path):
+    for name, layout in [("m.pmtiles", "pmtiles"), ("xyz", "xyz")]:
+        vastmap("slice", relief, "-o", tmp_path / name, "--layout", layout, "--tile-size", 32)
+    source = reader.MemorySource((tmp_path / "m.pmtiles").read_bytes())
+    header, metadata = reader.Reader(source).header(), reader.Reader(source).metadata()
+    assert header["leaf_directory_length"] and header["clustered"] and header["tile_type"] == tile.TileType.PNG
+    assert metadata["width"] == 4096
+    files = {(int(p.parts[-3]), int(p.parts[-2]), int(p.stem)): p.read_bytes() for p in tmp_path.glob("xyz/*/*/*.png")}
+    assert dict(reader.all_tiles(source)) == files and len(files) == 21845
+    assert np.array_equal(pixels(io.BytesIO(files[7, 3, 5])), pixels(relief)[160:192, 96:128])
+
+
+@pytest.mark.parametrize("zoom", [2, 8])
+def test_we_read_the_python_packages_archive(zoom, relief, tmp_path):
+    picture = Image.open(relief).crop((0, 0, 16 << zoom, 16 << zoom))
+    with writer.write(tmp_path / "m.pmtiles") as archive:
+        for tile_id in range(tile.zxy_to_tileid(zoom, 0, 0), tile.zxy_to_tileid(zoom + 1, 0, 0)):
+            (_, x, y), data = tile.tileid_to_zxy(tile_id), io.BytesIO()
+            picture.crop((x * 16, y * 16, x * 16 + 16, y * 16 + 16)).save(data, "PNG")
+            archive.write_tile(tile_id, data.getvalue())
+        header = dict.fromkeys(
+            ["min_lon_e7", "min_lat_e7", "max_lon_e7", "max_lat_e7", "center_zoom", "center_lon_e7", "center_lat_e7"], 0
+        )
+        header |= {"tile_type": tile.TileType.PNG, "tile_compression": tile.Compression.NONE}
+        archive.finalize(header, {"name": "theirs"})
+    assert bool(header["leaf_directory_length"]) == (zoom == 8)
+    assert np.array_equal(joined(tmp_path / "m.pmtiles"), pixels(picture))
+    vastmap("verify", tmp_path / "m.pmtiles")
+
+
+@pytest.mark.parametrize("options", [{}, {"tile_size": 256, "overlap": 0}, {"depth": "onetile"}, {"depth": "one"}])
+@pytest.mark.parametrize("suffix", [None, ".png"])
+def test_a_deep_zoom_set_from_libvips_joins_back(options, suffix, chart, tmp_path):
+    pyvips.Image.new_from_file(str(chart)).dzsave(
+        str(tmp_path / "m"), **options, **({"suffix": suffix} if suffix else {})
+    )
+    vastmap("verify", tmp_path / "m.dzi")
+    error = distance(joined(tmp_path / "m.dzi"), pixels(chart))
+    assert error.max() == 0 if suffix else error.mean() < 3
+
+
+def test_cocos_tiles_equal_a_crop_loop_that_counts_y_from_the_bottom(relief, tmp_path):
+    vastmap("slice", relief, "-o", tmp_path / "m", "--layout", "cocos")
+    picture = Image.open(relief)
+    crops = {
+        f"map{x}_{y}.png": (x * 256, 4096 - (y + 1) * 256, (x + 1) * 256, 4096 - y * 256) for x, y in np.ndindex(16, 16)
+    }
+    assert {path.name for path in (tmp_path / "m").iterdir()} == {*crops, "map.json"}
+    assert all(np.array_equal(pixels(tmp_path / "m" / name), pixels(picture.crop(box))) for name, box in crops.items())
+
+
+@pytest.mark.parametrize(
+    ("viewer", "options"), [("openseadragon", ["world.dzi", "--gutter", 1]), ("leaflet", ["world", "--layout", "xyz"])]
+)
+def test_a_web_viewer_shows_our_tiles_with_the_page_from_the_docs(viewer, options, chart, tmp_path):
+    source = Image.open(chart).crop((0, 0, 1000, 600))
+    source.save(tmp_path / "source.png")
+    vastmap("slice", tmp_path / "source.png", "-o", tmp_path / options[0], *options[1:])
+    pages = re.findall(r"```html\n(.*?)```", (ROOT / "docs/web.md").read_text(), re.DOTALL)
+    # The viewer gets the picture's own size, so that a screenshot compares pixel for pixel.
+    style = "<style>body { margin: 0 } #map { width: 1000px !important; height: 600px !important }</style>"
+    (tmp_path / "index.html").write_text(next(page for page in pages if viewer in page) + style)
+    (tmp_path / "node_modules").symlink_to(Path(os.environ["NODE_PATH"]).resolve())
+
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+        flags += " disable-sync hide-scrollbars window-size=1200,900 virtual-time-budget=20000" + " no-sandbox" * (
+            os.geteuid() == 0
+        )
+        command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}/profile"]
+        command += [f"--screenshot={tmp_path}/screenshot.png", f"http://127.0.0.1:{server.server_port}/index.html"]
+        subprocess.run(command, check=True, capture_output=True, timeout=120)
+        server.shutdown()
+    # Without the corners, where the viewers have their buttons.
+    assert distance(pixels(tmp_path / "screenshot.png")[100:560, :1000], pixels(source)[100:560]).mean() < 1

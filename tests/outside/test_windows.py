@@ -1,0 +1,157 @@
+"""The viewer and the examples, on a real X server with Mesa's software drivers."""
+
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import BUILT, ENGINES_BUILT, distance, eventually, pixels, vastmap
+from PIL import Image, ImageOps
+
+
+def shows(desktop, expected, tolerance=0.0):
+    """Waits until the window is `expected`, above the line with the coordinates."""
+    height, width, _ = expected.shape
+    eventually(lambda: distance(desktop.screenshot(width, height), expected)[:-40].mean() <= tolerance)
+
+
+def offset_in(source, desktop):
+    """Waits until the window is an exact crop of `source` at rest, and returns its corner."""
+
+    def find():
+        shot = desktop.screenshot()
+        time.sleep(0.5)
+        matches = np.ones((source.shape[0] - 640, source.shape[1] - 960), bool)
+        for y, x in [(0, 0), (90, 300), (400, 700), (500, 100)]:
+            matches &= (source[y : y - 640, x : x - 960] == shot[y, x]).all(axis=2)
+        corners = [
+            (x, y) for y, x in np.argwhere(matches) if np.array_equal(source[y : y + 590, x : x + 960], shot[:590])
+        ]
+        return np.array_equal(shot, desktop.screenshot()) and corners and corners[0]
+
+    return eventually(find)
+
+
+def test_the_viewer_pans_zooms_resizes_reloads_and_sleeps(desktop, tmp_path):
+    coarse = Image.fromarray(np.random.default_rng(1).integers(0, 256, (160, 240, 3), np.uint8))
+    coarse.resize((3840, 2560), Image.BICUBIC).save(tmp_path / "a.png", compress_level=1)
+    source = pixels(tmp_path / "a.png")
+    vastmap("slice", tmp_path / "a.png", "-o", tmp_path / "m")
+
+    def rendered(center, zoom, viewport="960x640", *options):
+        vastmap(
+            "render",
+            tmp_path / "m",
+            "-o",
+            tmp_path / "r.png",
+            "--center",
+            center,
+            "--zoom",
+            zoom,
+            "--viewport",
+            viewport,
+            *options,
+        )
+        return pixels(tmp_path / "r.png")
+
+    desktop.start(BUILT / "vastmap", "view", "m", "--latency-ms", "20", "--budget", "32MiB")
+    shows(desktop, rendered("1920,1280", 0.25))
+
+    # Eight notches are two doublings, and the map point (800, 400) stays under the cursor.
+    desktop.do("mousemove", 200, 100, "click", "--repeat", 8, "--delay", 30, 4)
+    assert offset_in(source, desktop) == (600, 300)
+    desktop.do("mousemove", 700, 500, "mousedown", 1, "mousemove", 400, 400, "sleep", 2, "mouseup", 1)
+    assert offset_in(source, desktop) == (900, 400)
+    desktop.do("mousemove", 500, 400, "mousedown", 1, "mousemove", 450, 400, "mousemove", 400, 400, "mouseup", 1)
+    x, y = offset_in(source, desktop)
+    assert x > 1100 and y == 400, "a flick glides on"
+    desktop.do("keydown", "Down", "keydown", "a", "sleep", 0.3, "keyup", "Down", "keyup", "a")
+    left, down = offset_in(source, desktop)
+    assert left < x and down > y
+
+    desktop.do("key", "Home")
+    shows(desktop, rendered("1920,1280", 0.25))
+    plain = desktop.screenshot()
+    for key in ("o", "h"):
+        desktop.do("key", key)
+        eventually(lambda: distance(desktop.screenshot(), plain).mean() > 2)
+        desktop.do("key", key)
+        shows(desktop, plain)
+
+    def ticks():
+        return sum(map(int, Path(f"/proc/{desktop.program.pid}/stat").read_text().split()[13:15]))
+
+    eventually(lambda: (before := ticks(), time.sleep(2), ticks() - before)[2] <= 1)
+
+    desktop.do("windowsize", desktop.window, 1200, 800, "sleep", 1, "key", "Home")
+    shows(desktop, rendered("1920,1280", 0.3125, "1200x800"))
+    desktop.do("key", "n")
+    shows(desktop, nearest := rendered("1920,1280", 0.3125, "1200x800", "--filter", "nearest"))
+    desktop.do("key", "p")
+    eventually((tmp_path / "vastmap-001.png").exists)
+    assert np.array_equal(pixels(tmp_path / "vastmap-001.png")[:700], nearest[:700])
+
+    ImageOps.invert(Image.open(tmp_path / "a.png")).save(tmp_path / "a.png", compress_level=1)
+    vastmap("slice", tmp_path / "a.png", "-o", tmp_path / "m")
+    shows(desktop, rendered("1920,1280", 0.3125, "1200x800", "--filter", "nearest"))
+    desktop.do("key", "Escape")
+    assert desktop.program.wait(30) == 0
+
+
+def test_the_viewer_opens_a_picture_on_a_dense_screen(desktop, relief, tmp_path):
+    Image.open(relief).crop((0, 0, 1920, 1280)).save(tmp_path / "a.bmp")
+    desktop.do("mousemove", 1900, 1270)
+    desktop.start(BUILT / "vastmap", "view", "a.bmp", WINIT_X11_SCALE_FACTOR="2")
+    shows(desktop, pixels(tmp_path / "a.bmp"))
+
+
+def test_without_a_gpu_the_viewer_says_so(desktop, chart, tmp_path):
+    vastmap("slice", chart, "-o", tmp_path / "m")
+    env = {
+        **desktop.env,
+        "VK_DRIVER_FILES": "/none",
+        "VK_ICD_FILENAMES": "/none",
+        "__EGL_VENDOR_LIBRARY_FILENAMES": "/none",
+    }
+    done = subprocess.run(
+        [BUILT / "vastmap", "view", tmp_path / "m"], env=env, capture_output=True, text=True, timeout=60, check=False
+    )
+    assert done.returncode == 1 and "driver" in done.stderr and "panicked" not in done.stderr
+
+
+def shows_terrain(desktop):
+    def detailed():
+        shot = desktop.screenshot(800, 600)[..., :3].astype(int)
+        land = shot[..., 1] > shot[..., 2] + 30
+        return land.mean() > 0.1 and (np.diff(shot, axis=1).any(axis=2).mean() > 0.25) and shot.sum(axis=2).min() > 0
+
+    eventually(detailed)
+
+
+EXAMPLES = {
+    "demo": [BUILT / "vastmap", "demo"],
+    "endless": [BUILT / "examples/endless"],
+    "game": [BUILT / "examples/game"],
+    "macroquad": [ENGINES_BUILT / "vastmap-macroquad"],
+    "wgpu": [ENGINES_BUILT / "examples/window"],
+    "bevy": [ENGINES_BUILT / "examples/scroll"],
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_shows_its_map_and_moves(name, desktop):
+    desktop.start(*EXAMPLES[name])
+    shows_terrain(desktop)
+    before = desktop.screenshot(800, 600)
+    desktop.do("keydown", "Right")
+    eventually(lambda: distance(desktop.screenshot(800, 600), before).mean() > 3)
+    if name == "game":
+        eventually(lambda: "shore 2" in desktop.output.read_text())
+    desktop.do("keyup", "Right")
+
+
+def test_the_minimal_example_draws_its_last_view(tmp_path):
+    subprocess.run([BUILT / "examples/minimal"], cwd=tmp_path, env={"TMPDIR": tmp_path}, check=True)
+    y, x = np.mgrid[472:1112, 944:1904]
+    assert distance(pixels(tmp_path / "vastmap-minimal.png")[..., :2], np.dstack([x // 16, y // 16])).max() <= 1
