@@ -9,6 +9,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +38,9 @@ class Run:
 
 def measure(command: list[str], output: Path) -> Run:
     """Runs a command that writes under `output`. If it prints a bare number, that is its time."""
-    shutil.rmtree(output, ignore_errors=True)
+    # Set aside, not deleted: ext4 is slow to make files just after many were removed.
+    if output.exists():
+        output.rename(tempfile.mkdtemp(dir=output.parent))
     output.mkdir(parents=True)
     os.sync()
     start = time.perf_counter()
@@ -69,7 +72,7 @@ def main() -> None:
         cases.append(("32768² PNG → PNG", maps.mirrored(32768, 32768), [], 1))
         cases.append(("32768×3277 PNG → PNG", maps.mirrored(32768, 3277), [], 3))
 
-    output = maps.WORK / "output"
+    output = maps.WORK / "runs" / "output"
     interpreter = measure([sys.executable, "-c", ""], output).peak
     print(f"libvips {pyvips.version(0)}.{pyvips.version(1)}.{pyvips.version(2)}, {os.cpu_count()} cores\n")
     maps.print_header("input → tiles", "speed", "bytes", "peak memory", "vastmap", "libvips", "decoding alone")
@@ -87,7 +90,7 @@ def main() -> None:
         ratios = [peer.seconds / ours.seconds, ours.size / peer.size, ours.peak / peer.peak]
         costs = [f"{run.seconds:.2f} s, {run.size / 1e6:.1f} MB, {run.peak / 1e6:.0f} MB" for run in (ours, peer)]
         maps.print_row(name, *(f"{ratio:.2f}×" for ratio in ratios), *costs, f"{median(floors).seconds:.2f} s")
-    shutil.rmtree(output)
+    shutil.rmtree(output.parent)
 
 
 if __name__ == "__main__":

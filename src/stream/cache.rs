@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Key;
 
 /// The hash of a tile's pixels. Tiles with the same one share a texture.
-pub(super) type Picture = u128;
+pub(super) type Picture = [u64; 2];
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
@@ -17,6 +17,7 @@ pub(super) struct Entry {
     /// From before a reload: good to draw, but due to be replaced.
     pub(super) outdated: bool,
     pub(super) ever_drawn: bool,
+    unwanted: bool,
 }
 
 struct Texture<T> {
@@ -81,7 +82,7 @@ impl<T> Cache<T> {
         if let Some(shared) = picture.and_then(|picture| self.textures.get_mut(&picture)) {
             shared.users += 1;
         }
-        let old = self.tiles.insert(key, Entry { picture, outdated: false, ever_drawn: false })?;
+        let old = self.tiles.insert(key, Entry { picture, outdated: false, ever_drawn: false, unwanted: false })?;
         self.let_go(old.picture?)
     }
 
@@ -102,12 +103,18 @@ impl<T> Cache<T> {
         self.textures.remove(&picture).map(|shared| shared.texture)
     }
 
-    pub(super) fn mark_wanted(&mut self, key: Key) {
-        self.unwanted.pop(&key);
+    /// Returns whether the tile is resident and current.
+    pub(super) fn mark_wanted(&mut self, key: Key) -> bool {
+        let Some(entry) = self.tiles.get_mut(&key) else { return false };
+        if std::mem::take(&mut entry.unwanted) {
+            self.unwanted.pop(&key);
+        }
+        !entry.outdated
     }
 
     pub(super) fn mark_unwanted(&mut self, key: Key, now: Duration) {
-        if self.tiles.contains_key(&key) {
+        if let Some(entry) = self.tiles.get_mut(&key) {
+            entry.unwanted = true;
             self.unwanted.put(key, now);
         }
     }

@@ -63,7 +63,8 @@ impl Decoded {
         if least < 255 {
             alpha.apply(image.pixels_mut());
         }
-        (greatest > 0).then(|| Self { picture: xxh3_128(image.pixels()), opaque: least == 255, image })
+        let hash = (greatest > 0).then(|| xxh3_128(image.pixels()))?;
+        Some(Self { picture: [hash as u64, (hash >> 64) as u64], opaque: least == 255, image })
     }
 }
 

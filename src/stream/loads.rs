@@ -24,6 +24,8 @@ pub(super) struct Loads {
     workers: Option<Workers>,
     /// Without threads: the jobs, and when their delays end.
     scheduled: Vec<(Duration, Job)>,
+    /// With threads: what this update will hand them.
+    outbox: (Vec<Job>, Vec<Vec<u8>>),
     /// A result that a wait took from the workers.
     early: Option<Done>,
     alpha: Alpha,
@@ -54,6 +56,7 @@ impl Loads {
             decoders,
             workers: None,
             scheduled: Vec::new(),
+            outbox: Default::default(),
             early: None,
             alpha,
             active,
@@ -88,7 +91,26 @@ impl Loads {
         self.spare.push(buffer);
     }
 
-    pub(super) fn take_spare(&mut self) -> Option<Vec<u8>> {
+    /// Returns whether there was a spare buffer to give up.
+    pub(super) fn drop_spare(&mut self) -> bool {
+        self.take_spare().map(|buffer| self.discard(buffer)).is_some()
+    }
+
+    pub(super) fn discard(&mut self, buffer: Vec<u8>) {
+        if self.workers.is_some() {
+            self.outbox.1.push(buffer);
+        }
+    }
+
+    /// Sends one message for the whole update, since waking a thread costs more than planning does.
+    pub(super) fn flush(&mut self) {
+        let (jobs, garbage) = std::mem::take(&mut self.outbox);
+        if let Some(workers) = self.workers.as_ref().filter(|_| !jobs.is_empty() || !garbage.is_empty()) {
+            workers.submit(jobs, garbage);
+        }
+    }
+
+    fn take_spare(&mut self) -> Option<Vec<u8>> {
         self.spare.pop().inspect(|buffer| self.bytes -= buffer.len() as u64)
     }
 
@@ -99,16 +121,23 @@ impl Loads {
         self.active.insert(key, Load { ticket: ticket.clone(), bytes, decoded: None });
         self.bytes += bytes;
         let job = Job { key, map: feed.map.clone(), ticket, alpha: self.alpha, buffer, took: Duration::ZERO };
-        match &self.workers {
-            Some(workers) => workers.submit(job),
-            None => {
-                let took = job.delay();
-                self.scheduled.push((now.saturating_add(took), Job { took, ..job }));
-            }
+        if self.workers.is_some() {
+            self.outbox.0.push(job);
+        } else {
+            let took = job.delay();
+            self.scheduled.push((now.saturating_add(took), Job { took, ..job }));
         }
     }
 
     /// Ends a load at any stage. Its room is free at once, and a worker that has it drops it.
+    pub(super) fn cancel(&mut self, key: Key) -> bool {
+        let Some(load) = self.end(key) else { return false };
+        if let Some(Some(Decoded { image, .. })) = load.decoded {
+            self.discard(image.into_pixels());
+        }
+        true
+    }
+
     pub(super) fn end(&mut self, key: Key) -> Option<Load> {
         let load = self.active.remove(&key)?;
         load.ticket.cancel.cancel();
@@ -119,7 +148,7 @@ impl Loads {
     /// Drops a map's loads and failures.
     pub(super) fn forget(&mut self, feed: u32) {
         for key in self.active.keys().copied().filter(|key| key.feed == feed).collect::<Vec<_>>() {
-            self.end(key);
+            self.cancel(key);
         }
         self.failures.retain(|key, _| key.feed != feed);
     }

@@ -64,6 +64,7 @@ impl<T> Streamer<T> {
             }
         }
         frame.expire();
+        self.loads.flush();
         self.totals.peak_bytes = self.totals.peak_bytes.max(self.used());
     }
 
@@ -137,10 +138,7 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     fn note_wants(&mut self, first: usize) {
         let Streamer { plan, cache, loads, missing, .. } = self.streamer;
         for (index, want) in plan.wants.iter().enumerate().skip(first) {
-            if !plan.wanted_before.contains(&want.key) {
-                cache.mark_wanted(want.key);
-            }
-            if !cache.is_current(want.key) {
+            if !cache.mark_wanted(want.key) {
                 match loads.active.get(&want.key) {
                     Some(load) => load.ticket.set_urgency(want.urgency),
                     None => missing.push((*want, index < plan.required)),
@@ -165,11 +163,11 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
             }
             let decoded = self.streamer.loads.end(key).and_then(|load| load.decoded).flatten();
             bytes += self.admit(key, decoded.as_ref());
-            if let Some(Decoded { image, .. }) = decoded
-                && self.streamer.loads.wants_spare()
-                && self.evict_unwanted_for(image.pixels().len() as u64)
-            {
-                self.streamer.loads.keep_spare(image.into_pixels());
+            let Some(buffer) = decoded.map(|decoded| decoded.image.into_pixels()) else { continue };
+            if self.streamer.loads.wants_spare() && self.evict_unwanted_for(buffer.len() as u64) {
+                self.streamer.loads.keep_spare(buffer);
+            } else {
+                self.streamer.loads.discard(buffer);
             }
         }
         self.streamer.scratch = ready;
@@ -212,7 +210,9 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     fn cover(&mut self) {
         let Streamer { layers, cache, plan, totals, .. } = self.streamer;
         totals.tiles_drawn += layers.iter_mut().map(|layer| cover(layer, cache, plan)).sum::<u64>();
-        plan.fallbacks.iter().for_each(|&key| cache.mark_wanted(key));
+        for &key in &plan.fallbacks {
+            cache.mark_wanted(key);
+        }
         self.cover_is_stale = false;
     }
 
@@ -220,7 +220,7 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
         let Streamer { plan, cache, loads, totals, .. } = self.streamer;
         for &key in plan.wanted_before.difference(&plan.wanted) {
             cache.mark_unwanted(key, self.now);
-            totals.cancellations += u64::from(loads.end(key).is_some());
+            totals.cancellations += u64::from(loads.cancel(key));
         }
         if loads.failures.len() > MAX_FAILURES {
             loads.failures.retain(|key, _| plan.wanted.contains(key));
@@ -232,7 +232,7 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
         while !self.make_room(extra) {
             let loads = self.streamer.loads.active.iter().map(|(key, load)| (*key, load.ticket.urgency()));
             if let Some((key, _)) = loads.max_by(|a, b| a.1.total_cmp(&b.1)) {
-                self.streamer.loads.end(key);
+                self.streamer.loads.cancel(key);
                 self.streamer.totals.cancellations += 1;
                 self.streamer.dirty = true;
             } else if !self.shed_fallback() {
@@ -300,7 +300,7 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
         {
             self.evict(key);
         }
-        while trim && self.streamer.loads.take_spare().is_some() {}
+        while trim && self.streamer.loads.drop_spare() {}
     }
 
     fn fits(&self, extra: u64) -> bool {
@@ -308,7 +308,7 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     }
 
     fn make_room(&mut self, extra: u64) -> bool {
-        while !self.evict_unwanted_for(extra) && self.streamer.loads.take_spare().is_some() {}
+        while !self.evict_unwanted_for(extra) && self.streamer.loads.drop_spare() {}
         self.fits(extra)
     }
 

@@ -21,7 +21,8 @@ const IDLE: Duration = Duration::from_secs(10);
 type Fetched = (Job, Result<TileData>);
 
 enum Message {
-    Load(Job),
+    /// One update's new jobs, and the memory that it has no use for: freeing that can take a system call.
+    Load(Vec<Job>, Vec<Vec<u8>>),
     Read(Fetched),
     Decoded,
     Stop,
@@ -51,8 +52,8 @@ impl Workers {
         Ok(Self { messages, done })
     }
 
-    pub(super) fn submit(&self, job: Job) {
-        let _ = self.messages.send(Message::Load(job));
+    pub(super) fn submit(&self, jobs: Vec<Job>, garbage: Vec<Vec<u8>>) {
+        let _ = self.messages.send(Message::Load(jobs, garbage));
     }
 }
 
@@ -121,7 +122,7 @@ impl Dispatcher {
             };
             for message in std::iter::once(first).chain(inbox.try_iter()) {
                 match message {
-                    Message::Load(job) => self.to_read.push(job),
+                    Message::Load(jobs, _garbage) => self.to_read.extend(jobs),
                     Message::Read(fetched) => self.finish_read(fetched),
                     Message::Decoded => self.decoders.busy -= 1,
                     Message::Stop => return,

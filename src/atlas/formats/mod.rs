@@ -13,6 +13,7 @@ use crate::base::text;
 
 /// The most frames that the tags of one file may list together.
 const MAX_TAGGED: usize = 1 << 22;
+const MAX_TRIANGLES: usize = 4096;
 
 /// A metadata format. Those that are not marked as written are only read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -155,6 +156,9 @@ impl Numbers {
 
 /// Triangles from flat lists of coordinates and of corner indices.
 fn triangles(name: &str, coordinates: &[f64], indices: &[f64]) -> Result<Vec<[[f32; 2]; 3]>> {
+    if indices.len() > 3 * MAX_TRIANGLES {
+        return Err(bad_frame(name, format_args!("has over {MAX_TRIANGLES} triangles")));
+    }
     let corner = |index: f64| coordinates.as_chunks::<2>().0.get(index as usize).map(|point| point.map(|at| at as f32));
     let triangles: Option<_> =
         indices.as_chunks().0.iter().map(|&[a, b, c]| Some([corner(a)?, corner(b)?, corner(c)?])).collect();

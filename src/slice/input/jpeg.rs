@@ -8,7 +8,8 @@ use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
 
 use super::Held;
 use super::color::Model;
-use super::picture::{Reader, Stored};
+use super::picture::Stored;
+use super::reader::Reader;
 use crate::base::error::{Error, Result};
 use crate::codec::jpeg_options;
 

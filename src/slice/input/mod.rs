@@ -5,6 +5,7 @@ mod jpeg;
 mod mosaic;
 mod picture;
 mod png;
+mod reader;
 mod tiff;
 mod whole;
 

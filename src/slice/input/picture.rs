@@ -1,20 +1,18 @@
 //! Recognises a picture file, and turns what its decoder gives into upright sRGB.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::BufRead;
 use std::path::Path;
 use std::rc::Rc;
 
 use image::metadata::Orientation;
 
 use super::color::{self, Model};
+use super::reader::Reader;
 use super::{Held, Input, Rows, jpeg, png, tiff, whole};
 use crate::base::error::{At, Error, Result, contain};
 use crate::base::text;
 use crate::codec::TileFormat;
 use crate::map::MANIFEST;
-
-pub(super) type Reader = BufReader<File>;
 
 /// A picture as it is stored, with 8 bits to a sample.
 pub(super) struct Stored {
@@ -54,7 +52,7 @@ fn recognise(path: &Path) -> Result<Option<Stored>> {
     if !std::fs::metadata(path)?.is_file() {
         return Err(Error::unsupported("this is not a regular file; save the picture to one"));
     }
-    let mut reader = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let mut reader = Reader::open(path)?;
     let start = reader.fill_buf()?;
     let has_extension = |name: &str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(name));
     let is_descriptor = || text::decode(start).is_ok_and(|text| text.contains("<Image"));

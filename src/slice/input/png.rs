@@ -3,7 +3,8 @@
 use image::metadata::Orientation;
 
 use super::color::{Model, narrow};
-use super::picture::{Reader, Stored};
+use super::picture::Stored;
+use super::reader::Reader;
 use super::{Held, Rows, from_bands};
 use crate::base::error::{Error, Result};
 

@@ -5,7 +5,8 @@ use image::metadata::Orientation;
 use image::{ImageDecoder, ImageResult};
 
 use super::color::Model;
-use super::picture::{Reader, Stored};
+use super::picture::Stored;
+use super::reader::Reader;
 use super::{Held, from_bands};
 use crate::base::error::{Error, Result};
 
@@ -31,7 +32,7 @@ fn decoded(
 
 pub(super) fn webp(file: Reader) -> Result<Stored> {
     let damaged = |cause| Error::damaged("WebP", cause);
-    let length = file.get_ref().metadata()?.len();
+    let length = file.length;
     let mut decoder = image_webp::WebPDecoder::new(file).map_err(damaged)?;
     decoder.set_memory_limit(usize::try_from(length).unwrap_or(usize::MAX));
     let profile = decoder.icc_profile().map_err(damaged)?;

@@ -9,7 +9,8 @@ use tiff::{ColorType, TiffError};
 
 use self::palette::Disguised;
 use super::color::{Model, narrow, unprofiled_ink};
-use super::picture::{Reader, Stored};
+use super::picture::Stored;
+use super::reader::Reader;
 use super::{Held, from_bands};
 use crate::base::color::unscale;
 use crate::base::error::{Error, Result};
@@ -47,7 +48,7 @@ struct Bands {
 }
 
 pub(super) fn open(file: Reader) -> Result<Stored> {
-    let length = file.get_ref().metadata()?.len();
+    let length = file.length;
     let file = Disguised::new(file)?;
     let has_palette = file.has_palette();
     let mut decoder = Decoder::new(file).map_err(failed)?;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use crate::slice::input::picture::Reader;
+use crate::slice::input::reader::Reader;
 
 const PHOTOMETRIC_TAG: u64 = 262;
 const PALETTE: u64 = 3;
@@ -11,7 +11,6 @@ const GREY: u8 = 1;
 /// A file in which one byte reads differently.
 pub(super) struct Disguised {
     file: Reader,
-    position: u64,
     patch: Option<u64>,
 }
 
@@ -19,7 +18,7 @@ impl Disguised {
     pub(super) fn new(mut file: Reader) -> io::Result<Self> {
         let patch = find_palette_mark(&mut file);
         file.rewind()?;
-        Ok(Self { file, position: 0, patch })
+        Ok(Self { file, patch })
     }
 
     pub(super) fn has_palette(&self) -> bool {
@@ -50,18 +49,16 @@ fn find_palette_mark(file: &mut Reader) -> Option<u64> {
 
 impl Read for Disguised {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.file.read(buffer)?;
-        if let Some(at) = self.patch.and_then(|at| at.checked_sub(self.position)).filter(|&at| at < length as u64) {
+        let (start, length) = (self.file.stream_position()?, self.file.read(buffer)?);
+        if let Some(at) = self.patch.and_then(|at| at.checked_sub(start)).filter(|&at| at < length as u64) {
             buffer[at as usize] = GREY;
         }
-        self.position += length as u64;
         Ok(length)
     }
 }
 
 impl Seek for Disguised {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = self.file.seek(to)?;
-        Ok(self.position)
+        self.file.seek(to)
     }
 }
