@@ -13,7 +13,7 @@ pub fn world(side: u32) -> Result<Map> {
 
 /// The map named on the command line, or else a generated one.
 pub fn from_arguments() -> Result<Map> {
-    std::env::args_os().nth(1).map_or_else(|| world(1 << 16), Map::open)
+    std::env::args_os().nth(1).map_or_else(|| world(12_000), Map::open)
 }
 
 struct Terrain(Pyramid);
@@ -27,7 +27,7 @@ impl TileSource for Terrain {
             let mut before = height(at(-1), texel, self.0.width());
             for x in 0..side {
                 let here = height(at(x.into()), texel, self.0.width());
-                image.set_pixel(x, y, color(here, (here - before) * 70.0 / texel.min(8.0)));
+                image.set_pixel(x, y, color(here, (here - before) * 110.0 / texel.min(8.0)));
                 before = here;
             }
         }
@@ -55,10 +55,10 @@ pub fn bumps([x, y]: [f64; 2], seed: u64, period: i64) -> f64 {
 
 /// Above 0 is land. It leaves out what is finer than a `texel`, and has coasts at every scale up to the world's `side`.
 pub fn height([mut x, mut y]: [f64; 2], texel: f64, side: u32) -> f64 {
-    let (mut sum, mut length) = (0.05, 6.0);
+    let (mut sum, mut length) = (0.0, 6.0);
     while length < f64::from(side) / 2.0 {
         if length > 2.0 * texel {
-            sum += 0.2 * (length / 500.0).min(1.0) * bumps([x / length, y / length], length as u64, 1 << 31);
+            sum += 0.2 * (length / 250.0).min(1.0) * bumps([x / length, y / length], length as u64, 1 << 31);
         }
         (x, y, length) = (0.8 * x + 0.6 * y, 0.8 * y - 0.6 * x, length * if length < 500.0 { 2.5 } else { 6.0 });
     }

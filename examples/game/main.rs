@@ -66,7 +66,6 @@ impl Game {
         let (ground, minimap, clouds) = (streamer.add(&world)?, streamer.add(&world)?, streamer.add(&art::clouds()?)?);
         streamer.set_wrap(clouds, [true; 2]);
         let beyond = streamer.preload(ground, view(shore(0)));
-        streamer.wait(beyond, std::time::Duration::from_secs(30), Texture::new)?;
 
         let mut labels = Allocator::new([256, 128]);
         let (hero_label, portal_label) =
@@ -94,6 +93,8 @@ impl Game {
     }
 
     fn teleport(&mut self) -> Result<()> {
+        // This returns at once, unless the hero was quicker than the preloading.
+        self.streamer.wait(self.beyond, std::time::Duration::from_secs(30), Texture::new)?;
         self.shore += 1;
         (self.hero, self.camera) = (self.destination, self.destination);
         self.portal = [0, 1].map(|axis| self.hero[axis] + PORTAL[axis]);
@@ -111,7 +112,7 @@ impl Game {
         self.camera =
             [0, 1].map(|axis| self.hero[axis] + (self.camera[axis] - self.hero[axis]) * (-6.0 * input.seconds).exp());
         let at_portal = (self.hero[0] - self.portal[0]).hypot(self.hero[1] - self.portal[1]) < 30.0;
-        if at_portal && self.streamer.status(self.beyond).sharp {
+        if at_portal {
             self.teleport()?;
             println!("shore {}", self.shore);
         }

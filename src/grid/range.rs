@@ -51,11 +51,7 @@ impl TileRange {
 
     /// Each tile once, row by row.
     pub fn iter(&self) -> impl Iterator<Item = TileId> + use<> {
-        let mut once = self.clone();
-        for axis in 0..2 {
-            once.spans[axis].end = once.spans[axis].start + self.distinct(axis);
-        }
-        once.cells().map(|cell| cell.tile)
+        self.walk([0, 1].map(|axis| self.distinct(axis))).map(|(_, cell)| cell.tile)
     }
 
     /// The tiles of this range that are not in `other`.
@@ -66,30 +62,31 @@ impl TileRange {
 
     /// Each tile once, with the square of its distance from the middle, in tiles.
     pub(crate) fn with_distances(&self) -> impl Iterator<Item = (TileId, f32)> + use<> {
-        let [columns, rows] = [0, 1].map(|axis| self.distinct(axis));
-        let offset = |index: i64, count: i64| (index as f32 - (count - 1) as f32 / 2.0).powi(2);
-        let distances =
-            (0..rows).flat_map(move |row| (0..columns).map(move |column| offset(column, columns) + offset(row, rows)));
-        self.iter().zip(distances)
+        let counts = [0, 1].map(|axis| self.distinct(axis));
+        let offset = move |step: [i64; 2], axis: usize| (step[axis] as f32 - (counts[axis] - 1) as f32 / 2.0).powi(2);
+        self.walk(counts).map(move |(step, cell)| (cell.tile, offset(step, 0) + offset(step, 1)))
     }
 
     /// Each tile as often as it appears.
     pub(crate) fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
-        let Self { level, spans: [columns, rows], grid } = self.clone();
-        let split = move |index: i64, axis: usize| {
-            let count = i64::from(grid[axis]);
-            if (0..count).contains(&index) {
-                (index as u32, 0)
-            } else {
-                (index.rem_euclid(count) as u32, index.div_euclid(count))
-            }
+        self.walk(self.spans.clone().map(|span| span.end - span.start)).map(|(_, cell)| cell)
+    }
+
+    /// So many columns and rows from the first cell, row by row. It counts on instead of dividing: this is the inner
+    /// loop of every update.
+    fn walk(&self, counts: [i64; 2]) -> impl Iterator<Item = ([i64; 2], Cell)> + use<> {
+        let (level, grid) = (self.level, self.grid.map(|count| i64::from(count.max(1))));
+        let first = [0, 1].map(|axis| {
+            (0, self.spans[axis].start.rem_euclid(grid[axis]), self.spans[axis].start.div_euclid(grid[axis]))
+        });
+        let next = move |(step, index, lap), axis: usize| {
+            if index + 1 < grid[axis] { (step + 1, index + 1, lap) } else { (step + 1, 0, lap + 1) }
         };
-        rows.flat_map(move |row| {
-            let (row, lap_y) = split(row, 1);
-            columns.clone().map(move |column| {
-                let (column, lap_x) = split(column, 0);
-                Cell { tile: TileId::new(level, column, row), lap: [lap_x, lap_y] }
-            })
+        let [mut x, mut y] = first;
+        (0..counts[0].saturating_mul(counts[1])).map(move |_| {
+            let found = ([x.0, y.0], Cell { tile: TileId::new(level, x.1 as u32, y.1 as u32), lap: [x.2, y.2] });
+            (x, y) = if x.0 + 1 < counts[0] { (next(x, 0), y) } else { (first[0], next(y, 1)) };
+            found
         })
     }
 

@@ -16,6 +16,7 @@ mod wait;
 mod workers;
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::time::{Duration, Instant};
 
 pub use builder::StreamerBuilder;
@@ -34,10 +35,18 @@ use crate::grid::{TileId, View};
 use crate::map::Map;
 
 /// One tile of one map.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
     feed: u32,
     tile: TileId,
+}
+
+impl Hash for Key {
+    /// As one word, since an update is mostly look-ups.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let TileId { level, column, row } = self.tile;
+        state.write_u64(u64::from(column) ^ u64::from(row) << 24 ^ u64::from(level) << 48 ^ u64::from(self.feed) << 53);
+    }
 }
 
 /// Keeps the tiles that the cameras see, and those that they are about to see, as the engine's textures `T`.

@@ -203,9 +203,10 @@ fn read(mut job: Job) -> Fetched {
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
     let run = || {
-        // A worker that wakes must not push the game's thread off its core. Only Linux sets this for one thread.
+        // The game's thread comes first, but not so far that a game that keeps every core busy starves its map.
+        // Only Linux sets this for one thread.
         #[cfg(target_os = "linux")]
-        let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
+        let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 4);
         work();
     };
     thread::Builder::new().name(name.into()).spawn(run).map(drop)

@@ -30,14 +30,14 @@ def by_libvips(path):
     picture = pyvips.Image.new_from_file(str(path)).autorot()
     if picture.format == "ushort":
         picture = (picture / 257).rint().cast("uchar")
-    yield pixels(Image.fromarray(picture.numpy()))
+    yield pixels(Image.fromarray(np.atleast_2d(picture.numpy())))
 
 
 def references(path):
     for decoder in (by_pillow, by_libvips):
         try:
             yield from decoder(path)
-        except (OSError, TypeError, pyvips.Error, ImageCms.PyCMSError):
+        except (OSError, TypeError, ValueError, pyvips.Error, ImageCms.PyCMSError):
             continue
 
 

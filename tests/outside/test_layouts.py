@@ -55,7 +55,9 @@ def test_a_deep_zoom_set_from_libvips_joins_back(options, suffix, chart, tmp_pat
     )
     vastmap("verify", tmp_path / "m.dzi")
     error = distance(joined(tmp_path / "m.dzi"), pixels(chart))
-    assert error.max() == 0 if suffix else error.mean() < 3
+    # Its default tiles are JPEG, which may lose as much as in one whole picture.
+    Image.open(chart).save(tmp_path / "whole.jpg", quality=75)
+    assert error.mean() <= (0 if suffix else 1.25 * distance(pixels(tmp_path / "whole.jpg"), pixels(chart)).mean())
 
 
 def test_cocos_tiles_equal_a_crop_loop_that_counts_y_from_the_bottom(relief, tmp_path):

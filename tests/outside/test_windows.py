@@ -58,8 +58,8 @@ def test_the_viewer_pans_zooms_resizes_reloads_and_sleeps(desktop, tmp_path):
     desktop.start(BUILT / "vastmap", "view", "m", "--latency-ms", "20", "--budget", "32MiB")
     shows(desktop, rendered("1920,1280", 0.25))
 
-    # Eight notches are two doublings, and the map point (800, 400) stays under the cursor.
-    desktop.do("mousemove", 200, 100, "click", "--repeat", 8, "--delay", 30, 4)
+    # winit counts xdotool's press and release as a notch each, so this is two doublings, about the point (800, 400).
+    desktop.do("mousemove", 200, 100, "click", "--repeat", 4, "--delay", 30, 4)
     assert offset_in(source, desktop) == (600, 300)
     desktop.do("mousemove", 700, 500, "mousedown", 1, "mousemove", 400, 400, "sleep", 2, "mouseup", 1)
     assert offset_in(source, desktop) == (900, 400)

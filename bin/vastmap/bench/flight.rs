@@ -28,16 +28,13 @@ pub struct Tally {
 /// Stands in for a GPU's staging memory.
 struct Buffers {
     free: Vec<Vec<u8>>,
-    spent: Duration,
 }
 
 impl Uploader<Vec<u8>> for Buffers {
     fn create(&mut self, tile: Tile<'_>) -> Result<Vec<u8>> {
-        let start = Instant::now();
         let mut buffer = self.free.pop().unwrap_or_default();
         buffer.clear();
         buffer.extend_from_slice(tile.pixels());
-        self.spent += start.elapsed();
         Ok(buffer)
     }
 
@@ -72,10 +69,7 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
     let layer = streamer.add(&slowed)?;
     streamer.set_wrap(layer, [true; 2]);
     let tile_bytes = pyramid.tile_size().pow(2) as usize * 4;
-    let mut buffers = Buffers {
-        free: vec![vec![1; tile_bytes]; args.budget.min(1 << 30) as usize / tile_bytes],
-        spent: Duration::ZERO,
-    };
+    let mut buffers = Buffers { free: vec![vec![1; tile_bytes]; args.budget.min(1 << 30) as usize / tile_bytes] };
     let path =
         Path { kind: args.path, map_size: pyramid.size().map(f64::from), viewport: args.viewport, speed: args.speed };
 
@@ -83,7 +77,7 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
     let (start, mut frame) = (Instant::now(), 0.0);
     while frame * FRAME < WARM_UP + args.seconds {
         let (seconds, view) = (frame * FRAME, path.view(frame * FRAME));
-        let (began, uploads_before) = (Instant::now(), buffers.spent);
+        let (uploads_before, began) = (streamer.stats().uploads, Instant::now());
         streamer.set_view(layer, view);
         if args.preload && args.path == Kind::Jumps {
             let pin = *pin.get_or_insert_with(|| streamer.preload(layer, view));
@@ -107,7 +101,7 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
             tally.sharp_frames += u64::from(sharp);
             tally.frames_to_sharp_max = tally.frames_to_sharp_max.max(blurred);
             tally.updates.push(took);
-            tally.updates_without_uploads.push(took.saturating_sub(buffers.spent - uploads_before));
+            tally.updates_without_uploads.extend((streamer.stats().uploads == uploads_before).then_some(took));
         }
 
         // As with vertical sync, a late frame misses its turns and the camera moves on.

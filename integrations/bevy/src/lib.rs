@@ -1,5 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Manual;
+
 mod assets;
 mod draw;
 mod lens;

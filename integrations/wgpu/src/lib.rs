@@ -1,5 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/wgpu.md")]
+struct Manual;
+
 mod pool;
 mod renderer;
 

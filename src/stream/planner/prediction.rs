@@ -29,6 +29,9 @@ pub(super) fn predict(layer: &Layer, latency: f64, most: usize, offer: &mut impl
     let mut area = |seen: Rect, wanted: Rect, level: u8, after: f64| {
         for cell in pyramid.under(wanted, level, layer.wrap).limited_to(most).cells() {
             let bounds = pyramid.cell_bounds(cell);
+            if level == layer.level && bounds.overlaps(&seen) {
+                continue;
+            }
             let time = |axis: usize| {
                 let ((low, high), (start, end), speed) = (seen.span(axis), bounds.span(axis), motion.velocity[axis]);
                 ((start - high) / speed.max(turn_speed)).max((low - end) / (-speed).max(turn_speed)).max(0.0)
