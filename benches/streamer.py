@@ -44,7 +44,8 @@ def main() -> None:
         "peak MiB",
         "loaded ÷ drawn",
         "`update` p99, ms",
-        "without uploads",
+        "less uploads: p50, p99",
+        "frames with none: p99",
     ]
     maps.print_header("case", *ours, "background: sharp", "blocking: frames a second")
     for viewport, speed, latency, budget, path in CASES:
@@ -63,7 +64,8 @@ def main() -> None:
             f"{found['peak_bytes'] / 2**20:.1f}",
             f"{found['tiles_loaded'] / found['tiles_drawn']:.2f}" if found["tiles_drawn"] else "",
             f"{found['update_us_p99'] / 1000:.2f}",
-            f"{found['update_without_uploads_us_p99'] / 1000:.3f}",
+            ", ".join(f"{found[f'update_without_uploads_us_{rank}'] / 1000:.3f}" for rank in ("p50", "p99")),
+            f"{found['quiet_update_us_p99'] / 1000:.3f}" if found["quiet_update_us_p99"] else "",
             *baselines,
         )
 

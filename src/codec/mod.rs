@@ -7,7 +7,9 @@ mod encode;
 mod png_tile;
 mod png_writer;
 
-pub(crate) use decode::{Expect, decode, jpeg_options};
+#[cfg(feature = "slice")]
+pub(crate) use decode::jpeg_options;
+pub(crate) use decode::{Expect, decode};
 #[cfg(feature = "slice")]
 pub(crate) use encode::{Encoder, Pixels};
 pub(crate) use png_writer::write_png;

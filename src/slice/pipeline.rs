@@ -73,12 +73,14 @@ fn spawn<'s, T: Send + 's>(
     thread::Builder::new().name("vastmap slicer".into()).spawn_scoped(scope, work).at("starting a thread")
 }
 
+/// Recent encodings by the hash of their pixels, and their total size.
+type Known = (LruCache<u128, Arc<[u8]>>, usize);
+
 struct Shared<'a> {
     options: &'a Slicer,
     cutter: Cutter,
     output: &'a Output,
-    /// Recent encodings by the hash of their pixels, and their total size.
-    known: Mutex<(LruCache<u128, Arc<[u8]>>, usize)>,
+    known: Mutex<Known>,
     failure: OnceLock<Error>,
 }
 

@@ -51,6 +51,7 @@ pub struct Patch<'a, T> {
     pub view: View,
     /// For each block, by row and then column, its texture and the position of its top-left texel in that; `None`
     /// where it is transparent.
+    #[allow(clippy::type_complexity, reason = "an alias would be one more public name")]
     pub blocks: [[Option<(&'a T, [u32; 2])>; 3]; 3],
 }
 

@@ -106,7 +106,8 @@ fn headers_are_sent() {
 
 #[test]
 fn lasting_and_passing_failures_are_told_apart() {
-    let answers: [(fn() -> Vec<u8>, ErrorKind, Option<u64>); 7] = [
+    type Answer = fn() -> Vec<u8>;
+    let answers: [(Answer, ErrorKind, Option<u64>); 7] = [
         (|| response("404 Not Found", "", b""), ErrorKind::NotFound, None),
         (|| response("503 Busy", "", b""), ErrorKind::Unavailable, None),
         (|| response("429 Slow Down", "Retry-After: 7\r\n", b""), ErrorKind::Unavailable, Some(7)),

@@ -127,7 +127,8 @@ fn a_descriptor_from_a_stranger_is_checked() {
 fn the_pmtiles_crate_reads_our_archive_tile_for_tile() {
     // More than 65,535 tiles, so that there are leaf directories; a third of them are the same.
     let folder = tempdir().unwrap();
-    let color = |column: u32, row: u32| if row % 3 == 0 { [9, 9, 9, 255] } else { [column as u8, row as u8, 0, 255] };
+    let color =
+        |column: u32, row: u32| if row.is_multiple_of(3) { [9, 9, 9, 255] } else { [column as u8, row as u8, 0, 255] };
     let (path, picture) = (folder.path().join("m.pmtiles"), Image::from_fn(4096, 4096, |x, y| color(x / 16, y / 16)));
     let map = slice(&Slicer::new().tile_size(16), &picture, &path).unwrap();
     let header = fs::read(&path).unwrap();

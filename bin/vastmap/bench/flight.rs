@@ -18,7 +18,10 @@ pub struct Tally {
     pub blank_frames: u64,
     pub frames_to_sharp_max: u64,
     pub updates: Vec<Duration>,
+    /// Every update, less the time in the uploader.
     pub updates_without_uploads: Vec<Duration>,
+    /// The updates that uploaded nothing.
+    pub quiet_updates: Vec<Duration>,
     pub peak_bytes: u64,
     pub tiles_loaded: u64,
     pub tiles_drawn: u64,
@@ -28,13 +31,15 @@ pub struct Tally {
 /// Stands in for a GPU's staging memory.
 struct Buffers {
     free: Vec<Vec<u8>>,
+    spent: Duration,
 }
 
 impl Uploader<Vec<u8>> for Buffers {
     fn create(&mut self, tile: Tile<'_>) -> Result<Vec<u8>> {
-        let mut buffer = self.free.pop().unwrap_or_default();
+        let (began, mut buffer) = (Instant::now(), self.free.pop().unwrap_or_default());
         buffer.clear();
         buffer.extend_from_slice(tile.pixels());
+        self.spent += began.elapsed();
         Ok(buffer)
     }
 
@@ -69,7 +74,8 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
     let layer = streamer.add(&slowed)?;
     streamer.set_wrap(layer, [true; 2]);
     let tile_bytes = pyramid.tile_size().pow(2) as usize * 4;
-    let mut buffers = Buffers { free: vec![vec![1; tile_bytes]; args.budget.min(1 << 30) as usize / tile_bytes] };
+    let free = vec![vec![1; tile_bytes]; args.budget.min(1 << 30) as usize / tile_bytes];
+    let mut buffers = Buffers { free, spent: Duration::ZERO };
     let path =
         Path { kind: args.path, map_size: pyramid.size().map(f64::from), viewport: args.viewport, speed: args.speed };
 
@@ -77,7 +83,7 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
     let (start, mut frame) = (Instant::now(), 0.0);
     while frame * FRAME < WARM_UP + args.seconds {
         let (seconds, view) = (frame * FRAME, path.view(frame * FRAME));
-        let (uploads_before, began) = (streamer.stats().uploads, Instant::now());
+        let began = Instant::now();
         streamer.set_view(layer, view);
         if args.preload && args.path == Kind::Jumps {
             let pin = *pin.get_or_insert_with(|| streamer.preload(layer, view));
@@ -89,7 +95,7 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
         } else {
             streamer.update_with(&mut buffers);
         }
-        let took = began.elapsed();
+        let (took, uploading) = (began.elapsed(), std::mem::take(&mut buffers.spent));
 
         let (sharp, blank) = judge(&streamer, layer, map, &view);
         tally.blank_frames += u64::from(blank);
@@ -101,7 +107,8 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
             tally.sharp_frames += u64::from(sharp);
             tally.frames_to_sharp_max = tally.frames_to_sharp_max.max(blurred);
             tally.updates.push(took);
-            tally.updates_without_uploads.extend((streamer.stats().uploads == uploads_before).then_some(took));
+            tally.updates_without_uploads.push(took.saturating_sub(uploading));
+            tally.quiet_updates.extend(uploading.is_zero().then_some(took));
         }
 
         // As with vertical sync, a late frame misses its turns and the camera moves on.

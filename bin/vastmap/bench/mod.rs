@@ -58,7 +58,8 @@ enum Loader {
 pub fn run(args: Args) -> Result<()> {
     let mut tally = flight::fly(&Map::open(&args.map)?, &args)?;
     let [p50, p99, longest] = percentiles(&mut tally.updates);
-    let [_, bare_p99, _] = percentiles(&mut tally.updates_without_uploads);
+    let [bare_p50, bare_p99, _] = percentiles(&mut tally.updates_without_uploads);
+    let [_, quiet_p99, _] = percentiles(&mut tally.quiet_updates);
     let Tally {
         frames,
         sharp_frames,
@@ -73,7 +74,8 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         let results = json!({
             "frames": frames, "sharp_frames": sharp_frames, "blank_frames": blank_frames, "frames_to_sharp_max": frames_to_sharp_max,
-            "update_us_p50": p50, "update_us_p99": p99, "update_us_max": longest, "update_without_uploads_us_p99": bare_p99,
+            "update_us_p50": p50, "update_us_p99": p99, "update_us_max": longest, "quiet_update_us_p99": quiet_p99,
+            "update_without_uploads_us_p50": bare_p50, "update_without_uploads_us_p99": bare_p99,
             "peak_bytes": peak_bytes, "budget": args.budget, "tiles_loaded": tiles_loaded, "tiles_drawn": tiles_drawn, "evictions": evictions,
         });
         say!("{results:#}");

@@ -91,7 +91,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Format, Sheet)> {
 
 /// The metadata files: one, or one for each page.
 pub(super) fn write(format: Format, sheet: Sheet) -> Result<Vec<Vec<u8>>> {
-    let one_page: fn(Format, &Page, &[&Frame], &[String]) -> Result<Vec<u8>> = match format {
+    let one_page = match format {
         Format::Plist2 | Format::Plist3 => plist::write,
         Format::JsonHash | Format::JsonArray => json::write,
         Format::Gdx => return Ok(vec![gdx::write(&sheet)?]),

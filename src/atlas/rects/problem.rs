@@ -97,9 +97,9 @@ impl Problem {
     pub(super) fn sorted(&self, order: usize) -> Vec<Item> {
         let items = (0..).zip(&self.sizes).map(|(index, &[width, height])| Item { width, height, index });
         let mut items: Vec<_> = items
-            .map(
-                |item| if self.rotate && (item.width < item.height) == (order % 2 == 0) { item.turned() } else { item },
-            )
+            .map(|item| {
+                if self.rotate && (item.width < item.height) == order.is_multiple_of(2) { item.turned() } else { item }
+            })
             .collect();
         items.sort_by_key(|item| {
             let measure =

@@ -33,7 +33,8 @@ fn failures(streamer: &mut Streamer<TileId>, frames: u32) -> Vec<(TileId, String
 
 #[test]
 fn a_failed_tile_is_drawn_from_its_parent_and_reported_once() {
-    let faults: [(fn() -> Result<TileData>, &str); 4] = [
+    type Load = fn() -> Result<TileData>;
+    let faults: [(Load, &str); 4] = [
         (|| Err(Error::new(ErrorKind::NotFound, "gone")), "gone"),
         (|| Ok(TileData::Encoded(b"\x89PNG junk".to_vec())), "damaged"),
         (|| Ok(TileData::Pixels(Image::new(3, 3))), "3×3"),
@@ -73,11 +74,13 @@ fn a_passing_failure_is_retried_with_back_off_and_retry_after_is_obeyed() {
 fn updating_and_dropping_return_while_the_source_is_blocked() {
     let (entered, first_blocked) = std::sync::mpsc::channel();
     let map = map_of(pyramid(), move |tile, _| {
-        while tile.level < 4 {
+        if tile.level == 4 {
+            return Ok(marked(tile, 16));
+        }
+        loop {
             let _ = entered.send(());
             std::thread::park();
         }
-        Ok(marked(tile, 16))
     });
     let (mut streamer, layer) = showing(Streamer::builder(), &map, view());
     run(&mut streamer, 1);

@@ -59,7 +59,9 @@ fn a_missing_tile_is_drawn_from_its_descendants() {
 #[test]
 fn identical_tiles_share_a_texture_and_transparent_ones_take_none() {
     let tile = |tile: TileId, _: &_| {
-        Ok(TileData::Pixels(Image::from_fn(16, 16, |_, _| [7, 7, 7, if tile.column % 2 == 0 { 255 } else { 0 }])))
+        Ok(TileData::Pixels(Image::from_fn(16, 16, |_, _| {
+            [7, 7, 7, if tile.column.is_multiple_of(2) { 255 } else { 0 }]
+        })))
     };
     let (mut streamer, layer) =
         showing(manual(), &map_of(Pyramid::new(64, 64, 16).unwrap(), tile), View::fit([64; 2], [64; 2]));
