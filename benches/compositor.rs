@@ -52,7 +52,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut frame = Pixmap::new(SIZE[0], SIZE[1]).ok_or("no frame")?;
     let other = vec![1; frame.data().len()];
     let copy = time(|| black_box(frame.data_mut()).copy_from_slice(black_box(&other)));
-    println!("| zoom | all cores | one thread | compared with | one thread's share of that |\n|---|---|---|---|---|");
+    println!("| zoom | compared with | all cores (the default) | one thread |\n|---|---|---|---|");
     for zoom in [1.0, 0.75, 1.37] {
         let (streamer, layer) = loaded(zoom, Texture::new)?;
         let [many, one] = [true, false].map(|threaded| {
@@ -66,7 +66,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             })?;
             ("tiny-skia", time(|| with_tiny_skia(&streamer, layer, zoom as f32, &mut frame)))
         };
-        println!("| {zoom} | {many:.2} ms | {one:.2} ms | {name}, {rival:.2} ms | {:.2}× |", one / rival);
+        let [many, one] = [many, one].map(|ours| format!("{ours:.2} ms, {:.2}× its time", ours / rival));
+        println!("| {zoom} | {name}, {rival:.2} ms | {many} | {one} |");
     }
     Ok(())
 }

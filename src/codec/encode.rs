@@ -1,7 +1,7 @@
 //! Encodes tiles.
 
-use super::TileFormat;
 use super::png_tile::PngEncoder;
+use super::{TileFormat, jpeg_tile};
 use crate::base::error::{Error, Result};
 use crate::base::names::Effort;
 
@@ -34,14 +34,7 @@ impl Encoder {
         let failed = |cause: &dyn std::error::Error| Error::unsupported(format!("cannot encode as {format}: {cause}"));
         match format {
             TileFormat::Png => self.png.encode(pixels, output).map_err(|e| failed(&e)),
-            TileFormat::Jpeg => {
-                use jpeg_encoder::{ChromaSubsamplingMethod, ColorType};
-                let mut encoder = jpeg_encoder::Encoder::new(output, self.quality);
-                encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
-                encoder.set_optimized_huffman_tables(self.effort == Effort::Best);
-                let color = if channels == 4 { ColorType::Rgba } else { ColorType::Rgb };
-                encoder.encode(bytes, width as u16, height as u16, color).map_err(|e| failed(&e))
-            }
+            TileFormat::Jpeg => jpeg_tile::encode(pixels, self.quality, self.effort, output).map_err(|e| failed(&e)),
             TileFormat::Webp => {
                 let color = if channels == 4 { image_webp::ColorType::Rgba8 } else { image_webp::ColorType::Rgb8 };
                 image_webp::WebPEncoder::new(output).encode(bytes, width, height, color).map_err(|e| failed(&e))

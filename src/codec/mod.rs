@@ -4,6 +4,8 @@ mod decode;
 #[cfg(feature = "slice")]
 mod encode;
 #[cfg(feature = "slice")]
+mod jpeg_tile;
+#[cfg(feature = "slice")]
 mod png_tile;
 mod png_writer;
 

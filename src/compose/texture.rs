@@ -45,20 +45,27 @@ impl Row<'_> {
 
 /// `y` counts the top border as 0.
 pub(super) fn row<'a>(patch: &Patch<'a, Texture>, y: usize) -> Row<'a> {
+    Row { left: run(patch, 0, y, 1)[0], own: own_row(patch, y), right: run(patch, 2, y, 1)[0] }
+}
+
+/// The row without its borders, each of which costs a cache miss.
+pub(super) fn own_row<'a>(patch: &Patch<'a, Texture>, y: usize) -> &'a [[u8; 4]] {
+    run(patch, 1, y, patch.owned.width as usize)
+}
+
+#[inline(always)]
+fn run<'a>(patch: &Patch<'a, Texture>, column: usize, y: usize, length: usize) -> &'a [[u8; 4]] {
     static CLEAR: [[u8; 4]; crate::Pyramid::MAX_TILE as usize] = [[0; 4]; _];
-    let (blocks, down) = match y {
-        0 => (patch.blocks[0], 0),
-        y if y > patch.owned.height as usize => (patch.blocks[2], 0),
-        y => (patch.blocks[1], y - 1),
+    let (row, down) = match y {
+        0 => (0, 0),
+        y if y > patch.owned.height as usize => (2, 0),
+        y => (1, y - 1),
     };
-    let run = |block: Option<(&'a Texture, [u32; 2])>, length: usize| {
-        let texels = block.and_then(|(texture, [x, y])| {
-            let start = (y as usize + down) * texture.image.width() as usize + x as usize;
-            texture.image.pixels().as_chunks().0.get(start..start + length)
-        });
-        texels.unwrap_or(&CLEAR[..length])
-    };
-    Row { left: run(blocks[0], 1)[0], own: run(blocks[1], patch.owned.width as usize), right: run(blocks[2], 1)[0] }
+    let texels = patch.blocks[row][column].and_then(|(texture, [x, y])| {
+        let start = (y as usize + down) * texture.image.width() as usize + x as usize;
+        texture.image.pixels().as_chunks().0.get(start..start + length)
+    });
+    texels.unwrap_or(&CLEAR[..length])
 }
 
 /// Whether a patch hides whatever lies under it.

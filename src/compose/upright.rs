@@ -36,11 +36,10 @@ pub(super) fn draw(patch: &Patch<'_, Texture>, filter: Filter, band: &mut Band<'
     for y in rows {
         let target = &mut band.pixels[(y - band.rows.start) * band.width..][columns.clone()];
         let (index, weight) = tap(1, y);
-        let upper = texture::row(patch, index);
         let plain = taps
             .copies_from()
             .filter(|_| weight == 0)
-            .and_then(|first| upper.own.get(first.checked_sub(1)?..)?.get(..target.len()));
+            .and_then(|first| texture::own_row(patch, index).get(first.checked_sub(1)?..)?.get(..target.len()));
         if let Some(source) = plain {
             if opaque {
                 target.copy_from_slice(source)
@@ -49,7 +48,8 @@ pub(super) fn draw(patch: &Patch<'_, Texture>, filter: Filter, band: &mut Band<'
             }
             continue;
         }
-        let (lower, inside) = (texture::row(patch, index + 1), own.start - 1..own.end - 1);
+        let (upper, lower) = (texture::row(patch, index), texture::row(patch, index + 1));
+        let inside = own.start - 1..own.end - 1;
         texels[0] = kernels::mix(upper.left, lower.left, weight);
         texels[width + 1] = kernels::mix(upper.right, lower.right, weight);
         kernels::mix_rows(&upper.own[inside.clone()], &lower.own[inside], weight, &mut texels[own.clone()]);

@@ -1,4 +1,6 @@
 //! Makes one row of the next level from two rows.
+//!
+//! The work is table look-ups, and stays scalar: with AVX2 gathers it measured four times slower.
 
 use crate::base::color::{LIGHT, Light};
 use crate::base::names::Filter;
