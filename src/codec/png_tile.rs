@@ -14,7 +14,7 @@ use crate::base::simd::vectorized;
 const FILTER_NONE: u8 = 0;
 const FILTER_PAETH: u8 = 4;
 /// From this share of repeated runs on, searching for repeats beats prediction.
-const REPETITIVE: f32 = 0.5;
+const REPETITIVE: f32 = 0.65;
 
 pub(super) struct PngEncoder {
     effort: Effort,
