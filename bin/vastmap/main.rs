@@ -1,11 +1,8 @@
 //! The `vastmap` command.
 
-/// Prints a line to stdout. A reader that has gone away, as `head` does, is no reason to fail.
+/// Prints a line of the result.
 macro_rules! say {
-    ($($text:tt)*) => {{
-        use std::io::Write;
-        let _ = writeln!(std::io::stdout(), $($text)*);
-    }};
+    ($($text:tt)*) => { $crate::print_line(format_args!($($text)*)) };
 }
 
 mod atlas;
@@ -21,6 +18,7 @@ mod verify;
 #[cfg(feature = "viewer")]
 mod view;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -70,6 +68,16 @@ fn main() -> ExitCode {
             eprintln!("error: {error}");
             ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
         }
+    }
+}
+
+/// A reader that has gone away, as `head` does, is no reason to fail; a full disk is.
+fn print_line(line: std::fmt::Arguments<'_>) {
+    if let Some(error) =
+        writeln!(io::stdout(), "{line}").err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+    {
+        eprintln!("error: stdout: {}", vastmap::Error::from(error));
+        std::process::exit(1);
     }
 }
 

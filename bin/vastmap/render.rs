@@ -33,6 +33,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (map, view) = (Map::open(&args.map)?, View::new(args.center, args.zoom, args.viewport));
+    if map.pyramid().visible(&view).is_empty() {
+        let [width, height] = map.pyramid().size();
+        eprintln!("warning: the view is off the {width}×{height} map, so the picture is empty; check --center");
+    }
     // Where nothing is blended, straight alpha passes through, which premultiplying would round.
     let texel = f64::from(1u32 << map.pyramid().level_for(args.zoom));
     let aligned = args.zoom * texel == 1.0 && view.to_map([0.0; 2]).iter().all(|at| at % texel == 0.0);

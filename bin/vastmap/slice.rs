@@ -22,9 +22,9 @@ pub struct Args {
     /// How tiles are encoded; all but jpeg are lossless
     #[arg(long, default_value = "png", value_parser = one_of::<TileFormat>(&["png", "jpeg", "webp", "qoi"]))]
     format: TileFormat,
-    /// The quality of JPEG tiles, from 1 to 100
-    #[arg(long, default_value_t = 85)]
-    quality: u8,
+    /// The quality of JPEG tiles, from 1 to 100 [default: 85]
+    #[arg(long)]
+    quality: Option<u8>,
     /// How hard PNG and JPEG tiles are compressed
     #[arg(long, default_value = "normal", value_parser = one_of::<Effort>(&["fast", "normal", "best"]))]
     effort: Effort,
@@ -55,17 +55,23 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let start = Instant::now();
+    let (start, is_new) = (Instant::now(), !args.output.exists());
     let (slicer, bar) = with_terminal(args.slicer());
     let sliced = slicer.slice(&args.input, &args.output);
     bar.finish_and_clear();
     let (sliced, seconds) = (sliced?, start.elapsed().as_secs_f64());
     sliced.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    if args.quality.is_some() && args.format != TileFormat::Jpeg {
+        eprintln!("warning: {} tiles are lossless, so --quality does nothing; it goes with --format jpeg", args.format);
+    }
+    if is_new && sliced.path.extension().is_some() && sliced.path.is_dir() {
+        eprintln!("warning: {} is a folder of tiles; for one file, end the name with .pmtiles", sliced.path.display());
+    }
 
     let [width, height] = sliced.pyramid.size();
     if args.json {
         let summary = json!({
-            "output": args.output.to_string_lossy(), "layout": sliced.layout.to_string(), "width": width, "height": height,
+            "output": sliced.path.to_string_lossy(), "layout": sliced.layout.to_string(), "width": width, "height": height,
             "tile_size": args.tile_size, "gutter": args.gutter, "levels": sliced.pyramid.levels(), "format": args.format.to_string(),
             "tiles": sliced.tiles, "unchanged": sliced.unchanged, "bytes": sliced.bytes, "seconds": seconds,
         });
@@ -73,10 +79,11 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         let (tiles, levels) = (count(sliced.tiles, "tile"), count(sliced.pyramid.levels(), "level"));
         let unchanged = if sliced.unchanged > 0 { format!(" ({} unchanged)", sliced.unchanged) } else { String::new() };
-        let (output, bytes) = (args.output.display(), show_bytes(sliced.bytes));
+        let (output, bytes) = (sliced.path.display(), show_bytes(sliced.bytes));
         say!(
-            "{output}: {width}×{height} px, {tiles}{unchanged} in {levels}, {bytes} of {}, {seconds:.2} s",
-            args.format
+            "{output}: {width}×{height} px, {tiles}{unchanged} in {levels}, {} in the {} layout, {bytes}, {seconds:.2} s",
+            args.format,
+            sliced.layout
         );
     }
     Ok(())
@@ -85,7 +92,8 @@ pub fn run(args: Args) -> Result<()> {
 impl Args {
     fn slicer(&self) -> Slicer {
         let mut slicer = Slicer::new().tile_size(self.tile_size).gutter(self.gutter).filter(self.filter);
-        slicer = slicer.format(self.format).quality(self.quality).effort(self.effort).max_memory(self.max_memory);
+        slicer = slicer.format(self.format).effort(self.effort).max_memory(self.max_memory);
+        slicer = self.quality.into_iter().fold(slicer, Slicer::quality);
         slicer = self.layout.into_iter().fold(slicer, Slicer::layout);
         slicer = self.levels.into_iter().fold(slicer, Slicer::levels);
         slicer = self.background.into_iter().fold(slicer, Slicer::background);

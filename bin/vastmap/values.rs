@@ -86,6 +86,9 @@ pub fn count(number: impl Display, noun: &str) -> String {
 
 /// A name that does not promise another format.
 pub fn png_path(text: &str) -> Result<PathBuf, String> {
+    if text == "-" {
+        return Err("the picture cannot go to stdout; name a file".into());
+    }
     let path = PathBuf::from(text);
     let is_png = path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png"));
     if is_png { Ok(path) } else { Err("the picture is written as PNG; end its name with .png".into()) }

@@ -13,7 +13,7 @@ pub fn world(side: u32) -> Result<Map> {
 
 /// The map named on the command line, or else a generated one.
 pub fn from_arguments() -> Result<Map> {
-    std::env::args_os().nth(1).map_or_else(|| world(12_000), Map::open)
+    std::env::args_os().nth(1).map_or_else(|| world(13_000), Map::open)
 }
 
 struct Terrain(Pyramid);

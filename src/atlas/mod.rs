@@ -21,6 +21,7 @@ mod frame;
 mod model;
 mod natural;
 mod open;
+mod owners;
 mod packer;
 mod rects;
 mod save;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::formats::Sheet;
-use super::{Atlas, Frame, Page, RectPacker, Rotation};
+use super::{Atlas, Frame, Page, RectPacker, Rotation, owners};
 use crate::base::error::{At, Error, Result};
 use crate::base::image::{Image, Region, repeat_edges};
 
@@ -73,7 +73,7 @@ impl Packer {
     /// among its sprites.
     #[must_use]
     pub fn skip_atlas(mut self, metadata: impl AsRef<Path>) -> Self {
-        self.skipped.extend(Atlas::files_at(metadata.as_ref()).iter().filter_map(|file| file.canonicalize().ok()));
+        self.skipped.extend(owners::files_of(metadata.as_ref()).iter().filter_map(|file| file.canonicalize().ok()));
         self
     }
 

@@ -5,11 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::formats::{self, Format, Sheet};
-use super::open::MAX_METADATA;
-use super::{Atlas, Frame, Page};
-use crate::base::error::{At, Error, ErrorKind, Result};
+use super::{Atlas, Frame, Page, owners};
+use crate::base::error::{At, Error, Result};
 use crate::base::image::Image;
-use crate::io::{Draft, Store};
+use crate::io::Draft;
 
 impl Atlas {
     /// Writes the metadata to `path` and the pages beside it as PNG files of the same name, the later ones with `-1`,
@@ -19,8 +18,8 @@ impl Atlas {
     /// Tags, pivots, durations and aliases that were read from another atlas are not written.
     ///
     /// # Errors
-    /// When the format is only read or cannot hold a frame, a file of one of these names is not part of an earlier
-    /// atlas, or a file cannot be written.
+    /// When the format is only read or cannot hold a frame, a file of one of these names is not the earlier atlas's
+    /// alone, or a file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<Vec<PathBuf>> {
         let path = path.as_ref();
         let file_name =
@@ -48,14 +47,8 @@ impl Atlas {
             .map(|index| name(index, ".png"))
             .chain((0..documents.len()).rev().map(|index| name(index, extension)));
         let files: Vec<PathBuf> = names.map(|name| path.with_file_name(name)).collect();
-        let earlier = Self::files_at(path);
-        let is_taken =
-            |file: &&PathBuf| fs::metadata(file).is_ok_and(|facts| facts.len() > 0) && !earlier.contains(file);
-        if let Some(file) = files.iter().find(is_taken) {
-            let message =
-                "this file is not part of an atlas that can be replaced; move it, or choose another output name";
-            return Err(Error::new(ErrorKind::Refused, message)).at(file.display());
-        }
+        owners::check_replaceable(path, &files)?;
+        let earlier = owners::files_of(path);
         let mut drafts =
             pages.iter().zip(&files).map(|(page, file)| page.draft_png(file)).collect::<Result<Vec<_>>>()?;
         for (document, file) in documents.iter().rev().zip(&files[pages.len()..]) {
@@ -70,26 +63,6 @@ impl Atlas {
             }
         }
         Ok(files)
-    }
-
-    /// The files of the atlases beside `path` that have its name, in any format. They may share their pages.
-    pub(super) fn files_at(path: &Path) -> Vec<PathBuf> {
-        let read = |path: &Path| {
-            let (store, name) = Store::around(path).ok()?;
-            Some(formats::read(&store.file(&name, MAX_METADATA).ok()?).ok()?.1)
-        };
-        let mut files = Vec::new();
-        for first in
-            [path.to_owned(), path.with_extension("json"), path.with_extension("plist"), path.with_extension("atlas")]
-        {
-            let related = read(&first).map(|sheet| sheet.related).unwrap_or_default();
-            for metadata in related.iter().map(|name| path.with_file_name(name)).chain([first]) {
-                if let Some(sheet) = read(&metadata) {
-                    files.extend(sheet.pages.iter().map(|page| path.with_file_name(&page.file)).chain([metadata]));
-                }
-            }
-        }
-        files
     }
 
     /// A page and its frames, with the turned sprites lying the way that the format has them.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Atlas, Frame};
-use crate::base::error::{Error, Result};
+use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Image;
 use crate::base::parallel;
 
@@ -43,10 +43,11 @@ impl Atlas {
     }
 
     /// Writes every frame and alias as a PNG file under `folder`, and returns the files. Names keep their folders, get
-    /// `.png` if they lack it, cannot leave `folder`, and are numbered where two would be the same file.
+    /// `.png` if they lack it, cannot leave `folder`, and are numbered where two would be the same file. Files
+    /// of those names are replaced.
     ///
     /// # Errors
-    /// When the pictures are not loaded, or a file cannot be written.
+    /// When the pictures are not loaded, a sprite would replace one of the atlas's pages, or a file cannot be written.
     pub fn unpack(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let names = self
             .frames()
@@ -69,8 +70,28 @@ impl Atlas {
             }
             files.push((frame, folder.as_ref().join(name)));
         }
+        if let Some((_, file)) = files.iter().find(|(_, file)| self.is_page(file)) {
+            let message = "this is a page of the atlas, and a sprite has its name; unpack into another folder";
+            return Err(Error::new(ErrorKind::Refused, message)).at(file.display());
+        }
         parallel::try_for_each(files.iter(), |(frame, file)| self.sprite(frame)?.save_png(file))?;
         Ok(files.into_iter().map(|(_, file)| file).collect())
+    }
+
+    /// By name and pixels, since an atlas need not know where it came from. A page that is one whole sprite loses nothing.
+    fn is_page(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_whole = |index: usize, size: [u32; 2]| {
+            self.frames()
+                .iter()
+                .filter(|frame| frame.page == index)
+                .all(|frame| frame.source_size == size && frame.size() == size && frame.rotation.quarter_turns() == 0)
+        };
+        self.pages.iter().enumerate().any(|(index, page)| {
+            page.file.to_lowercase().ends_with(&name)
+                && !is_whole(index, page.size)
+                && Image::open(file).ok() == page.image
+        })
     }
 }
 

@@ -110,6 +110,7 @@ impl From<io::Error> for Error {
         let (kind, remedy) = match error.kind() {
             Io::NotFound | Io::NotADirectory => (ErrorKind::NotFound, "; check the path"),
             Io::PermissionDenied | Io::ReadOnlyFilesystem => (ErrorKind::Refused, "; check the permissions"),
+            Io::AlreadyExists => (ErrorKind::Refused, "; a file is where a folder must go, so choose another name"),
             Io::IsADirectory => (ErrorKind::Refused, "; name a file"),
             Io::StorageFull | Io::QuotaExceeded | Io::FileTooLarge => (ErrorKind::Limit, "; free some disk space"),
             Io::UnexpectedEof | Io::InvalidData => (ErrorKind::Corrupt, "; copy the file again"),

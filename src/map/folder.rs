@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Facts, Layout, Map, TileData, Tiles};
-use crate::base::error::{At, Error, Result, if_found};
+use crate::base::error::{At, Error, ErrorKind, Result, if_found};
 use crate::codec::{self, Expect, TileFormat};
 use crate::grid::{Pyramid, TileId};
 use crate::io::Store;
@@ -11,6 +11,7 @@ use crate::io::Store;
 /// The spellings that other tools give their tiles.
 pub(super) const EXTENSIONS: [&str; 4] = ["png", "jpg", "jpeg", "webp"];
 
+#[derive(Clone)]
 pub(super) struct Folder {
     pub(super) store: Store,
     /// What goes before a tile's name: empty, or ending in a slash.
@@ -37,11 +38,11 @@ impl Folder {
     }
 
     pub(super) fn fetch(&self, tile: TileId) -> Result<TileData> {
-        let bytes = self.store.file(&self.name(tile), largest_file(self.pyramid.tile_size()));
-        if self.sparse {
-            Ok(if_found(bytes)?.map_or(TileData::Empty, TileData::Encoded))
-        } else {
-            bytes.map(TileData::Encoded)
+        match if_found(self.store.file(&self.name(tile), largest_file(self.pyramid.tile_size())))? {
+            Some(bytes) => Ok(TileData::Encoded(bytes)),
+            None if self.sparse => Ok(TileData::Empty),
+            None => Err(Error::new(ErrorKind::NotFound, "the tile is missing; copy or slice the map again"))
+                .at(self.describe(tile)),
         }
     }
 

@@ -62,7 +62,8 @@ pub(super) fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Ma
     let message = match path.map(std::fs::metadata) {
         Some(Err(error)) => return Err(error).at(place),
         _ => {
-            "there is no map here (no map.json, PMTiles, Deep Zoom, XYZ or cocos tiles); make one with `vastmap slice`"
+            "this is not a map; name a .pmtiles or .dzi file or a folder with map.json, XYZ or cocos tiles, \
+             or make one with `vastmap slice`"
         }
     };
     Err(Error::new(ErrorKind::NotFound, message)).at(place)

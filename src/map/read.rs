@@ -75,9 +75,12 @@ impl Map {
     /// When the rectangle is not within the level, a tile cannot be read or the file cannot be written.
     pub fn save_png(&self, level: u8, region: Region, path: impl AsRef<Path>) -> Result<()> {
         self.check_region(level, region)?;
-        let (size, bands) = ([region.width, region.height], self.bands(level, region));
+        let (size, mut bad_tile) = ([region.width, region.height], None);
+        let bands = self.bands(level, region).inspect(|band| bad_tile = band.as_ref().err().cloned());
         let fill = |file: &mut _| codec::write_png(file, size, self.is_opaque(), png::Compression::Fast, bands);
-        Draft::write(path.as_ref(), fill)?.publish()
+        let draft = Draft::write(path.as_ref(), fill);
+        // A bad tile is not the output's fault, so its error goes without the output's name.
+        bad_tile.map_or(draft, Err)?.publish()
     }
 
     /// The region from the top down, cut where the rows of tiles are.

@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{Map, Tiles};
+use super::folder::Folder;
+use super::{Layout, Map, Tiles};
 use crate::base::error::{Error, Result};
 use crate::base::parallel;
 use crate::grid::TileId;
@@ -38,6 +39,17 @@ impl Map {
     /// # Errors
     /// When an archive's directories are damaged, so that its tiles cannot be listed.
     pub fn verify(&self) -> Result<Verification> {
+        match (&self.0.tiles, &self.0.facts) {
+            // Web viewers read the levels above the top tile. Other tools may leave those out, but vastmap does not.
+            (Tiles::Folder(folder), Some(facts)) if facts.layout == Layout::DeepZoom && facts.content_id.is_some() => {
+                let pyramid = folder.pyramid.down_to_one_texel();
+                Folder { pyramid, ..Folder::clone(folder) }.into_map(facts.clone()).check_tiles()
+            }
+            _ => self.check_tiles(),
+        }
+    }
+
+    fn check_tiles(&self) -> Result<Verification> {
         let pyramid = self.pyramid();
         let stored = if let Tiles::Archive(archive) = &self.0.tiles { archive.stored_tiles() } else { None };
         let tiles: Box<dyn Iterator<Item = Result<TileId>> + Send> = match stored {

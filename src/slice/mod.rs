@@ -8,7 +8,7 @@ mod pipeline;
 mod strips;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::input::Input;
@@ -55,6 +55,8 @@ pub struct Slicer {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Sliced {
+    /// What to open: the output, with `.dzi` added if a Deep Zoom map's name lacked it.
+    pub path: PathBuf,
     /// The map's size and grid.
     pub pyramid: Pyramid,
     /// How it is stored.
@@ -195,8 +197,9 @@ impl Slicer {
 
     fn run<'a>(&self, open: impl FnOnce() -> Result<Input<'a>>, target: &Path) -> Result<Sliced> {
         let layout = self.checked_layout(target)?;
+        let path = output::full_name(target, layout);
         // First, so that a swap that was cut off is finished even if this run's input is that very map.
-        let claim = Output::claim(target, layout)?;
+        let claim = Output::claim(&path, layout)?;
         let mut input = open()?;
         let pyramid = self.pyramid(input.size, layout).at(&input.name)?;
         input.check_memory(pipeline::memory(&pyramid, input.channels, self.threads), self.max_memory)?;
@@ -205,7 +208,15 @@ impl Slicer {
         let output = claim.start(stored, self.format)?;
         let outcome = pipeline::run(self, &mut input, stored, layout, &output)?;
         let (bytes, unchanged) = output.finish(&self.manifest(pyramid, layout, &outcome), &self.cancel)?;
-        Ok(Sliced { pyramid, layout, tiles: stored.tile_count(), unchanged, bytes, warnings: input.warnings.take() })
+        Ok(Sliced {
+            path,
+            pyramid,
+            layout,
+            tiles: stored.tile_count(),
+            unchanged,
+            bytes,
+            warnings: input.warnings.take(),
+        })
     }
 
     fn checked_layout(&self, target: &Path) -> Result<Layout> {

@@ -51,13 +51,14 @@ impl Shell {
 fn slice_info_verify_join_and_render_agree_with_the_source() {
     let picture = noise(700, 300, true, 1);
     let shell = Shell::with(&[("地图.png", &picture)]);
-    for map in ["world", "world.pmtiles", "world.dzi"] {
+    // Deep Zoom has eight more levels, down to one pixel.
+    for (map, stored) in [("world", 9), ("world.pmtiles", 9), ("world.dzi", 17)] {
         let (summary, stderr) = shell.run(&format!("slice 地图.png -o {map}"), 0);
         assert!(summary.lines().count() == 1 && stderr.is_empty());
         let info = shell.json(&format!("info {map}"));
         assert_eq!(
             [&info["width"], &info["levels"], &info["tiles"], &shell.json(&format!("verify {map}"))["tiles"]],
-            [700, 3, 9, 9]
+            [700, 3, 9, stored]
         );
         shell.run(&format!("join {map} -o whole.png"), 0);
         shell.run(&format!("join {map} -o part.png --region 200,100,320,180"), 0);
@@ -73,9 +74,39 @@ fn slice_info_verify_join_and_render_agree_with_the_source() {
 
     fs::remove_file(shell.0.path().join("world/0/1_0.png")).unwrap();
     assert!(shell.run("verify world", 1).0.contains("1_0.png"));
-    for line in ["join world -o broken.png", "render world -o broken.png --center 300,100"] {
-        assert!(shell.run(line, 1).1.contains("1_0.png") && !shell.0.path().join("broken.png").exists());
+    for line in ["join world -o broken.png", "render world -o broken.png --center 300,100", "bench world"] {
+        assert!(shell.run(line, 1).1.starts_with("error: world") && !shell.0.path().join("broken.png").exists());
     }
+    fs::remove_file(shell.0.path().join("world_files/2/0_0.png")).unwrap();
+    assert!(shell.run("verify world.dzi", 1).0.contains("2/0_0.png: the tile is missing"));
+}
+
+#[test]
+fn a_likely_slip_is_named() {
+    let picture = gradient(40, 40);
+    let shell = Shell::with(&["a.png", "p/00_00.png", "p/01_00.png", "p/01_01.png"].map(|name| (name, &picture)));
+    fs::write(shell.0.path().join("lfs.png"), "version https://git-lfs.github.com/spec/v1").unwrap();
+    assert_eq!(shell.json("slice a.png -o deep --layout dzi")["output"], "deep.dzi");
+    for (line, status, words) in [
+        ("slice a.png -o out.pmtile", 0, "is a folder"),
+        ("slice a.png -o m --quality 50", 0, "lossless"),
+        ("render m -o r.png --center 9999,0", 0, "off the 40×40 map"),
+        ("slice p -o n", 1, "{x}_{y}"),
+        ("slice p/*.png -o n", 1, "{x}_{y}"),
+        ("slice p/{x}_{y}.png -o n", 1, "00_01.png is missing"),
+        ("slice lfs.png -o n", 1, "git lfs pull"),
+    ] {
+        assert!(shell.run(line, status).1.contains(words), "{line}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_result_that_cannot_be_written_is_a_failure() {
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    let shell = Shell::with(&[]);
+    let output = shell.command("completions bash").stdout(full).output().unwrap();
+    assert!(output.status.code() == Some(1) && output.stderr.starts_with(b"error: stdout"));
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn verify_names_each_missing_undecodable_and_wrong_sized_tile() {
     let found = Map::open(&output).unwrap().verify().unwrap();
     assert_eq!((found.tiles, found.faults.len()), (21, 3));
     for (fault, words) in
-        found.faults.iter().zip([["1_2.png", "check the path"], ["0_1.png", "8×16"], ["0_0.png", "not a PNG"]])
+        found.faults.iter().zip([["1_2.png", "is missing"], ["0_1.png", "8×16"], ["0_0.png", "not a PNG"]])
     {
         assert!(words.iter().all(|word| fault.error.to_string().contains(word)), "{}", fault.error);
     }

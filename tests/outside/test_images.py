@@ -20,6 +20,11 @@ def by_pillow(path):
     picture = ImageOps.exif_transpose(Image.open(path))
     if picture.mode.startswith("I"):
         raise OSError("Pillow clamps 16-bit grey")
+    if picture.mode == "La":
+        # Pillow loses this planar file's alpha and libvips garbles it, so each plane is decoded alone.
+        planes = [path.read_bytes()[offset:] for offset in Image.open(path).tag_v2[273]]
+        planes = [Image.frombytes("L", picture.size, plane, "packbits", "L") for plane in planes]
+        picture = Image.merge("La", planes).convert("LA")
     if profile := picture.info.get("icc_profile"):
         mode = "RGBA" if picture.mode == "RGBA" else "RGB"
         yield pixels(ImageCms.profileToProfile(picture, io.BytesIO(profile), ImageCms.createProfile("sRGB"), 0, mode))

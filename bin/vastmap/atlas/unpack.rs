@@ -15,7 +15,7 @@ const METADATA: [&str; 5] = ["plist", "json", "atlas", "xml", "txt"];
 pub struct Args {
     /// A metadata file or its URL; or a folder, whose atlases each get a folder of their own
     atlas: PathBuf,
-    /// The folder for the sprites
+    /// The folder for the sprites; files of their names are replaced
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 }

@@ -3,7 +3,9 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use vastmap::{Cancel, LayerId, Map, Result, Stats, Streamer, Tile, TileData, TileId, TileSource, Uploader, View};
+use vastmap::{
+    Cancel, Event, LayerId, Map, Result, Stats, Streamer, Tile, TileData, TileId, TileSource, Uploader, View,
+};
 
 use super::path::{JUMP_SECONDS, Kind, Path};
 use super::{Args, Loader};
@@ -90,13 +92,20 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
             streamer.set_view(pin, path.view(seconds + JUMP_SECONDS / 2.0));
         }
         if blocking {
-            // A tile that fails shows in the verdict.
+            // A tile that fails is among the events.
             let _ = streamer.wait_with(layer, Duration::from_secs(1), &mut buffers);
         } else {
             streamer.update_with(&mut buffers);
         }
         let (took, uploading) = (began.elapsed(), std::mem::take(&mut buffers.spent));
 
+        for event in streamer.events() {
+            match event {
+                Event::Failed { error, .. } if error.is_passing() => eprintln!("warning: {error}"),
+                Event::Failed { error, .. } => return Err(error.clone()),
+                _ => {}
+            }
+        }
         let (sharp, blank) = judge(&streamer, layer, map, &view);
         tally.blank_frames += u64::from(blank);
         if seconds < WARM_UP {

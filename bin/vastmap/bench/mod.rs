@@ -10,7 +10,7 @@ use serde_json::json;
 use vastmap::{Map, Result};
 
 use self::flight::Tally;
-use crate::values::{self, MAP_HELP, show_bytes};
+use crate::values::{self, MAP_HELP, count, show_bytes};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -83,12 +83,13 @@ pub fn run(args: Args) -> Result<()> {
     }
     let share = 100.0 * sharp_frames as f64 / frames.max(1) as f64;
     say!(
-        "frames  {frames} in {} s, {share:.1}% sharp, {blank_frames} blank; sharp again within {frames_to_sharp_max}",
-        args.seconds
+        "frames  {frames} in {} s, {share:.1}% sharp, {blank_frames} blank; the longest blur is {}",
+        args.seconds,
+        count(frames_to_sharp_max, "frame")
     );
     say!("update  p50 {p50:.0} µs, p99 {p99:.0} µs, longest {longest:.0} µs; p99 without uploads {bare_p99:.0} µs");
     say!("memory  peak {} of {}", show_bytes(peak_bytes), show_bytes(args.budget));
-    say!("tiles   {tiles_loaded} loaded, {tiles_drawn} drawn, {evictions} evicted");
+    say!("tiles   {tiles_loaded} loaded, {tiles_drawn} first drawn, {evictions} evicted, after the warm-up");
     Ok(())
 }
 

@@ -22,7 +22,10 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
         let named: Vec<(&str, &Value)> = match frames {
             Value::Object(frames) => frames.iter().map(|(name, fields)| (name.as_str(), fields)).collect(),
             Value::Array(frames) => {
-                frames.iter().map(|fields| (fields["filename"].as_str().unwrap_or_default(), fields)).collect()
+                let named = frames.iter().map(|fields| Some((fields["filename"].as_str()?, fields)));
+                named
+                    .collect::<Option<_>>()
+                    .ok_or_else(|| Error::corrupt("a frame has no filename; export the atlas again"))?
             }
             _ => return Err(not_an_atlas()),
         };

@@ -84,7 +84,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Format, Sheet)> {
         Some(b'{' | b'[') => json::read(text),
         Some(b'<') if text.contains("<TextureAtlas") => starling::read(text),
         Some(b'<') if text.contains("<plist") || text.contains("<dict") => plist::read_xml(text),
-        Some(b'<') | None => Err(not_an_atlas()),
+        Some(b'<') => Err(not_an_atlas()),
+        None => Err(Error::unsupported("the file is empty; copy or export it again")),
         Some(_) => gdx::read(text),
     }
 }

@@ -142,8 +142,11 @@ impl RectPacker {
 
     /// The same options, for pages that must be readable as pictures.
     pub(super) fn for_pictures(self) -> Result<Self> {
-        if self.width.max(self.max_size) > Some(Image::MAX_SIDE) {
-            return Err(Error::usage(format!("a page's sides can be at most {} px", Image::MAX_SIDE)));
+        if self.width.into_iter().chain(self.max_size).any(|side| !(1..=Image::MAX_SIDE).contains(&side)) {
+            return Err(Error::usage(format!(
+                "a page's width and maximum size must be from 1 to {} px",
+                Image::MAX_SIDE
+            )));
         }
         Ok(Self { max_size: self.max_size.or(self.width.map(|_| Image::MAX_SIDE)), ..self })
     }
@@ -176,8 +179,10 @@ impl RectPacker {
     fn limit(&self) -> Result<[u32; 2]> {
         let side = self.max_size.unwrap_or(if self.width.is_some() { MAX_SIDE } else { 4096 });
         let width = self.width.unwrap_or(side);
-        let problem = if !(1..=MAX_SIDE).contains(&side) || width == 0 || self.padding > 4096 {
-            format!("a page's sides must be from 1 to {MAX_SIDE} px, and the padding at most 4096")
+        let problem = if !(1..=MAX_SIDE).contains(&side) || width == 0 {
+            format!("a page's width and maximum size must be from 1 to {MAX_SIDE} px")
+        } else if self.padding > 4096 {
+            format!("the padding can be at most 4096 px, not {}", self.padding)
         } else if width > side {
             format!("the width, {width}, is above the maximum size, {side}")
         } else if self.power_of_two && self.width.is_some() && !width.is_power_of_two() {

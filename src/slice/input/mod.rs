@@ -13,11 +13,13 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::base::error::{At, Error, Result};
+use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Region;
 use crate::base::text;
 use crate::io::url_of;
 use crate::map::Map;
+
+const MOSAIC_HINT: &str = "name a picture, or a mosaic's files with a pattern like 'parts/map_{x}_{y}.png'";
 
 /// Fills a whole number of rows, going on from where the last call ended.
 type Rows<'a> = Box<dyn FnMut(&mut [u8]) -> Result<()> + 'a>;
@@ -58,10 +60,20 @@ impl<'a> Input<'a> {
         if mosaic::is_pattern(path) && !path.exists() {
             return mosaic::open(path, max_memory);
         }
+        if path.to_string_lossy().contains(['*', '{']) && url_of(path).is_none() && !path.exists() {
+            return Err(Error::new(ErrorKind::NotFound, format!("there is no such file; {MOSAIC_HINT}")))
+                .at(path.display());
+        }
         let picture = if url_of(path).is_some() || path.is_dir() { None } else { picture::open(path)? };
-        match picture {
-            Some(picture) => Ok(picture),
-            None => Ok(Self::of_map(&Map::open(path)?, path.display().to_string())),
+        if let Some(picture) = picture {
+            return Ok(picture);
+        }
+        match Map::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound && path.is_dir() => {
+                Err(Error::new(ErrorKind::NotFound, format!("this folder is not a map; {MOSAIC_HINT}")))
+                    .at(path.display())
+            }
+            map => Ok(Self::of_map(&map?, path.display().to_string())),
         }
     }
 

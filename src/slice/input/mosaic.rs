@@ -120,15 +120,18 @@ fn grid_of_files(pattern: &Path) -> Result<Vec<Vec<PathBuf>>> {
     let (Some(rows), Some(columns)) = (span(|place| place.0), span(|place| place.1)) else {
         return Err(Error::new(ErrorKind::NotFound, "no file matches this pattern; check the path"));
     };
+    let name = |(y, x): (i64, i64), digits: usize| {
+        PLACEHOLDERS.iter().fold(pattern.display().to_string(), |name, &(placeholder, axis, sign)| {
+            name.replace(placeholder, &format!("{:0digits$}", [x, y][axis] * sign))
+        })
+    };
+    // A missing part is named with as many leading zeros as the others have.
+    let fits = |&digits: &usize| files.iter().all(|(&place, path)| Path::new(&name(place, digits)) == path);
+    let digits = (1..10).find(fits).unwrap_or(1);
     let mut take = |y: i64, x: i64| {
-        let name = || {
-            PLACEHOLDERS.iter().fold(pattern.display().to_string(), |name, &(placeholder, axis, sign)| {
-                name.replace(placeholder, &([x, y][axis] * sign).to_string())
-            })
-        };
-        files
-            .remove(&(y, x))
-            .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("the part {} is missing; export it", name())))
+        let missing =
+            || Error::new(ErrorKind::NotFound, format!("the part {} is missing; export it", name((y, x), digits)));
+        files.remove(&(y, x)).ok_or_else(missing)
     };
     rows.map(|y| columns.clone().map(|x| take(y, x)).collect()).collect()
 }

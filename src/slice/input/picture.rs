@@ -65,6 +65,9 @@ fn recognise(path: &Path) -> Result<Option<Stored>> {
         (_, [b'G', b'I', b'F', b'8', ..]) => whole::gif,
         (_, [b'B', b'M', ..]) => whole::bmp,
         (_, []) => return Err(Error::corrupt("the file is empty; copy or export it again")),
+        _ if start.starts_with(b"version https://git-lfs") => {
+            return Err(Error::corrupt("this is a Git LFS pointer, not the picture; run `git lfs pull`"));
+        }
         _ if has_extension("tga") => whole::tga,
         _ if start.starts_with(b"PMTiles") || path.ends_with(MANIFEST) || is_descriptor() => return Ok(None),
         _ => {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use self::archive::ArchiveWriter;
 use self::folder::FolderWriter;
 use self::target::Target;
+pub(super) use self::target::full_name;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
 use crate::codec::TileFormat;

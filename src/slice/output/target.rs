@@ -20,17 +20,18 @@ fn refused<T>(path: &Path, message: &str) -> Result<T> {
     Err(Error::new(ErrorKind::Refused, message)).at(path.display())
 }
 
+/// A Deep Zoom descriptor needs its extension.
+pub(in crate::slice) fn full_name(given: &Path, layout: Layout) -> PathBuf {
+    let has_it = given.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dzi"));
+    if layout == Layout::DeepZoom && !has_it { given.with_added_extension("dzi") } else { given.to_owned() }
+}
+
 impl Target {
     pub(super) fn resolve(given: &Path, layout: Layout) -> Result<Self> {
         if url_of(given).is_some() || given.as_os_str().is_empty() {
             return Err(Error::usage(format!("\"{}\" cannot be written; give a path on disk", given.display())));
         }
         let mut path: PathBuf = given.components().collect();
-        if layout == Layout::DeepZoom
-            && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dzi"))
-        {
-            path.as_mut_os_string().push(".dzi");
-        }
         if let Ok(real) = path.canonicalize() {
             if std::env::current_dir().and_then(fs::canonicalize).is_ok_and(|here| here.starts_with(&real)) {
                 return refused(

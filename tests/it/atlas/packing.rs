@@ -201,3 +201,30 @@ fn packing_again_among_the_sprites_replaces_only_the_earlier_atlas() {
             && files(folder.path())["s1.png"] == sprite
     );
 }
+
+#[test]
+fn no_atlas_loses_a_file_to_another_or_to_its_own_sprites() {
+    let (folder, mut packer) = (tempdir().unwrap(), Packer::new().rects(quick().max_size(30)));
+    for (seed, name) in [(1, "ui"), (2, "ui-1"), (3, "other")] {
+        packer.add(name, noise(20, 10 + seed as u32, false, seed)).unwrap();
+    }
+    let (atlas, path) = (packer.pack().unwrap(), |name: &str| folder.path().join(name));
+    assert_eq!(atlas.save(path("ui.json"), Format::JsonHash).unwrap().len(), 4);
+    let before = files(folder.path());
+    for (name, format) in [("ui.atlas", Format::Gdx), ("ui-1.json", Format::JsonHash), ("ui-1.plist", Format::Plist3)] {
+        let error = atlas.save(path(name), format).unwrap_err();
+        assert!(error.kind() == ErrorKind::Refused && error.to_string().contains("part of the atlas"), "{error}");
+    }
+    let error = Atlas::open(path("ui.json")).unwrap().unpack(folder.path()).unwrap_err();
+    assert!(error.kind() == ErrorKind::Refused && files(folder.path()) == before);
+
+    fs::write(path("ui.json"), "{").unwrap();
+    fs::remove_file(path("ui-1.json")).unwrap();
+    assert!(
+        atlas
+            .save(path("ui.json"), Format::JsonHash)
+            .unwrap_err()
+            .to_string()
+            .contains("ui.json: this file is damaged")
+    );
+}
