@@ -23,11 +23,11 @@ pub(crate) fn try_for_each<I: Iterator + Send>(items: I, work: impl Fn(I::Item) 
         }
     };
     std::thread::scope(|scope| {
-        for _ in 0..helpers {
-            // Without a helper, the calling thread does it all.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, run);
-        }
+        // Without a helper, the calling thread does it all.
+        let helpers: Vec<_> = (0..helpers).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, run)).collect();
         run();
+        // The scope alone returns while its threads are still ending, which a leak checker reports.
+        helpers.into_iter().for_each(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     });
     state.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
 }
