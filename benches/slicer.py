@@ -69,7 +69,7 @@ def main() -> None:
         ("pixel-art world, `--effort best`", pixel_art, ["--effort", "best"], 1),
     ]
     if "--huge" in sys.argv:
-        cases.append(("32768² PNG → PNG", maps.mirrored(32768, 32768), [], 1))
+        cases.append(("32768² PNG → PNG", maps.mirrored(32768, 32768), [], 3))
         cases.append(("32768×3277 PNG → PNG", maps.mirrored(32768, 3277), [], 3))
 
     output = maps.WORK / "runs" / "output"

@@ -134,7 +134,7 @@ impl Problem {
             }
         };
         // A single column is often the tightest page for sprites of one size.
-        let column = (count > 2 && narrowest == f64::from(self.least_width())).then_some(narrowest);
+        let column = (count > 2).then_some(narrowest);
         let mut widths: Vec<_> =
             column.into_iter().chain(spread).map(|width| round(width.ceil() as u32).min(most)).collect();
         widths.dedup();
