@@ -10,18 +10,22 @@ use crate::io::Store;
 
 /// The metadata files and pages of the atlas at `path`; none if it is not a readable atlas.
 pub(super) fn files_of(path: &Path) -> Vec<PathBuf> {
-    let related = read(path).map(|sheet| sheet.related).unwrap_or_default();
+    let Some(first) = read(path) else { return Vec::new() };
     let mut files = Vec::new();
-    for metadata in related.iter().map(|name| path.with_file_name(name)).chain([path.to_owned()]) {
+    let mut add = |metadata: PathBuf, sheet: &Sheet| {
+        files.extend(sheet.pages.iter().map(|page| path.with_file_name(&page.file)).chain([metadata]));
+    };
+    for metadata in first.related.iter().map(|name| path.with_file_name(name)) {
         if let Some(sheet) = read(&metadata) {
-            files.extend(sheet.pages.iter().map(|page| path.with_file_name(&page.file)).chain([metadata]));
+            add(metadata, &sheet);
         }
     }
+    add(path.to_owned(), &first);
     files
 }
 
-/// Refuses to let the atlas at `path` write `files` where one is not its own, or is another atlas's too.
-pub(super) fn check_replaceable(path: &Path, files: &[PathBuf]) -> Result<()> {
+/// Refuses to let the atlas at `path` write `files` where one is not among its `earlier` ones, or is another atlas's too.
+pub(super) fn check_replaceable(path: &Path, files: &[PathBuf], earlier: &[PathBuf]) -> Result<()> {
     let refuse = |file: &Path, cause: String| {
         Err(Error::new(ErrorKind::Refused, format!("{cause}, or choose another output name"))).at(file.display())
     };
@@ -31,7 +35,6 @@ pub(super) fn check_replaceable(path: &Path, files: &[PathBuf]) -> Result<()> {
             return refuse(file, format!("this file is part of the atlas {}; delete that atlas", other.display()));
         }
     }
-    let earlier = files_of(path);
     let is_taken = |file: &&PathBuf| fs::metadata(file).is_ok_and(|facts| facts.len() > 0) && !earlier.contains(file);
     match files.iter().rfind(is_taken) {
         Some(file) if file == path => {

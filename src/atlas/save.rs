@@ -47,8 +47,8 @@ impl Atlas {
             .map(|index| name(index, ".png"))
             .chain((0..documents.len()).rev().map(|index| name(index, extension)));
         let files: Vec<PathBuf> = names.map(|name| path.with_file_name(name)).collect();
-        owners::check_replaceable(path, &files)?;
         let earlier = owners::files_of(path);
+        owners::check_replaceable(path, &files, &earlier)?;
         let mut drafts =
             pages.iter().zip(&files).map(|(page, file)| page.draft_png(file)).collect::<Result<Vec<_>>>()?;
         for (document, file) in documents.iter().rev().zip(&files[pages.len()..]) {

@@ -79,9 +79,7 @@ pub(crate) fn xml_elements(text: &str) -> Result<Vec<Element>> {
 
 /// A byte count for a message.
 pub(crate) fn bytes(count: u64) -> String {
-    if count < 1024 {
-        return format!("{count} B");
-    }
-    let (unit, name) = [(1 << 30, "GiB"), (1 << 20, "MiB")].into_iter().find(|u| count >= u.0).unwrap_or((1024, "KiB"));
+    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
+    let (unit, name) = units.into_iter().find(|u| count >= u.0).unwrap_or((1, "B"));
     format!("{} {name}", (count as f64 / unit as f64 * 10.0).ceil() / 10.0)
 }

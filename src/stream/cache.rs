@@ -17,6 +17,7 @@ pub(super) struct Entry {
     /// From before a reload: good to draw, but due to be replaced.
     pub(super) outdated: bool,
     pub(super) ever_drawn: bool,
+    /// Mirrors the list of unwanted tiles, which saves a second look-up for every wanted tile in every update.
     unwanted: bool,
 }
 

@@ -125,15 +125,14 @@ fn grid_of_files(pattern: &Path) -> Result<Vec<Vec<PathBuf>>> {
             name.replace(placeholder, &format!("{:0digits$}", [x, y][axis] * sign))
         })
     };
-    // A missing part is named with as many leading zeros as the others have.
-    let fits = |&digits: &usize| files.iter().all(|(&place, path)| Path::new(&name(place, digits)) == path);
-    let digits = (1..10).find(fits).unwrap_or(1);
-    let mut take = |y: i64, x: i64| {
-        let missing =
-            || Error::new(ErrorKind::NotFound, format!("the part {} is missing; export it", name((y, x), digits)));
-        files.remove(&(y, x)).ok_or_else(missing)
+    let missing = |place| {
+        // It is named with as many leading zeros as the others have.
+        let fits = |&digits: &usize| files.iter().all(|(&place, path)| Path::new(&name(place, digits)) == path);
+        let name = name(place, (1..10).find(fits).unwrap_or(1));
+        Error::new(ErrorKind::NotFound, format!("the part {name} is missing; export it"))
     };
-    rows.map(|y| columns.clone().map(|x| take(y, x)).collect()).collect()
+    let part = |y: i64, x: i64| files.get(&(y, x)).cloned().ok_or_else(|| missing((y, x)));
+    rows.map(|y| columns.clone().map(|x| part(y, x)).collect()).collect()
 }
 
 /// Matches one file name, and adds the numbers in it to `place`.
