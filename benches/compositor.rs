@@ -31,17 +31,36 @@ fn loaded<T>(zoom: f64, make: impl FnMut(Tile<'_>) -> T) -> Result<(Streamer<T>,
     Ok((streamer, layer))
 }
 
-fn with_tiny_skia(streamer: &Streamer<Option<Pixmap>>, layer: LayerId, zoom: f32, frame: &mut Pixmap) {
+fn with_tiny_skia(
+    streamer: &Streamer<Option<Pixmap>>,
+    layer: LayerId,
+    zoom: f32,
+    frame: &mut Pixmap,
+) {
     for quad in streamer.quads(layer) {
         let ([x, y, width, height], [u, v, ..]) = (quad.screen_rect(), quad.source.to_f32());
-        let (Some(tile), Some(rect)) = (quad.texture, tiny_skia::Rect::from_xywh(x, y, width, height)) else {
+        let (Some(tile), Some(rect)) = (
+            quad.texture,
+            tiny_skia::Rect::from_xywh(x, y, width, height),
+        ) else {
             continue;
         };
         let place = Transform::from_row(zoom, 0.0, 0.0, zoom, x - u * zoom, y - v * zoom);
-        let shader = Pattern::new(tile.as_ref(), SpreadMode::Pad, FilterQuality::Bilinear, 1.0, place);
+        let shader = Pattern::new(
+            tile.as_ref(),
+            SpreadMode::Pad,
+            FilterQuality::Bilinear,
+            1.0,
+            place,
+        );
         frame.fill_rect(
             rect,
-            &Paint { shader, blend_mode: BlendMode::Source, anti_alias: false, ..Paint::default() },
+            &Paint {
+                shader,
+                blend_mode: BlendMode::Source,
+                anti_alias: false,
+                ..Paint::default()
+            },
             Transform::identity(),
             None,
         );
@@ -56,17 +75,30 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for zoom in [1.0, 0.75, 1.37] {
         let (streamer, layer) = loaded(zoom, Texture::new)?;
         let [many, one] = [true, false].map(|threaded| {
-            time(|| drop(Compositor::new().threaded(threaded).draw(streamer.patches(layer), frame.data_mut())))
+            time(|| {
+                drop(
+                    Compositor::new()
+                        .threaded(threaded)
+                        .draw(streamer.patches(layer), frame.data_mut()),
+                )
+            })
         });
         let (name, rival) = if zoom == 1.0 {
             ("a plain copy", copy)
         } else {
             let (streamer, layer) = loaded(zoom, |tile| {
-                Pixmap::from_vec(tile.pixels().to_vec(), IntSize::from_wh(tile.width(), tile.height())?)
+                Pixmap::from_vec(
+                    tile.pixels().to_vec(),
+                    IntSize::from_wh(tile.width(), tile.height())?,
+                )
             })?;
-            ("tiny-skia", time(|| with_tiny_skia(&streamer, layer, zoom as f32, &mut frame)))
+            (
+                "tiny-skia",
+                time(|| with_tiny_skia(&streamer, layer, zoom as f32, &mut frame)),
+            )
         };
-        let [many, one] = [many, one].map(|ours| format!("{ours:.2} ms, {:.2}× its time", ours / rival));
+        let [many, one] =
+            [many, one].map(|ours| format!("{ours:.2} ms, {:.2}× its time", ours / rival));
         println!("| {zoom} | {name}, {rival:.2} ms | {many} | {one} |");
     }
     Ok(())

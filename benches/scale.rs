@@ -5,7 +5,9 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use vastmap::{Cancel, Image, Map, Pyramid, Result, Slicer, Streamer, TileData, TileId, TileSource, View};
+use vastmap::{
+    Cancel, Image, Map, Pyramid, Result, Slicer, Streamer, TileData, TileId, TileSource, View,
+};
 
 static HEAP: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
@@ -15,7 +17,10 @@ struct Measured;
 // SAFETY: every call is passed on unchanged.
 unsafe impl GlobalAlloc for Measured {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(HEAP.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+        PEAK.fetch_max(
+            HEAP.fetch_add(layout.size(), Relaxed) + layout.size(),
+            Relaxed,
+        );
         unsafe { System.alloc(layout) }
     }
 
@@ -40,7 +45,11 @@ struct Distinct;
 impl TileSource for Distinct {
     fn load(&self, tile: TileId, _: &Cancel) -> Result<TileData> {
         let mut pixels = vec![255; 256 * 256 * 4];
-        pixels[..12].copy_from_slice([tile.column, tile.row, tile.level.into()].map(u32::to_le_bytes).as_flattened());
+        pixels[..12].copy_from_slice(
+            [tile.column, tile.row, tile.level.into()]
+                .map(u32::to_le_bytes)
+                .as_flattened(),
+        );
         Image::from_pixels(256, 256, pixels).map(TileData::Pixels)
     }
 }
@@ -48,15 +57,21 @@ impl TileSource for Distinct {
 /// Ten seconds of diagonal flight at 60 Hz. Returns the updates' median and 99th percentile.
 fn fly(side: u32) -> Result<[Duration; 2]> {
     let mut streamer = Streamer::builder().budget(16 << 20).build();
-    let layer = streamer
-        .add(&Map::from_source(Pyramid::new(side, side, 256)?, Distinct).delayed(|_| Duration::from_millis(30)))?;
+    let layer = streamer.add(
+        &Map::from_source(Pyramid::new(side, side, 256)?, Distinct)
+            .delayed(|_| Duration::from_millis(30)),
+    )?;
     streamer.set_wrap(layer, [true; 2]);
     let frame = |frame: u32| {
         std::thread::sleep(Duration::from_micros(16_500));
         let start = Instant::now();
         streamer.set_view(
             layer,
-            View::new([13.0, 10.0].map(|step| f64::from(side) * 0.9 + step * f64::from(frame)), 1.0, [960, 640]),
+            View::new(
+                [13.0, 10.0].map(|step| f64::from(side) * 0.9 + step * f64::from(frame)),
+                1.0,
+                [960, 640],
+            ),
         );
         streamer.update(|tile| tile.to_image());
         start.elapsed()
@@ -82,11 +97,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = folder.path().join("many.pmtiles");
     let paint = |first_row: u32, rows: &mut [u8]| {
         for (index, pixel) in (first_row * side..).zip(rows.as_chunks_mut().0) {
-            *pixel = (index / side / 16 * side / 16 + index % side / 16 + (255 << 24)).to_le_bytes();
+            *pixel =
+                (index / side / 16 * side / 16 + index % side / 16 + (255 << 24)).to_le_bytes();
         }
         Ok(())
     };
-    let (sliced, heap) = peak_of(|| Slicer::new().tile_size(16).slice_rows([side; 2], paint, &path))?;
+    let (sliced, heap) = peak_of(|| {
+        Slicer::new()
+            .tile_size(16)
+            .slice_rows([side; 2], paint, &path)
+    })?;
     let mut opens = Vec::new();
     for _ in 0..21 {
         let start = Instant::now();

@@ -15,14 +15,19 @@ fn main() -> window::Outcome {
     let world = streamer.add(&terrain::world(terrain::SIDE)?)?;
     let (mut center, mut zoom) = (terrain::shore([5e8, 5e8], terrain::SIDE), 0.5f64);
 
-    window::run("endless: arrows or WASD to fly, Q and E to zoom", |input, frame| {
-        let doublings = f64::from(input.is_down(KeyCode::KeyE)) - f64::from(input.is_down(KeyCode::KeyQ));
-        zoom = (zoom * (2.0 * doublings * input.seconds).exp2()).clamp(5e-7, 4.0);
-        center = [0, 1].map(|axis| center[axis] + input.direction()[axis] * 700.0 * input.seconds / zoom);
+    window::run(
+        "endless: arrows or WASD to fly, Q and E to zoom",
+        |input, frame| {
+            let doublings =
+                f64::from(input.is_down(KeyCode::KeyE)) - f64::from(input.is_down(KeyCode::KeyQ));
+            zoom = (zoom * (2.0 * doublings * input.seconds).exp2()).clamp(5e-7, 4.0);
+            center = [0, 1]
+                .map(|axis| center[axis] + input.direction()[axis] * 700.0 * input.seconds / zoom);
 
-        streamer.set_view(world, View::new(center, zoom, window::SIZE));
-        streamer.update(Texture::new);
-        frame.as_chunks_mut().0.fill([0, 0, 0, 255]);
-        Compositor::new().draw(streamer.patches(world), frame)
-    })
+            streamer.set_view(world, View::new(center, zoom, window::SIZE));
+            streamer.update(Texture::new);
+            frame.as_chunks_mut().0.fill([0, 0, 0, 255]);
+            Compositor::new().draw(streamer.patches(world), frame)
+        },
+    )
 }

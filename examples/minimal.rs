@@ -8,14 +8,19 @@ use std::time::Duration;
 use vastmap::{Compositor, Image, Map, Result, Slicer, Streamer, Texture, View};
 
 fn main() -> Result<()> {
-    let path = std::env::args_os().nth(1).map_or_else(slice_a_picture, |path| Ok(path.into()))?;
+    let path = std::env::args_os()
+        .nth(1)
+        .map_or_else(slice_a_picture, |path| Ok(path.into()))?;
     let map = Map::open(path)?;
     let mut streamer = Streamer::builder().budget(16 << 20).build();
     let world = streamer.add(&map)?;
 
     let mut frame = Image::new(960, 640);
     for step in 0..60 {
-        let center = [480.0 + f64::from(step) * 16.0, 320.0 + f64::from(step) * 8.0];
+        let center = [
+            480.0 + f64::from(step) * 16.0,
+            320.0 + f64::from(step) * 8.0,
+        ];
         streamer.set_view(world, View::new(center, 1.0, frame.size()));
         // An engine makes its own textures here, and draws `streamer.quads(world)`.
         streamer.update(Texture::new);

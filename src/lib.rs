@@ -71,5 +71,6 @@ pub use map::{Fault, Layout, Map, TileData, TileSource, Verification};
 #[cfg(feature = "slice")]
 pub use slice::{Sliced, Slicer};
 pub use stream::{
-    Event, LayerId, LayerStatus, Patch, Quad, Stats, Streamer, StreamerBuilder, Tile, TileState, Uploader,
+    Event, LayerId, LayerStatus, Patch, Quad, Stats, Streamer, StreamerBuilder, Tile, TileState,
+    Uploader,
 };

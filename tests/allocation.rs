@@ -29,10 +29,14 @@ static ALLOCATOR: Counting = Counting;
 #[test]
 fn a_still_view_allocates_nothing() {
     let mut streamer = Streamer::new();
-    let layer = streamer.add(&Map::from_bytes(include_bytes!("fixtures/v1/one.pmtiles")).unwrap()).unwrap();
+    let layer = streamer
+        .add(&Map::from_bytes(include_bytes!("fixtures/v1/one.pmtiles")).unwrap())
+        .unwrap();
     let view = View::new([12.0, 10.0], 1.0, [24, 20]);
     streamer.set_view(layer, view);
-    streamer.wait(layer, Duration::from_secs(60), |_| ()).unwrap();
+    streamer
+        .wait(layer, Duration::from_secs(60), |_| ())
+        .unwrap();
 
     let before = ALLOCATIONS.get();
     for _ in 0..100 {

@@ -26,6 +26,11 @@ pub fn run(args: Args) -> Result<()> {
     let [width, height] = map.pyramid().level_size(args.level);
     let region = args.region.unwrap_or(Region::new(0, 0, width, height));
     map.save_png(args.level, region, &args.output)?;
-    say!("{}: {}×{} px", args.output.display(), region.width, region.height);
+    say!(
+        "{}: {}×{} px",
+        args.output.display(),
+        region.width,
+        region.height
+    );
     Ok(())
 }

@@ -26,7 +26,11 @@ use vastmap::{ErrorKind, Result};
 
 /// Slice a huge 2D game map into tiles, stream them without a stall, and pack the sprites drawn on it
 #[derive(Parser)]
-#[command(name = "vastmap", version, after_help = "Start with `vastmap demo`, or `vastmap slice world.png -o world`.")]
+#[command(
+    name = "vastmap",
+    version,
+    after_help = "Start with `vastmap demo`, or `vastmap slice world.png -o world`."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -66,15 +70,20 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
-            ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+            ExitCode::from(if error.kind() == ErrorKind::Usage {
+                2
+            } else {
+                1
+            })
         }
     }
 }
 
 /// A reader that has gone away, as `head` does, is no reason to fail; a full disk is.
 fn print_line(line: std::fmt::Arguments<'_>) {
-    if let Some(error) =
-        writeln!(io::stdout(), "{line}").err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+    if let Some(error) = writeln!(io::stdout(), "{line}")
+        .err()
+        .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
     {
         eprintln!("error: stdout: {}", vastmap::Error::from(error));
         std::process::exit(1);

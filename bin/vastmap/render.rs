@@ -32,29 +32,47 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (map, view) = (Map::open(&args.map)?, View::new(args.center, args.zoom, args.viewport));
+    let (map, view) = (
+        Map::open(&args.map)?,
+        View::new(args.center, args.zoom, args.viewport),
+    );
     if map.pyramid().visible(&view).is_empty() {
         let [width, height] = map.pyramid().size();
-        eprintln!("warning: the view is off the {width}×{height} map, so the picture is empty; check --center");
+        eprintln!(
+            "warning: the view is off the {width}×{height} map, so the picture is empty; check --center"
+        );
     }
     // Where nothing is blended, straight alpha passes through, which premultiplying would round.
     let texel = f64::from(1u32 << map.pyramid().level_for(args.zoom));
-    let aligned = args.zoom * texel == 1.0 && view.to_map([0.0; 2]).iter().all(|at| at % texel == 0.0);
-    let alpha = if aligned || args.filter == Filter::Nearest { Alpha::Straight } else { Alpha::Premultiplied };
+    let aligned =
+        args.zoom * texel == 1.0 && view.to_map([0.0; 2]).iter().all(|at| at % texel == 0.0);
+    let alpha = if aligned || args.filter == Filter::Nearest {
+        Alpha::Straight
+    } else {
+        Alpha::Premultiplied
+    };
 
-    let mut streamer = Streamer::builder().budget(5 << 30).alpha(alpha).prefetch(false).build();
+    let mut streamer = Streamer::builder()
+        .budget(5 << 30)
+        .alpha(alpha)
+        .prefetch(false)
+        .build();
     let layer = streamer.add(&map)?;
     streamer.set_view(layer, view);
     loop {
         let loaded = streamer.stats().tiles_loaded.max(1);
-        match streamer.wait(layer, PATIENCE, |tile| Texture::from_premultiplied(tile.to_image())) {
+        match streamer.wait(layer, PATIENCE, |tile| {
+            Texture::from_premultiplied(tile.to_image())
+        }) {
             Err(error) if error.is_passing() && streamer.stats().tiles_loaded > loaded => {}
             outcome => break outcome?,
         }
     }
 
     let mut frame = Image::new(args.viewport[0], args.viewport[1]);
-    Compositor::new().filter(args.filter).draw(streamer.patches(layer), frame.pixels_mut())?;
+    Compositor::new()
+        .filter(args.filter)
+        .draw(streamer.patches(layer), frame.pixels_mut())?;
     if alpha == Alpha::Premultiplied {
         Alpha::Premultiplied.undo(frame.pixels_mut());
     }

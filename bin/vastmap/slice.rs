@@ -60,12 +60,21 @@ pub fn run(args: Args) -> Result<()> {
     let sliced = slicer.slice(&args.input, &args.output);
     bar.finish_and_clear();
     let (sliced, seconds) = (sliced?, start.elapsed().as_secs_f64());
-    sliced.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    sliced
+        .warnings
+        .iter()
+        .for_each(|warning| eprintln!("warning: {warning}"));
     if args.quality.is_some() && args.format != TileFormat::Jpeg {
-        eprintln!("warning: {} tiles are lossless, so --quality does nothing; it goes with --format jpeg", args.format);
+        eprintln!(
+            "warning: {} tiles are lossless, so --quality does nothing; it goes with --format jpeg",
+            args.format
+        );
     }
     if is_new && sliced.path.extension().is_some() && sliced.path.is_dir() {
-        eprintln!("warning: {} is a folder of tiles; for one file, end the name with .pmtiles", sliced.path.display());
+        eprintln!(
+            "warning: {} is a folder of tiles; for one file, end the name with .pmtiles",
+            sliced.path.display()
+        );
     }
 
     let [width, height] = sliced.pyramid.size();
@@ -77,8 +86,15 @@ pub fn run(args: Args) -> Result<()> {
         });
         say!("{summary:#}");
     } else {
-        let (tiles, levels) = (count(sliced.tiles, "tile"), count(sliced.pyramid.levels(), "level"));
-        let unchanged = if sliced.unchanged > 0 { format!(" ({} unchanged)", sliced.unchanged) } else { String::new() };
+        let (tiles, levels) = (
+            count(sliced.tiles, "tile"),
+            count(sliced.pyramid.levels(), "level"),
+        );
+        let unchanged = if sliced.unchanged > 0 {
+            format!(" ({} unchanged)", sliced.unchanged)
+        } else {
+            String::new()
+        };
         let (output, bytes) = (sliced.path.display(), show_bytes(sliced.bytes));
         say!(
             "{output}: {width}×{height} px, {tiles}{unchanged} in {levels}, {} in the {} layout, {bytes}, {seconds:.2} s",
@@ -91,13 +107,22 @@ pub fn run(args: Args) -> Result<()> {
 
 impl Args {
     fn slicer(&self) -> Slicer {
-        let mut slicer = Slicer::new().tile_size(self.tile_size).gutter(self.gutter).filter(self.filter);
-        slicer = slicer.format(self.format).effort(self.effort).max_memory(self.max_memory);
+        let mut slicer = Slicer::new()
+            .tile_size(self.tile_size)
+            .gutter(self.gutter)
+            .filter(self.filter);
+        slicer = slicer
+            .format(self.format)
+            .effort(self.effort)
+            .max_memory(self.max_memory);
         slicer = self.quality.into_iter().fold(slicer, Slicer::quality);
         slicer = self.layout.into_iter().fold(slicer, Slicer::layout);
         slicer = self.levels.into_iter().fold(slicer, Slicer::levels);
         slicer = self.background.into_iter().fold(slicer, Slicer::background);
-        self.threads.map(usize::from).into_iter().fold(slicer, Slicer::threads)
+        self.threads
+            .map(usize::from)
+            .into_iter()
+            .fold(slicer, Slicer::threads)
     }
 }
 
@@ -106,10 +131,23 @@ fn with_terminal(slicer: Slicer) -> (Slicer, ProgressBar) {
     const STEPS: u64 = 1000;
     let style = ProgressStyle::with_template("slicing {wide_bar} {percent:>3}%  {eta:>4} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::new(STEPS)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
     let (cancel, moving) = (Cancel::new(), bar.clone());
     let flag = cancel.clone();
     // A second Ctrl-C does not wait for a decoder that is in the middle of a whole picture.
-    let _ = ctrlc::set_handler(move || if flag.is_cancelled() { std::process::exit(1) } else { flag.cancel() });
-    (slicer.cancel(cancel).on_progress(move |share| moving.set_position((share * STEPS as f64) as u64)), bar)
+    let _ = ctrlc::set_handler(move || {
+        if flag.is_cancelled() {
+            std::process::exit(1)
+        } else {
+            flag.cancel()
+        }
+    });
+    (
+        slicer
+            .cancel(cancel)
+            .on_progress(move |share| moving.set_position((share * STEPS as f64) as u64)),
+        bar,
+    )
 }

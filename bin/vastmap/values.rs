@@ -14,8 +14,9 @@ pub const MAP_HELP: &str = "A map's folder, .pmtiles or .dzi file, or the URL of
 pub fn one_of<T: FromStr<Err = vastmap::Error> + Clone + Send + Sync + 'static>(
     names: &'static [&'static str],
 ) -> impl TypedValueParser<Value = T> {
-    let values =
-        names.iter().map(|&name| clap::builder::PossibleValue::new(name).aliases((name == "jpeg").then_some("jpg")));
+    let values = names.iter().map(|&name| {
+        clap::builder::PossibleValue::new(name).aliases((name == "jpeg").then_some("jpg"))
+    });
     PossibleValuesParser::new(values).try_map(|name| name.parse::<T>())
 }
 
@@ -32,47 +33,71 @@ pub fn bytes(text: &str) -> Result<u64, String> {
         "gb" => 1_000_000_000,
         _ => 0,
     };
-    let bytes = number.trim().parse().map_or(0, |number: f64| (number * unit as f64) as u64);
-    if bytes > 0 { Ok(bytes) } else { Err("write a size like 64MiB or 2GiB".into()) }
+    let bytes = number
+        .trim()
+        .parse()
+        .map_or(0, |number: f64| (number * unit as f64) as u64);
+    if bytes > 0 {
+        Ok(bytes)
+    } else {
+        Err("write a size like 64MiB or 2GiB".into())
+    }
 }
 
 fn list<T: FromStr, const N: usize>(text: &str, separators: &[char]) -> Option<[T; N]> {
-    text.split(separators).map(|part| part.trim().parse().ok()).collect::<Option<Vec<T>>>()?.try_into().ok()
+    text.split(separators)
+        .map(|part| part.trim().parse().ok())
+        .collect::<Option<Vec<T>>>()?
+        .try_into()
+        .ok()
 }
 
 pub fn viewport(text: &str) -> Result<[u32; 2], String> {
-    let size = list(text, &['x', 'X', '×']).filter(|size| size.iter().all(|side| (1..=16384).contains(side)));
+    let size = list(text, &['x', 'X', '×'])
+        .filter(|size| size.iter().all(|side| (1..=16384).contains(side)));
     size.ok_or_else(|| "write WIDTHxHEIGHT, like 960x640, with sides from 1 to 16384".into())
 }
 
 pub fn point(text: &str) -> Result<[f64; 2], String> {
-    let point = list(text, &[',']).filter(|point: &[f64; 2]| point.iter().all(|at| at.abs() < 1e15));
+    let point =
+        list(text, &[',']).filter(|point: &[f64; 2]| point.iter().all(|at| at.abs() < 1e15));
     point.ok_or_else(|| "write X,Y in map pixels, like 2048,1024".into())
 }
 
 pub fn region(text: &str) -> Result<Region, String> {
-    let [x, y, width, height] = list(text, &[',']).ok_or("write X,Y,WIDTH,HEIGHT, like 0,0,1024,768")?;
+    let [x, y, width, height] =
+        list(text, &[',']).ok_or("write X,Y,WIDTH,HEIGHT, like 0,0,1024,768")?;
     Ok(Region::new(x, y, width, height))
 }
 
 pub fn positive(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|number| (1e-12..=1e9).contains(number)).ok_or_else(|| "write a number above 0".into())
+    text.parse()
+        .ok()
+        .filter(|number| (1e-12..=1e9).contains(number))
+        .ok_or_else(|| "write a number above 0".into())
 }
 
 pub fn color(text: &str) -> Result<[u8; 3], String> {
-    let digits: Option<Vec<u8>> =
-        text.trim_start_matches('#').chars().map(|c| c.to_digit(16).map(|digit| digit as u8)).collect();
+    let digits: Option<Vec<u8>> = text
+        .trim_start_matches('#')
+        .chars()
+        .map(|c| c.to_digit(16).map(|digit| digit as u8))
+        .collect();
     match (text.to_ascii_lowercase().as_str(), digits.as_deref()) {
         ("white", _) => Ok([255; 3]),
         ("black", _) => Ok([0; 3]),
         (_, Some(&[r, g, b])) => Ok([r * 17, g * 17, b * 17]),
         (_, Some(&[r, rr, g, gg, b, bb])) => Ok([r * 16 + rr, g * 16 + gg, b * 16 + bb]),
-        _ => list(text, &[',']).ok_or_else(|| "write a colour like '#203040', 32,48,64, white or black".into()),
+        _ => list(text, &[','])
+            .ok_or_else(|| "write a colour like '#203040', 32,48,64, white or black".into()),
     }
 }
 
 pub fn show_bytes(count: u64) -> String {
-    match [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")].into_iter().find(|(unit, _)| count >= *unit) {
+    match [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")]
+        .into_iter()
+        .find(|(unit, _)| count >= *unit)
+    {
         Some((unit, name)) => format!("{:.1} {name}", count as f64 / unit as f64),
         None => format!("{count} B"),
     }
@@ -90,10 +115,19 @@ pub fn png_path(text: &str) -> Result<PathBuf, String> {
         return Err("the picture cannot go to stdout; name a file".into());
     }
     let path = PathBuf::from(text);
-    let is_png = path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png"));
-    if is_png { Ok(path) } else { Err("the picture is written as PNG; end its name with .png".into()) }
+    let is_png = path
+        .extension()
+        .is_none_or(|extension| extension.eq_ignore_ascii_case("png"));
+    if is_png {
+        Ok(path)
+    } else {
+        Err("the picture is written as PNG; end its name with .png".into())
+    }
 }
 
 pub fn not_negative(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|number| (0.0..=1e9).contains(number)).ok_or_else(|| "write a number, 0 or above".into())
+    text.parse()
+        .ok()
+        .filter(|number| (0.0..=1e9).contains(number))
+        .ok_or_else(|| "write a number, 0 or above".into())
 }

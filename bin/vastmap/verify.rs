@@ -29,12 +29,22 @@ pub fn run(args: Args) -> Result<()> {
     } else if found.faults.is_empty() {
         say!("{name}: {tiles}, all sound");
     } else {
-        found.faults.iter().for_each(|fault| say!("{}", fault.error));
+        found
+            .faults
+            .iter()
+            .for_each(|fault| say!("{}", fault.error));
     }
     if found.faults.is_empty() {
         return Ok(());
     }
-    let rest = if found.stopped_early { ", and the rest was not checked" } else { "" };
-    let message = format!("{name}: {} of {tiles} failed{rest}; slice the map again", found.faults.len());
+    let rest = if found.stopped_early {
+        ", and the rest was not checked"
+    } else {
+        ""
+    };
+    let message = format!(
+        "{name}: {} of {tiles} failed{rest}; slice the map again",
+        found.faults.len()
+    );
     Err(Error::new(ErrorKind::Corrupt, message))
 }

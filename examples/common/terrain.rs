@@ -13,17 +13,24 @@ pub fn world(side: u32) -> Result<Map> {
 
 /// The map named on the command line, or else a generated one.
 pub fn from_arguments() -> Result<Map> {
-    std::env::args_os().nth(1).map_or_else(|| world(13_000), Map::open)
+    std::env::args_os()
+        .nth(1)
+        .map_or_else(|| world(13_000), Map::open)
 }
 
 struct Terrain(Pyramid);
 
 impl TileSource for Terrain {
     fn load(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
-        let ([left, top], texel, side) = (self.0.origin(tile), f64::from(1u32 << tile.level), self.0.tile_size());
+        let ([left, top], texel, side) = (
+            self.0.origin(tile),
+            f64::from(1u32 << tile.level),
+            self.0.tile_size(),
+        );
         let mut image = Image::new(side, side);
         for y in (0..side).take_while(|_| !cancel.is_cancelled()) {
-            let at = |x: i64| [left + x, top + i64::from(y)].map(|index| (index as f64 + 0.5) * texel);
+            let at =
+                |x: i64| [left + x, top + i64::from(y)].map(|index| (index as f64 + 0.5) * texel);
             let mut before = height(at(-1), texel, self.0.width());
             for x in 0..side {
                 let here = height(at(x.into()), texel, self.0.width());
@@ -45,7 +52,8 @@ pub fn bumps([x, y]: [f64; 2], seed: u64, period: i64) -> f64 {
     let hash = |column: i64, row: i64| {
         let mixed = ((column & (period - 1)) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
             ^ ((row & (period - 1)) as u64 + (seed << 32)).wrapping_mul(0xC2B2_AE3D_27D4_EB4F);
-        ((mixed ^ mixed >> 31).wrapping_mul(0xD6E8_FEB8_6659_FD93) as i64 >> 40) as f64 / f64::from(1 << 23)
+        ((mixed ^ mixed >> 31).wrapping_mul(0xD6E8_FEB8_6659_FD93) as i64 >> 40) as f64
+            / f64::from(1 << 23)
     };
     let (column, row) = (x as i64 - i64::from(x < 0.0), y as i64 - i64::from(y < 0.0));
     let blend = |a: f64, b: f64, share: f64| a + (b - a) * share * share * (3.0 - 2.0 * share);
@@ -58,9 +66,15 @@ pub fn height([mut x, mut y]: [f64; 2], texel: f64, side: u32) -> f64 {
     let (mut sum, mut length) = (0.0, 6.0);
     while length < f64::from(side) / 2.0 {
         if length > 2.0 * texel {
-            sum += 0.2 * (length / 250.0).min(1.0) * bumps([x / length, y / length], length as u64, 1 << 31);
+            sum += 0.2
+                * (length / 250.0).min(1.0)
+                * bumps([x / length, y / length], length as u64, 1 << 31);
         }
-        (x, y, length) = (0.8 * x + 0.6 * y, 0.8 * y - 0.6 * x, length * if length < 500.0 { 2.5 } else { 6.0 });
+        (x, y, length) = (
+            0.8 * x + 0.6 * y,
+            0.8 * y - 0.6 * x,
+            length * if length < 500.0 { 2.5 } else { 6.0 },
+        );
     }
     sum
 }
@@ -68,7 +82,10 @@ pub fn height([mut x, mut y]: [f64; 2], texel: f64, side: u32) -> f64 {
 /// The first shore to the right of a point.
 pub fn shore([x, y]: [f64; 2], side: u32) -> [f64; 2] {
     let is_beach = |point: &[f64; 2]| (0.03..0.05).contains(&height(*point, 1.0, side));
-    (0..1 << 22).map(|step| [(x + f64::from(step) * 61.0) % f64::from(side), y]).find(is_beach).unwrap_or([x, y])
+    (0..1 << 22)
+        .map(|step| [(x + f64::from(step) * 61.0) % f64::from(side), y])
+        .find(is_beach)
+        .unwrap_or([x, y])
 }
 
 fn color(height: f64, slope: f64) -> [u8; 4] {
@@ -82,11 +99,17 @@ fn color(height: f64, slope: f64) -> [u8; 4] {
         (0.48, [150.0, 142.0, 136.0]),
         (0.52, [236.0, 240.0, 248.0]),
     ];
-    let index = STOPS.partition_point(|stop| stop.0 < height).clamp(1, STOPS.len() - 1);
+    let index = STOPS
+        .partition_point(|stop| stop.0 < height)
+        .clamp(1, STOPS.len() - 1);
     let ((low, from), (high, to)) = (STOPS[index - 1], STOPS[index]);
     let (share, light) = (
         ((height - low) / (high - low)).clamp(0.0, 1.0),
-        if height > 0.0 { 1.0 + slope.clamp(-0.3, 0.2) } else { 1.0 },
+        if height > 0.0 {
+            1.0 + slope.clamp(-0.3, 0.2)
+        } else {
+            1.0
+        },
     );
     let [r, g, b] = [0, 1, 2].map(|i| ((from[i] + (to[i] - from[i]) * share) * light) as u8);
     [r, g, b, 255]

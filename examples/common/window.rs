@@ -34,12 +34,22 @@ impl Input {
     pub fn direction(&self) -> [f64; 2] {
         use KeyCode::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, KeyA, KeyD, KeyS, KeyW};
         let either = |a, b| f64::from(self.is_down(a) || self.is_down(b));
-        [either(ArrowRight, KeyD) - either(ArrowLeft, KeyA), either(ArrowDown, KeyS) - either(ArrowUp, KeyW)]
+        [
+            either(ArrowRight, KeyD) - either(ArrowLeft, KeyA),
+            either(ArrowDown, KeyS) - either(ArrowUp, KeyW),
+        ]
     }
 }
 
 pub fn run(title: &str, frame: impl FnMut(&Input, &mut [u8]) -> vastmap::Result<()>) -> Outcome {
-    let mut app = App { title, frame, input: Input::default(), last: Instant::now(), screen: None, outcome: Ok(()) };
+    let mut app = App {
+        title,
+        frame,
+        input: Input::default(),
+        last: Instant::now(),
+        screen: None,
+        outcome: Ok(()),
+    };
     EventLoop::new()?.run_app(&mut app)?;
     app.outcome
 }
@@ -55,26 +65,48 @@ struct App<'a, F> {
 
 impl<F: FnMut(&Input, &mut [u8]) -> vastmap::Result<()>> App<'_, F> {
     fn open(&mut self, events: &ActiveEventLoop) -> Outcome {
-        let attributes =
-            Window::default_attributes().with_title(self.title).with_inner_size(LogicalSize::<u32>::from(SIZE));
+        let attributes = Window::default_attributes()
+            .with_title(self.title)
+            .with_inner_size(LogicalSize::<u32>::from(SIZE));
         let window = Arc::new(events.create_window(attributes)?);
-        let surface = SurfaceTexture::new(window.inner_size().width, window.inner_size().height, window.clone());
+        let surface = SurfaceTexture::new(
+            window.inner_size().width,
+            window.inner_size().height,
+            window.clone(),
+        );
         self.screen = Some((window, Pixels::new(SIZE[0], SIZE[1], surface)?));
         Ok(())
     }
 
     fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Outcome {
-        let Some((window, pixels)) = &mut self.screen else { return Ok(()) };
+        let Some((window, pixels)) = &mut self.screen else {
+            return Ok(());
+        };
         match event {
             WindowEvent::CloseRequested => events.exit(),
-            WindowEvent::Resized(size) => pixels.resize_surface(size.width.max(1), size.height.max(1))?,
+            WindowEvent::Resized(size) => {
+                pixels.resize_surface(size.width.max(1), size.height.max(1))?
+            }
             WindowEvent::KeyboardInput {
-                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
+                event:
+                    KeyEvent {
+                        physical_key: PhysicalKey::Code(key),
+                        state,
+                        ..
+                    },
+                ..
             } => {
-                let _ = if state.is_pressed() { self.input.keys.insert(key) } else { self.input.keys.remove(&key) };
+                let _ = if state.is_pressed() {
+                    self.input.keys.insert(key)
+                } else {
+                    self.input.keys.remove(&key)
+                };
             }
             WindowEvent::RedrawRequested => {
-                self.input.seconds = std::mem::replace(&mut self.last, Instant::now()).elapsed().as_secs_f64().min(0.1);
+                self.input.seconds = std::mem::replace(&mut self.last, Instant::now())
+                    .elapsed()
+                    .as_secs_f64()
+                    .min(0.1);
                 (self.frame)(&self.input, pixels.frame_mut())?;
                 pixels.render()?;
                 window.request_redraw();

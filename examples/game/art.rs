@@ -18,7 +18,9 @@ pub fn sprites() -> Result<Atlas> {
         )?;
         packer.add(
             format!("portal/spin{index}"),
-            Image::from_fn(24, 24, |x, y| portal(x as f32 - 11.5, y as f32 - 11.5, index as f32 / 8.0)),
+            Image::from_fn(24, 24, |x, y| {
+                portal(x as f32 - 11.5, y as f32 - 11.5, index as f32 / 8.0)
+            }),
         )?;
     }
     packer.pack()
@@ -40,9 +42,16 @@ fn hero(x: i32, y: i32, stride: i32) -> [u8; 4] {
 
 fn portal(x: f32, y: f32, turn: f32) -> [u8; 4] {
     let (radius, angle) = ((1.4 * x).hypot(y), y.atan2(x));
-    let glow = (0.5 + 0.5 * (2.0 * angle + 0.7 * radius + turn * std::f32::consts::TAU).sin()) * radius / 11.0;
+    let glow = (0.5 + 0.5 * (2.0 * angle + 0.7 * radius + turn * std::f32::consts::TAU).sin())
+        * radius
+        / 11.0;
     if radius < 11.0 {
-        [(70.0 + 170.0 * glow) as u8, (20.0 + 150.0 * glow) as u8, (130.0 + 125.0 * glow) as u8, 255]
+        [
+            (70.0 + 170.0 * glow) as u8,
+            (20.0 + 150.0 * glow) as u8,
+            (130.0 + 125.0 * glow) as u8,
+            255,
+        ]
     } else {
         CLEAR
     }
@@ -51,11 +60,16 @@ fn portal(x: f32, y: f32, turn: f32) -> [u8; 4] {
 pub fn label(text: &str) -> Image {
     Image::from_fn(text.len() as u32 * 8 + 6, 14, |x, y| {
         let (x, y) = ((x as usize).wrapping_sub(3), (y as usize).wrapping_sub(3));
-        let row = text
-            .as_bytes()
-            .get(x / 8)
-            .and_then(|&letter| font8x8::legacy::BASIC_LEGACY.get(usize::from(letter))?.get(y));
-        if row.is_some_and(|row| row >> (x % 8) & 1 == 1) { [255; 4] } else { [24, 28, 40, 255] }
+        let row = text.as_bytes().get(x / 8).and_then(|&letter| {
+            font8x8::legacy::BASIC_LEGACY
+                .get(usize::from(letter))?
+                .get(y)
+        });
+        if row.is_some_and(|row| row >> (x % 8) & 1 == 1) {
+            [255; 4]
+        } else {
+            [24, 28, 40, 255]
+        }
     })
 }
 
@@ -71,8 +85,15 @@ impl TileSource for Clouds {
         Ok(TileData::Pixels(Image::from_fn(256, 256, |x, y| {
             let at = [tile.column * 256 + x, tile.row * 256 + y]
                 .map(|texel| f64::from(texel << tile.level) / f64::from(CLOUDS));
-            let layer = |count: i64| bumps(at.map(|share| share * count as f64), 7, count) * 8.0 / count as f64;
-            [255, 255, 255, (([8, 16, 32, 64].map(layer).iter().sum::<f64>() - 0.45) * 330.0).min(190.0) as u8]
+            let layer = |count: i64| {
+                bumps(at.map(|share| share * count as f64), 7, count) * 8.0 / count as f64
+            };
+            [
+                255,
+                255,
+                255,
+                (([8, 16, 32, 64].map(layer).iter().sum::<f64>() - 0.45) * 330.0).min(190.0) as u8,
+            ]
         })))
     }
 }

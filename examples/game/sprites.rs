@@ -9,15 +9,26 @@ use crate::window::SIZE;
 pub fn draw(screen: &mut [u8], frame: &Frame, page: &Image, at: [f64; 2], scale: f32) {
     let quad = frame.quad();
     let place = |point: [f32; 2]| {
-        [0, 1].map(|axis| (at[axis] as f32 + (point[axis] - frame.source_size()[axis] as f32 / 2.0) * scale).round())
+        [0, 1].map(|axis| {
+            (at[axis] as f32 + (point[axis] - frame.source_size()[axis] as f32 / 2.0) * scale)
+                .round()
+        })
     };
     let ([left, top], [right, bottom]) = (place(quad.positions[0]), place(quad.positions[2]));
     let [origin, across, _, down] = quad.uvs;
     for y in top as u32..(bottom as u32).min(SIZE[1]) {
         for x in left as u32..(right as u32).min(SIZE[0]) {
-            let (s, t) = ((x as f32 + 0.5 - left) / (right - left), (y as f32 + 0.5 - top) / (bottom - top));
-            let uv = |axis: usize| origin[axis] + s * (across[axis] - origin[axis]) + t * (down[axis] - origin[axis]);
-            let texel = page.pixel((uv(0) * page.width() as f32) as u32, (uv(1) * page.height() as f32) as u32);
+            let (s, t) = (
+                (x as f32 + 0.5 - left) / (right - left),
+                (y as f32 + 0.5 - top) / (bottom - top),
+            );
+            let uv = |axis: usize| {
+                origin[axis] + s * (across[axis] - origin[axis]) + t * (down[axis] - origin[axis])
+            };
+            let texel = page.pixel(
+                (uv(0) * page.width() as f32) as u32,
+                (uv(1) * page.height() as f32) as u32,
+            );
             if texel[3] > 0 {
                 screen.as_chunks_mut().0[(y * SIZE[0] + x) as usize] = texel;
             }

@@ -11,7 +11,10 @@ struct Files(&'static str, Vec<u8>);
 
 impl Transport for Files {
     fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-        assert!(!name.contains("..") && !name.starts_with('/'), "{name} is outside the map");
+        assert!(
+            !name.contains("..") && !name.starts_with('/'),
+            "{name} is outside the map"
+        );
         let bytes = match name {
             _ if name == self.0 => self.1.as_slice(),
             _ if name.contains('0') => include_bytes!("../../tests/fixtures/v1/grid-png/0/0_0.png"),
@@ -27,28 +30,56 @@ pub fn map(name: &'static str, bytes: &[u8]) -> Option<Map> {
     let map = Map::from_transport(Files(name, bytes.to_vec()), name).ok()?;
     let pyramid = map.pyramid();
     let [width, height] = pyramid.level_size(pyramid.levels() / 2);
-    let _ = (pyramid.tile_count(), map.read_region(pyramid.levels() / 2, Region::new(width - 1, height - 1, 1, 1)));
+    let _ = (
+        pyramid.tile_count(),
+        map.read_region(
+            pyramid.levels() / 2,
+            Region::new(width - 1, height - 1, 1, 1),
+        ),
+    );
 
-    let mut streamer = Streamer::builder().deterministic(true).prefetch(false).build();
+    let mut streamer = Streamer::builder()
+        .deterministic(true)
+        .prefetch(false)
+        .build();
     let layer = streamer.add(&map).ok()?;
     streamer.set_wrap(layer, [true, false]);
     streamer.set_view(layer, View::new(pyramid.size().map(f64::from), 1.0, [3, 3]));
     let _ = streamer.wait(layer, Duration::from_secs(1), |_| ());
-    let _ = (streamer.quads(layer).count(), streamer.patches(layer).count());
+    let _ = (
+        streamer.quads(layer).count(),
+        streamer.patches(layer).count(),
+    );
     Some(map)
 }
 
 /// Parses `start` and `bytes` as one file, then uses every frame. The start keeps the fuzzer on one format.
 pub fn atlas(start: &str, bytes: &[u8]) {
-    let Ok(atlas) = Atlas::from_bytes(&[start.as_bytes(), bytes].concat()) else { return };
-    let _ = (atlas.occupancy(), atlas.tags().map(|tag| atlas.animation(tag).len()).sum::<usize>());
+    let Ok(atlas) = Atlas::from_bytes(&[start.as_bytes(), bytes].concat()) else {
+        return;
+    };
+    let _ = (
+        atlas.occupancy(),
+        atlas
+            .tags()
+            .map(|tag| atlas.animation(tag).len())
+            .sum::<usize>(),
+    );
     for frame in atlas.frames() {
         assert!(atlas.frame(frame.name()).is_some());
-        let _ = (frame.quad(), frame.anchoring(), frame.uv(Origin::BottomLeft));
+        let _ = (
+            frame.quad(),
+            frame.anchoring(),
+            frame.uv(Origin::BottomLeft),
+        );
     }
     if let Ok(atlas) = atlas.with_images(|_| Ok(Image::new(16, 16))) {
         // A frame may claim an original of 16,384² px, which is allowed, and slow.
-        for frame in atlas.frames().iter().filter(|frame| frame.source_size().iter().all(|&side| side <= 512)) {
+        for frame in atlas
+            .frames()
+            .iter()
+            .filter(|frame| frame.source_size().iter().all(|&side| side <= 512))
+        {
             atlas.sprite(frame).unwrap();
         }
     }

@@ -53,13 +53,26 @@ impl Allocator {
     /// sides are kept within 1 to 16,384 px.
     pub fn new(page_size: [u32; 2]) -> Self {
         let page_size = page_size.map(|side| side.clamp(1, Image::MAX_SIDE));
-        Self { page_size, padding: 2, max_pages: 8, pages: Vec::new(), sprites: HashMap::new() }
+        Self {
+            page_size,
+            padding: 2,
+            max_pages: 8,
+            pages: Vec::new(),
+            sprites: HashMap::new(),
+        }
     }
 
     /// Sets the transparent pixels between images, at most 64. It has no effect once there is a page.
     #[must_use]
     pub fn padding(self, padding: u32) -> Self {
-        Self { padding: if self.pages.is_empty() { padding.min(64) } else { self.padding }, ..self }
+        Self {
+            padding: if self.pages.is_empty() {
+                padding.min(64)
+            } else {
+                self.padding
+            },
+            ..self
+        }
     }
 
     /// Sets the most pages.
@@ -84,7 +97,10 @@ impl Allocator {
         }
         // Padding follows each image, and may hang over the page's edge.
         let padded = |[width, height]: [u32; 2]| {
-            guillotiere::size2((width + self.padding) as i32, (height + self.padding) as i32)
+            guillotiere::size2(
+                (width + self.padding) as i32,
+                (height + self.padding) as i32,
+            )
         };
         let mut found = self
             .pages
@@ -93,28 +109,53 @@ impl Allocator {
             .find_map(|(page, sheet)| Some((page, sheet.tree.allocate(padded(image.size()))?)));
         if found.is_none() && self.pages.len() < self.max_pages {
             let mut tree = AtlasAllocator::new(padded(self.page_size));
-            found = tree.allocate(padded(image.size())).map(|place| (self.pages.len(), place));
+            found = tree
+                .allocate(padded(image.size()))
+                .map(|place| (self.pages.len(), place));
             let dirty = vec![Region::new(0, 0, page_width, page_height)];
-            self.pages.push(Sheet { tree, image: Image::new(page_width, page_height), sprites: 0, dirty });
+            self.pages.push(Sheet {
+                tree,
+                image: Image::new(page_width, page_height),
+                sprites: 0,
+                dirty,
+            });
         }
-        let full =
-            || Error::limit(format!("no page has room for {width}×{height} px; remove images or allow more pages"));
+        let full = || {
+            Error::limit(format!(
+                "no page has room for {width}×{height} px; remove images or allow more pages"
+            ))
+        };
         let (page, place) = found.ok_or_else(full)?;
 
-        let region = Region { x: place.rectangle.min.x as u32, y: place.rectangle.min.y as u32, ..whole };
+        let region = Region {
+            x: place.rectangle.min.x as u32,
+            y: place.rectangle.min.y as u32,
+            ..whole
+        };
         self.pages[page].draw(image, region);
         self.pages[page].sprites += 1;
         let id = SpriteId(MADE.fetch_add(1, Ordering::Relaxed));
-        let frame = Frame { page, page_size: self.page_size, region, source_size: image.size(), ..Frame::default() };
+        let frame = Frame {
+            page,
+            page_size: self.page_size,
+            region,
+            source_size: image.size(),
+            ..Frame::default()
+        };
         self.sprites.insert(id, (frame, place.id));
         Ok(id)
     }
 
     /// Frees an image's room and clears its pixels. Returns whether it was there.
     pub fn remove(&mut self, id: SpriteId) -> bool {
-        let Some((frame, place)) = self.sprites.remove(&id) else { return false };
+        let Some((frame, place)) = self.sprites.remove(&id) else {
+            return false;
+        };
         let sheet = &mut self.pages[frame.page];
-        sheet.draw(&Image::new(frame.region.width, frame.region.height), frame.region);
+        sheet.draw(
+            &Image::new(frame.region.width, frame.region.height),
+            frame.region,
+        );
         sheet.sprites -= 1;
         if sheet.sprites == 0 {
             sheet.tree.clear()
@@ -154,10 +195,22 @@ impl Allocator {
 
 impl Sheet {
     fn draw(&mut self, image: &Image, region: Region) {
-        self.image.copy_from(image, Region { x: 0, y: 0, ..region }, [region.x, region.y]);
+        self.image.copy_from(
+            image,
+            Region {
+                x: 0,
+                y: 0,
+                ..region
+            },
+            [region.x, region.y],
+        );
         if self.dirty.len() >= MAX_DIRTY {
             self.dirty = vec![self.dirty.iter().copied().fold(region, Region::joined)];
-        } else if !self.dirty.iter().any(|dirty| dirty.joined(region) == *dirty) {
+        } else if !self
+            .dirty
+            .iter()
+            .any(|dirty| dirty.joined(region) == *dirty)
+        {
             self.dirty.push(region);
         }
     }

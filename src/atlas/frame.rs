@@ -28,7 +28,11 @@ impl Rotation {
 
     /// A size after the turn, or before it.
     pub(super) fn turned(self, [width, height]: [u32; 2]) -> [u32; 2] {
-        if self.quarter_turns() % 2 == 1 { [height, width] } else { [width, height] }
+        if self.quarter_turns() % 2 == 1 {
+            [height, width]
+        } else {
+            [width, height]
+        }
     }
 
     /// Where a pixel of an upright picture of `size` lands.
@@ -118,7 +122,8 @@ impl Frame {
 
     /// The upright size of what is stored.
     pub fn size(&self) -> [u32; 2] {
-        self.rotation.turned([self.region.width, self.region.height])
+        self.rotation
+            .turned([self.region.width, self.region.height])
     }
 
     /// Where the top left of what is stored lay in the original.
@@ -152,37 +157,72 @@ impl Frame {
         let uv = self.uv_rect();
         match origin {
             Origin::TopLeft => uv.to_f32(),
-            Origin::BottomLeft => Rect { top: 1.0 - uv.bottom, bottom: 1.0 - uv.top, ..uv }.to_f32(),
+            Origin::BottomLeft => Rect {
+                top: 1.0 - uv.bottom,
+                bottom: 1.0 - uv.top,
+                ..uv
+            }
+            .to_f32(),
         }
     }
 
     /// Positions and UVs that draw it upright and where it was before trimming.
     pub fn quad(&self) -> SpriteQuad {
-        let ([left, top], [width, height]) = (self.offset.map(f64::from), self.size().map(f64::from));
+        let ([left, top], [width, height]) =
+            (self.offset.map(f64::from), self.size().map(f64::from));
         let narrow = |rect: Rect| rect.corners().map(|corner| corner.map(|at| at as f32));
         let mut uvs = narrow(self.uv_rect());
         uvs.rotate_left(self.rotation.quarter_turns());
-        SpriteQuad { positions: narrow(Rect { left, top, right: left + width, bottom: top + height }), uvs }
+        SpriteQuad {
+            positions: narrow(Rect {
+                left,
+                top,
+                right: left + width,
+                bottom: top + height,
+            }),
+            uvs,
+        }
     }
 
     /// The anchor and rotation that draw it upright and where it was before trimming, for an engine with sprite nodes.
     pub fn anchoring(&self) -> Anchoring {
-        let ([off_x, off_y], [width, height]) = (self.center_offset(), self.size().map(|side| side.max(1) as f32));
+        let ([off_x, off_y], [width, height]) = (
+            self.center_offset(),
+            self.size().map(|side| side.max(1) as f32),
+        );
         let turns = self.rotation.quarter_turns();
-        let anchor = (0..turns).fold([0.5 - off_x / width, 0.5 - off_y / height], |[x, y], _| [y, 1.0 - x]);
-        Anchoring { anchor, rotation: [0.0, 1.0, 2.0, -1.0][turns] * std::f32::consts::FRAC_PI_2 }
+        let anchor = (0..turns).fold([0.5 - off_x / width, 0.5 - off_y / height], |[x, y], _| {
+            [y, 1.0 - x]
+        });
+        Anchoring {
+            anchor,
+            rotation: [0.0, 1.0, 2.0, -1.0][turns] * std::f32::consts::FRAC_PI_2,
+        }
     }
 
     /// From the original's middle to the middle of what is stored, with y up.
     pub(super) fn center_offset(&self) -> [f32; 2] {
-        let along =
-            |axis: usize| self.offset[axis] as f32 + (self.size()[axis] as f32 - self.source_size[axis] as f32) / 2.0;
+        let along = |axis: usize| {
+            self.offset[axis] as f32
+                + (self.size()[axis] as f32 - self.source_size[axis] as f32) / 2.0
+        };
         [along(0), 0.0 - along(1)]
     }
 
     fn uv_rect(&self) -> Rect {
-        let [left, top, right, bottom] =
-            [self.region.x, self.region.y, self.region.right(), self.region.bottom()].map(f64::from);
-        Rect { left, top, right, bottom }.map(|edge, axis| edge / f64::from(self.page_size[axis].max(1)))
+        let [left, top, right, bottom] = [
+            self.region.x,
+            self.region.y,
+            self.region.right(),
+            self.region.bottom(),
+        ]
+        .map(f64::from);
+        Rect {
+            left,
+            top,
+            right,
+            bottom,
+        }
+        .map(|edge, axis| edge / f64::from(self.page_size[axis].max(1)))
     }
 }

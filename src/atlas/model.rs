@@ -47,25 +47,60 @@ impl Page {
 }
 
 impl Atlas {
-    pub(super) fn assemble(format: Option<Format>, Sheet { mut pages, frames, mut tags, .. }: Sheet) -> Self {
+    pub(super) fn assemble(
+        format: Option<Format>,
+        Sheet {
+            mut pages,
+            frames,
+            mut tags,
+            ..
+        }: Sheet,
+    ) -> Self {
         for frame in &frames {
             let size = &mut pages[frame.page].size;
-            *size = [size[0].max(frame.region.right()), size[1].max(frame.region.bottom())];
+            *size = [
+                size[0].max(frame.region.right()),
+                size[1].max(frame.region.bottom()),
+            ];
         }
         let mut sorted: Vec<_> = frames.into_iter().enumerate().collect();
         sorted.sort_by(|a, b| natural::compare(&a.1.name, &b.1.name));
         let mut places = vec![0; sorted.len()];
-        sorted.iter().enumerate().for_each(|(place, (index, _))| places[*index] = place);
-        tags.iter_mut().flat_map(|(_, indices)| indices).for_each(|index| *index = places[*index]);
-        let frames: Vec<_> =
-            sorted.into_iter().map(|(_, frame)| Frame { page_size: pages[frame.page].size, ..frame }).collect();
+        sorted
+            .iter()
+            .enumerate()
+            .for_each(|(place, (index, _))| places[*index] = place);
+        tags.iter_mut()
+            .flat_map(|(_, indices)| indices)
+            .for_each(|index| *index = places[*index]);
+        let frames: Vec<_> = sorted
+            .into_iter()
+            .map(|(_, frame)| Frame {
+                page_size: pages[frame.page].size,
+                ..frame
+            })
+            .collect();
 
         // Later entries win: so the first frame of a name does, and a name does over an alias.
         let numbered = || frames.iter().enumerate().rev();
-        let aliases =
-            numbered().flat_map(|(index, frame)| frame.aliases.iter().map(move |alias| (alias.clone(), index)));
-        let names = aliases.chain(numbered().map(|(index, frame)| (frame.name.clone(), index))).collect();
-        Self { format, files: Vec::new(), pages, extrude: 0, frames, names, tags }
+        let aliases = numbered().flat_map(|(index, frame)| {
+            frame
+                .aliases
+                .iter()
+                .map(move |alias| (alias.clone(), index))
+        });
+        let names = aliases
+            .chain(numbered().map(|(index, frame)| (frame.name.clone(), index)))
+            .collect();
+        Self {
+            format,
+            files: Vec::new(),
+            pages,
+            extrude: 0,
+            frames,
+            names,
+            tags,
+        }
     }
 
     /// Loads each page's picture through `load`, which gets its [file name](Page::file). The pictures' sizes then
@@ -78,7 +113,11 @@ impl Atlas {
             page.size = page.image.insert(load(&page.file)?).size();
         }
         for frame in &mut self.frames {
-            let Page { file, size: [width, height], .. } = &self.pages[frame.page];
+            let Page {
+                file,
+                size: [width, height],
+                ..
+            } = &self.pages[frame.page];
             frame.page_size = [*width, *height];
             if !frame.region.fits(frame.page_size) {
                 let name = &frame.name;
@@ -112,15 +151,28 @@ impl Atlas {
 
     /// The frame with this name or alias. A final `.png` may be added or left out.
     pub fn frame(&self, name: &str) -> Option<&Frame> {
-        let other = || self.names.get(&name.strip_suffix(".png").map_or_else(|| format!("{name}.png"), str::to_owned));
-        self.names.get(name).or_else(other).map(|&index| &self.frames[index])
+        let other = || {
+            self.names.get(
+                &name
+                    .strip_suffix(".png")
+                    .map_or_else(|| format!("{name}.png"), str::to_owned),
+            )
+        };
+        self.names
+            .get(name)
+            .or_else(other)
+            .map(|&index| &self.frames[index])
     }
 
     /// The frames of the tag `name` in playing order, or else those whose names start with `name`, in natural order.
     pub fn animation(&self, name: &str) -> Vec<&Frame> {
         match self.tags.iter().find(|(tag, _)| tag == name) {
             Some((_, indices)) => indices.iter().map(|&index| &self.frames[index]).collect(),
-            None => self.frames.iter().filter(|frame| frame.name.starts_with(name)).collect(),
+            None => self
+                .frames
+                .iter()
+                .filter(|frame| frame.name.starts_with(name))
+                .collect(),
         }
     }
 
@@ -131,14 +183,28 @@ impl Atlas {
 
     /// The share of the pages that frames cover, from 0 to 1. Frames that share their pixels count once.
     pub fn occupancy(&self) -> f64 {
-        let regions: std::collections::HashSet<_> =
-            self.frames.iter().map(|frame| (frame.page, frame.region)).collect();
-        let covered: f64 = regions.iter().map(|(_, region)| f64::from(region.width) * f64::from(region.height)).sum();
-        covered / self.pages.iter().map(|page| f64::from(page.size[0]) * f64::from(page.size[1])).sum::<f64>().max(1.0)
+        let regions: std::collections::HashSet<_> = self
+            .frames
+            .iter()
+            .map(|frame| (frame.page, frame.region))
+            .collect();
+        let covered: f64 = regions
+            .iter()
+            .map(|(_, region)| f64::from(region.width) * f64::from(region.height))
+            .sum();
+        covered
+            / self
+                .pages
+                .iter()
+                .map(|page| f64::from(page.size[0]) * f64::from(page.size[1]))
+                .sum::<f64>()
+                .max(1.0)
     }
 
     pub(super) fn image_of(&self, page: usize) -> Result<&Image> {
         let image = self.pages.get(page).and_then(Page::image);
-        image.ok_or_else(|| Error::usage("the atlas's pictures are not loaded; use `Atlas::open` or `with_images`"))
+        image.ok_or_else(|| {
+            Error::usage("the atlas's pictures are not loaded; use `Atlas::open` or `with_images`")
+        })
     }
 }

@@ -21,7 +21,8 @@ impl Atlas {
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
         let (store, name) = Store::around(location.as_ref())?;
         let read = |name: &str| {
-            let (format, mut sheet) = formats::read(&store.file(name, MAX_METADATA)?).at(store.describe(name))?;
+            let (format, mut sheet) =
+                formats::read(&store.file(name, MAX_METADATA)?).at(store.describe(name))?;
             let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
             sheet
                 .pages
@@ -31,7 +32,10 @@ impl Atlas {
             Ok::<_, Error>((format, sheet))
         };
         let ((format, mut sheet), mut files) = (read(&name)?, vec![name.clone()]);
-        for related in std::mem::take(&mut sheet.related).iter().map(|related| base_name(related)) {
+        for related in std::mem::take(&mut sheet.related)
+            .iter()
+            .map(|related| base_name(related))
+        {
             if !files.iter().any(|file| file == related) {
                 sheet.append(read(related)?.1);
                 files.push(related.to_owned());
@@ -66,8 +70,15 @@ impl Atlas {
 
 impl Sheet {
     fn append(&mut self, mut other: Self) {
-        other.frames.iter_mut().for_each(|frame| frame.page += self.pages.len());
-        other.tags.iter_mut().flat_map(|(_, indices)| indices).for_each(|index| *index += self.frames.len());
+        other
+            .frames
+            .iter_mut()
+            .for_each(|frame| frame.page += self.pages.len());
+        other
+            .tags
+            .iter_mut()
+            .flat_map(|(_, indices)| indices)
+            .for_each(|index| *index += self.frames.len());
         self.pages.append(&mut other.pages);
         self.frames.append(&mut other.frames);
         self.tags.append(&mut other.tags);
@@ -81,14 +92,21 @@ fn base_name(path: &str) -> &str {
 /// Looks in and under the metadata's folder only. Tools record the artist's absolute path, and Windows' letter case.
 fn load_page(store: &Store, file: &str) -> Result<Image> {
     let (relative, base) = (file.replace('\\', "/"), base_name(file));
-    let stays_inside = !relative.contains(':') && relative.split('/').all(|part| !matches!(part, "" | ".."));
+    let stays_inside =
+        !relative.contains(':') && relative.split('/').all(|part| !matches!(part, "" | ".."));
     if stays_inside
         && relative != base
         && let Some(image) = if_found(Image::read(store, &relative))?
     {
         return Ok(image);
     }
-    let names = store.list("").filter(|names| !names.iter().any(|name| name == base)).unwrap_or_default();
-    let similar = names.iter().filter(|name| name.to_lowercase() == base.to_lowercase()).min();
+    let names = store
+        .list("")
+        .filter(|names| !names.iter().any(|name| name == base))
+        .unwrap_or_default();
+    let similar = names
+        .iter()
+        .filter(|name| name.to_lowercase() == base.to_lowercase())
+        .min();
     Image::read(store, similar.map_or(base, String::as_str))
 }

@@ -54,7 +54,10 @@ impl Packer {
     /// Repeats each sprite's edge pixels this far outwards, at most 64 px. Padding comes on top.
     #[must_use]
     pub fn extrude(self, pixels: u32) -> Self {
-        Self { extrude: pixels.min(64), ..self }
+        Self {
+            extrude: pixels.min(64),
+            ..self
+        }
     }
 
     /// Sets whether transparent borders are cut off.
@@ -73,7 +76,11 @@ impl Packer {
     /// among its sprites.
     #[must_use]
     pub fn skip_atlas(mut self, metadata: impl AsRef<Path>) -> Self {
-        self.skipped.extend(owners::files_of(metadata.as_ref()).iter().filter_map(|file| file.canonicalize().ok()));
+        self.skipped.extend(
+            owners::files_of(metadata.as_ref())
+                .iter()
+                .filter_map(|file| file.canonicalize().ok()),
+        );
         self
     }
 
@@ -83,7 +90,11 @@ impl Packer {
     /// When the name is taken, or a side of the sprite is 0 or above 16,384 px.
     pub fn add(&mut self, name: impl Into<String>, image: Image) -> Result<()> {
         let name = name.into();
-        if image.size().iter().any(|side| !(1..=Image::MAX_SIDE).contains(side)) {
+        if image
+            .size()
+            .iter()
+            .any(|side| !(1..=Image::MAX_SIDE).contains(side))
+        {
             return Err(Error::usage(format!(
                 "the sprite \"{name}\" must have sides from 1 to {} px",
                 Image::MAX_SIDE
@@ -107,8 +118,14 @@ impl Packer {
         let mut files = Vec::new();
         self.find(folder.as_ref(), "", &mut Vec::new(), &mut files)?;
         files.sort();
-        let images: Vec<_> = files.par_iter().map(|(_, file)| Image::open(file)).collect();
-        files.into_iter().zip(images).try_for_each(|((name, _), image)| self.add(name, image?))
+        let images: Vec<_> = files
+            .par_iter()
+            .map(|(_, file)| Image::open(file))
+            .collect();
+        files
+            .into_iter()
+            .zip(images)
+            .try_for_each(|((name, _), image)| self.add(name, image?))
     }
 
     /// `above` holds the folders on the way here, so that a link back to one of them ends.
@@ -126,15 +143,24 @@ impl Packer {
         above.push(real.clone());
         for entry in fs::read_dir(folder).at(folder.display())? {
             let entry = entry.at(folder.display())?;
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-            let extension =
-                name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default();
+            let (path, name) = (
+                entry.path(),
+                entry.file_name().to_string_lossy().into_owned(),
+            );
+            let extension = name
+                .rsplit_once('.')
+                .map(|(_, extension)| extension.to_ascii_lowercase())
+                .unwrap_or_default();
             if name.starts_with('.') || self.skipped.contains(&real.join(&name)) {
                 continue;
             }
             if path.is_dir() {
                 self.find(&path, &format!("{prefix}{name}/"), above, files)?;
-            } else if PICTURES.iter().chain(&OTHER_PICTURES).any(|known| *known == extension) {
+            } else if PICTURES
+                .iter()
+                .chain(&OTHER_PICTURES)
+                .any(|known| *known == extension)
+            {
                 files.push((format!("{prefix}{name}"), path));
             }
         }
@@ -153,8 +179,13 @@ impl Packer {
                 "there is no sprite to pack; add PNG, JPEG, WebP or QOI files",
             ));
         }
-        let kept =
-            |image: &Image| if self.trim { visible(image) } else { Region::new(0, 0, image.width(), image.height()) };
+        let kept = |image: &Image| {
+            if self.trim {
+                visible(image)
+            } else {
+                Region::new(0, 0, image.width(), image.height())
+            }
+        };
         let cuts: Vec<_> = self
             .sprites
             .par_iter()
@@ -163,32 +194,72 @@ impl Packer {
         let (mut distinct, mut known) = (Vec::new(), HashMap::new());
         let slots: Vec<usize> = (cuts.iter())
             .map(|(name, .., pixels)| {
-                let slot = if self.alias { *known.entry(pixels).or_insert(distinct.len()) } else { distinct.len() };
+                let slot = if self.alias {
+                    *known.entry(pixels).or_insert(distinct.len())
+                } else {
+                    distinct.len()
+                };
                 distinct.extend((slot == distinct.len()).then_some((name, pixels)));
                 slot
             })
             .collect();
 
-        let sizes: Vec<_> =
-            distinct.iter().map(|(_, pixels)| pixels.size().map(|side| side + 2 * self.extrude)).collect();
-        let packing =
-            self.rects.for_pictures()?.pack_named(&sizes, |index| format!("the sprite \"{}\"", distinct[index].0))?;
-        let mut images: Vec<_> = packing.pages.iter().map(|&[width, height]| Image::new(width, height)).collect();
+        let sizes: Vec<_> = distinct
+            .iter()
+            .map(|(_, pixels)| pixels.size().map(|side| side + 2 * self.extrude))
+            .collect();
+        let packing = self.rects.for_pictures()?.pack_named(&sizes, |index| {
+            format!("the sprite \"{}\"", distinct[index].0)
+        })?;
+        let mut images: Vec<_> = packing
+            .pages
+            .iter()
+            .map(|&[width, height]| Image::new(width, height))
+            .collect();
         let placed: Vec<_> = (packing.placements.iter().zip(&distinct))
             .map(|(place, (_, pixels))| {
-                let rotation = if place.rotated { Rotation::Clockwise } else { Rotation::None };
-                (place.page, self.draw(pixels, rotation, &mut images[place.page], place.region), rotation)
+                let rotation = if place.rotated {
+                    Rotation::Clockwise
+                } else {
+                    Rotation::None
+                };
+                (
+                    place.page,
+                    self.draw(pixels, rotation, &mut images[place.page], place.region),
+                    rotation,
+                )
             })
             .collect();
 
-        let frames = cuts.iter().zip(slots).map(|(&(name, source_size, kept, _), slot)| {
-            let ((page, region, rotation), offset) = (placed[slot], [kept.x as i32, kept.y as i32]);
-            Frame { name: name.clone(), page, region, rotation, offset, source_size, ..Frame::default() }
+        let frames = cuts
+            .iter()
+            .zip(slots)
+            .map(|(&(name, source_size, kept, _), slot)| {
+                let ((page, region, rotation), offset) =
+                    (placed[slot], [kept.x as i32, kept.y as i32]);
+                Frame {
+                    name: name.clone(),
+                    page,
+                    region,
+                    rotation,
+                    offset,
+                    source_size,
+                    ..Frame::default()
+                }
+            });
+        let pages = images.into_iter().map(|image| Page {
+            file: String::new(),
+            size: image.size(),
+            image: Some(image),
         });
-        let pages =
-            images.into_iter().map(|image| Page { file: String::new(), size: image.size(), image: Some(image) });
-        let mut atlas =
-            Atlas::assemble(None, Sheet { pages: pages.collect(), frames: frames.collect(), ..Sheet::default() });
+        let mut atlas = Atlas::assemble(
+            None,
+            Sheet {
+                pages: pages.collect(),
+                frames: frames.collect(),
+                ..Sheet::default()
+            },
+        );
         atlas.extrude = self.extrude;
         Ok(atlas)
     }
@@ -196,7 +267,12 @@ impl Packer {
     /// Fills `outer` with the sprite and its extruded border, and returns the sprite's part.
     fn draw(&self, sprite: &Image, rotation: Rotation, page: &mut Image, outer: Region) -> Region {
         let [width, height] = rotation.turned(sprite.size());
-        let inner = Region::new(outer.x + self.extrude, outer.y + self.extrude, width, height);
+        let inner = Region::new(
+            outer.x + self.extrude,
+            outer.y + self.extrude,
+            width,
+            height,
+        );
         for (x, y) in (0..sprite.height()).flat_map(|y| (0..sprite.width()).map(move |x| (x, y))) {
             let [u, v] = rotation.apply([x, y], sprite.size());
             page.set_pixel(inner.x + u, inner.y + v, sprite.pixel(x, y));
@@ -211,8 +287,12 @@ impl Packer {
 fn visible(image: &Image) -> Region {
     let rows = (0..image.height()).filter_map(|y| {
         let alphas = || image.row(y).as_chunks::<4>().0.iter().map(|pixel| pixel[3]);
-        let (first, last) = (alphas().position(|alpha| alpha > 0)?, alphas().rposition(|alpha| alpha > 0)?);
+        let (first, last) = (
+            alphas().position(|alpha| alpha > 0)?,
+            alphas().rposition(|alpha| alpha > 0)?,
+        );
         Some(Region::new(first as u32, y, (last - first + 1) as u32, 1))
     });
-    rows.reduce(Region::joined).unwrap_or(Region::new(0, 0, 1, 1))
+    rows.reduce(Region::joined)
+        .unwrap_or(Region::new(0, 0, 1, 1))
 }

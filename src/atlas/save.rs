@@ -22,37 +22,57 @@ impl Atlas {
     /// alone, or a file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<Vec<PathBuf>> {
         let path = path.as_ref();
-        let file_name =
-            path.file_name().and_then(|name| name.to_str()).filter(|name| !name.to_lowercase().ends_with(".png"));
-        let file_name =
-            file_name.ok_or_else(|| Error::usage("name the metadata file, such as sprites.json")).at(path.display())?;
+        let file_name = path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .filter(|name| !name.to_lowercase().ends_with(".png"));
+        let file_name = file_name
+            .ok_or_else(|| Error::usage("name the metadata file, such as sprites.json"))
+            .at(path.display())?;
         let (stem, extension) = file_name.split_at(file_name.rfind('.').unwrap_or(file_name.len()));
         let name = |page: usize, extension: &str| {
-            if page == 0 { format!("{stem}{extension}") } else { format!("{stem}-{page}{extension}") }
+            if page == 0 {
+                format!("{stem}{extension}")
+            } else {
+                format!("{stem}-{page}{extension}")
+            }
         };
 
         let mut sheet = Sheet::default();
         let pages = (0..self.pages.len()).map(|index| {
             let (image, frames) = self.turned_page(index, format)?;
-            sheet.pages.push(Page { file: name(index, ".png"), size: image.size(), image: None });
+            sheet.pages.push(Page {
+                file: name(index, ".png"),
+                size: image.size(),
+                image: None,
+            });
             sheet.frames.extend(frames);
             Ok(image)
         });
         let pages = pages.collect::<Result<Vec<_>>>().at(path.display())?;
-        sheet.related = (1..pages.len()).map(|index| name(index, extension)).collect();
+        sheet.related = (1..pages.len())
+            .map(|index| name(index, extension))
+            .collect();
         let documents = formats::write(format, sheet).at(path.display())?;
 
         // The first metadata file goes last: it is what a game opens.
-        let names = (0..pages.len())
-            .map(|index| name(index, ".png"))
-            .chain((0..documents.len()).rev().map(|index| name(index, extension)));
+        let names = (0..pages.len()).map(|index| name(index, ".png")).chain(
+            (0..documents.len())
+                .rev()
+                .map(|index| name(index, extension)),
+        );
         let files: Vec<PathBuf> = names.map(|name| path.with_file_name(name)).collect();
         let earlier = owners::files_of(path);
         owners::check_replaceable(path, &files, &earlier)?;
-        let mut drafts =
-            pages.iter().zip(&files).map(|(page, file)| page.draft_png(file)).collect::<Result<Vec<_>>>()?;
+        let mut drafts = pages
+            .iter()
+            .zip(&files)
+            .map(|(page, file)| page.draft_png(file))
+            .collect::<Result<Vec<_>>>()?;
         for (document, file) in documents.iter().rev().zip(&files[pages.len()..]) {
-            drafts.push(Draft::write(file, |output| Ok(std::io::Write::write_all(output, document)?))?);
+            drafts.push(Draft::write(file, |output| {
+                Ok(std::io::Write::write_all(output, document)?)
+            })?);
         }
         drafts.into_iter().try_for_each(Draft::publish)?;
         for stale in (pages.len()..earlier.len())
@@ -81,7 +101,10 @@ impl Atlas {
                 // The extruded border turns with the sprite.
                 let margin = self.extrude;
                 let (left, top) = (frame.region.x - margin, frame.region.y - margin);
-                let (width, height) = (frame.region.width + 2 * margin, frame.region.height + 2 * margin);
+                let (width, height) = (
+                    frame.region.width + 2 * margin,
+                    frame.region.height + 2 * margin,
+                );
                 for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
                     image.to_mut().set_pixel(
                         left + x,

@@ -19,24 +19,41 @@ impl Atlas {
     pub fn sprite(&self, frame: &Frame) -> Result<Image> {
         let (page, size) = (self.image_of(frame.page)?, frame.size());
         if !frame.region.fits(page.size()) {
-            return Err(Error::usage(format!("the frame \"{}\" is not one of this atlas's", frame.name)));
+            return Err(Error::usage(format!(
+                "the frame \"{}\" is not one of this atlas's",
+                frame.name
+            )));
         }
         let mut sprite = Image::new(frame.source_size[0].max(1), frame.source_size[1].max(1));
         let everything = [[[-1e6, -1e6], [3e6, -1e6], [-1e6, 3e6]]];
-        for triangle in if frame.triangles.is_empty() { &everything } else { frame.triangles.as_slice() } {
+        for triangle in if frame.triangles.is_empty() {
+            &everything
+        } else {
+            frame.triangles.as_slice()
+        } {
             let span = |axis: usize| {
                 let ends = triangle.map(|corner| corner[axis]);
-                let (least, most) =
-                    (ends.into_iter().fold(f32::MAX, f32::min), ends.into_iter().fold(f32::MIN, f32::max));
+                let (least, most) = (
+                    ends.into_iter().fold(f32::MAX, f32::min),
+                    ends.into_iter().fold(f32::MIN, f32::max),
+                );
                 let end = (frame.offset[axis] + size[axis] as i32).min(sprite.size()[axis] as i32);
                 (least as i32).max(frame.offset[axis]).max(0)..(most.ceil() as i32).min(end)
             };
             let (columns, rows) = (span(0), span(1));
-            for (x, y) in
-                rows.flat_map(|y| columns.clone().map(move |x| (x, y))).filter(|&(x, y)| covers(triangle, x, y))
+            for (x, y) in rows
+                .flat_map(|y| columns.clone().map(move |x| (x, y)))
+                .filter(|&(x, y)| covers(triangle, x, y))
             {
-                let [u, v] = frame.rotation.apply([(x - frame.offset[0]) as u32, (y - frame.offset[1]) as u32], size);
-                sprite.set_pixel(x as u32, y as u32, page.pixel(frame.region.x + u, frame.region.y + v));
+                let [u, v] = frame.rotation.apply(
+                    [(x - frame.offset[0]) as u32, (y - frame.offset[1]) as u32],
+                    size,
+                );
+                sprite.set_pixel(
+                    x as u32,
+                    y as u32,
+                    page.pixel(frame.region.x + u, frame.region.y + v),
+                );
             }
         }
         Ok(sprite)
@@ -49,22 +66,34 @@ impl Atlas {
     /// # Errors
     /// When the pictures are not loaded, a sprite would replace one of the atlas's pages, or a file cannot be written.
     pub fn unpack(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
-        let names = self
-            .frames()
-            .iter()
-            .flat_map(|frame| [&frame.name].into_iter().chain(&frame.aliases).map(move |name| (frame, name)));
-        let wishes: Vec<_> = names.map(|(frame, name)| (frame, safe_name(name))).collect();
+        let names = self.frames().iter().flat_map(|frame| {
+            [&frame.name]
+                .into_iter()
+                .chain(&frame.aliases)
+                .map(move |name| (frame, name))
+        });
+        let wishes: Vec<_> = names
+            .map(|(frame, name)| (frame, safe_name(name)))
+            .collect();
         // Without letter case, as on Windows and macOS. A folder's name is taken too.
-        let folders =
-            wishes.iter().flat_map(|(_, name)| name.match_indices('/').map(|(end, _)| name[..end].to_lowercase()));
+        let folders = wishes.iter().flat_map(|(_, name)| {
+            name.match_indices('/')
+                .map(|(end, _)| name[..end].to_lowercase())
+        });
         let mut taken: HashSet<_> = folders.collect();
-        let is_first: Vec<_> = wishes.iter().map(|(_, name)| taken.insert(name.to_lowercase())).collect();
+        let is_first: Vec<_> = wishes
+            .iter()
+            .map(|(_, name)| taken.insert(name.to_lowercase()))
+            .collect();
         let mut counters = std::collections::HashMap::new();
         let mut files = Vec::new();
         for ((frame, wish), mut is_free) in wishes.iter().zip(is_first) {
             let mut name = wish.clone();
             while !is_free {
-                let number = counters.entry(wish.to_lowercase()).and_modify(|number| *number += 1).or_insert(2);
+                let number = counters
+                    .entry(wish.to_lowercase())
+                    .and_modify(|number| *number += 1)
+                    .or_insert(2);
                 name = format!("{}-{number}.png", &wish[..wish.len() - 4]);
                 is_free = taken.insert(name.to_lowercase());
             }
@@ -74,18 +103,28 @@ impl Atlas {
             let message = "this is a page of the atlas, and a sprite has its name; unpack into another folder";
             return Err(Error::new(ErrorKind::Refused, message)).at(file.display());
         }
-        parallel::try_for_each(files.iter(), |(frame, file)| self.sprite(frame)?.save_png(file))?;
+        parallel::try_for_each(files.iter(), |(frame, file)| {
+            self.sprite(frame)?.save_png(file)
+        })?;
         Ok(files.into_iter().map(|(_, file)| file).collect())
     }
 
     /// By name and pixels, since an atlas need not know where it came from. A page that is one whole sprite loses nothing.
     fn is_page(&self, file: &Path) -> bool {
-        let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = file
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         let is_whole = |index: usize, size: [u32; 2]| {
             self.frames()
                 .iter()
                 .filter(|frame| frame.page == index)
-                .all(|frame| frame.source_size == size && frame.size() == size && frame.rotation.quarter_turns() == 0)
+                .all(|frame| {
+                    frame.source_size == size
+                        && frame.size() == size
+                        && frame.rotation.quarter_turns() == 0
+                })
         };
         self.pages.iter().enumerate().any(|(index, page)| {
             page.file.to_lowercase().ends_with(&name)
@@ -98,7 +137,10 @@ impl Atlas {
 /// Whether a pixel's centre is in the triangle or on its edge.
 fn covers(triangle: &[[f32; 2]; 3], x: i32, y: i32) -> bool {
     let sides = [0, 1, 2].map(|corner| {
-        let ([ax, ay], [bx, by]) = (triangle[corner].map(f64::from), triangle[(corner + 1) % 3].map(f64::from));
+        let ([ax, ay], [bx, by]) = (
+            triangle[corner].map(f64::from),
+            triangle[(corner + 1) % 3].map(f64::from),
+        );
         (bx - ax) * (f64::from(y) + 0.5 - ay) - (by - ay) * (f64::from(x) + 0.5 - ax)
     });
     sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0)
@@ -106,10 +148,18 @@ fn covers(triangle: &[[f32; 2]; 3], x: i32, y: i32) -> bool {
 
 /// A relative path that ends in `.png`.
 fn safe_name(name: &str) -> String {
-    let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | "..")).map(|part| {
-        let part = part[..part.floor_char_boundary(LONGEST_NAME)].replace(char::is_control, "_");
-        if cfg!(windows) { for_windows(&part) } else { part }
-    });
+    let parts = name
+        .split(['/', '\\'])
+        .filter(|part| !matches!(*part, "" | "." | ".."))
+        .map(|part| {
+            let part =
+                part[..part.floor_char_boundary(LONGEST_NAME)].replace(char::is_control, "_");
+            if cfg!(windows) {
+                for_windows(&part)
+            } else {
+                part
+            }
+        });
     let path = parts.collect::<Vec<_>>().join("/");
     match path.to_ascii_lowercase().ends_with(".png") {
         true => path,
@@ -120,11 +170,24 @@ fn safe_name(name: &str) -> String {
 
 /// Windows forbids some signs, drops final dots and spaces, and takes some names for devices.
 fn for_windows(part: &str) -> String {
-    let stem = part.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
-    let is_device =
-        matches!(stem.trim_end_matches(|c: char| c.is_ascii_digit()), "con" | "prn" | "aux" | "nul" | "com" | "lpt");
-    let (start, end) = (if is_device { "_" } else { "" }, if part.ends_with(['.', ' ']) { "_" } else { "" });
-    format!("{start}{}{end}", part.replace(['<', '>', ':', '"', '|', '?', '*'], "_"))
+    let stem = part
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .trim_end()
+        .to_ascii_lowercase();
+    let is_device = matches!(
+        stem.trim_end_matches(|c: char| c.is_ascii_digit()),
+        "con" | "prn" | "aux" | "nul" | "com" | "lpt"
+    );
+    let (start, end) = (
+        if is_device { "_" } else { "" },
+        if part.ends_with(['.', ' ']) { "_" } else { "" },
+    );
+    format!(
+        "{start}{}{end}",
+        part.replace(['<', '>', ':', '"', '|', '?', '*'], "_")
+    )
 }
 
 #[cfg(test)]

@@ -25,7 +25,16 @@ impl Cancel {
 
     #[cfg(feature = "slice")]
     pub(crate) fn check(&self) -> crate::Result<()> {
-        let cancelled = || crate::Error::new(crate::ErrorKind::Cancelled, "cancelled; the output is as it was");
-        if self.is_cancelled() { Err(cancelled()) } else { Ok(()) }
+        let cancelled = || {
+            crate::Error::new(
+                crate::ErrorKind::Cancelled,
+                "cancelled; the output is as it was",
+            )
+        };
+        if self.is_cancelled() {
+            Err(cancelled())
+        } else {
+            Ok(())
+        }
     }
 }

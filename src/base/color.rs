@@ -46,13 +46,17 @@ impl Alpha {
 
     /// Converts RGBA8 pixels in this form back to straight alpha, in place, as for saving a drawn frame.
     pub fn undo(self, pixels: &mut [u8]) {
-        for [color @ .., alpha] in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] != 255) {
+        for [color @ .., alpha] in pixels
+            .as_chunks_mut::<4>()
+            .0
+            .iter_mut()
+            .filter(|pixel| pixel[3] != 255)
+        {
             *color = color.map(|value| match self {
                 Self::Straight => value,
                 Self::Premultiplied => unscale(value, *alpha),
-                Self::PremultipliedLinear => {
-                    LIGHT.to_srgb((LIGHT.to_linear(value) * 255 / u32::from(*alpha).max(1)).min(65535))
-                }
+                Self::PremultipliedLinear => LIGHT
+                    .to_srgb((LIGHT.to_linear(value) * 255 / u32::from(*alpha).max(1)).min(65535)),
             });
         }
     }
@@ -67,7 +71,10 @@ pub(crate) fn scale(value: u8, factor: u8) -> u8 {
 
 /// `value × 255 / factor`, rounded: undoes [`scale`] as far as that can be done.
 pub(crate) fn unscale(value: u8, factor: u8) -> u8 {
-    (u32::from(value) * 255 + u32::from(factor) / 2).checked_div(factor.into()).unwrap_or(0).min(255) as u8
+    (u32::from(value) * 255 + u32::from(factor) / 2)
+        .checked_div(factor.into())
+        .unwrap_or(0)
+        .min(255) as u8
 }
 
 /// The least and the greatest alpha among RGBA8 pixels.
@@ -75,8 +82,14 @@ pub(crate) fn alpha_range(pixels: &[u8]) -> (u8, u8) {
     vectorized(
         #[inline(always)]
         || {
-            let words = pixels.as_chunks().0.iter().map(|pixel| u32::from_le_bytes(*pixel));
-            let (least, greatest) = words.fold((u32::MAX, 0), |(low, high), word| (low.min(word), high.max(word)));
+            let words = pixels
+                .as_chunks()
+                .0
+                .iter()
+                .map(|pixel| u32::from_le_bytes(*pixel));
+            let (least, greatest) = words.fold((u32::MAX, 0), |(low, high), word| {
+                (low.min(word), high.max(word))
+            });
             ((least >> 24) as u8, (greatest >> 24) as u8)
         },
     )
@@ -89,7 +102,14 @@ pub(crate) struct Light {
 }
 
 pub(crate) static LIGHT: LazyLock<Light> = LazyLock::new(|| {
-    let decode = |v: f64| 65535.0 * if v <= 0.04045 { v / 12.92 } else { ((v + 0.055) / 1.055).powf(2.4) };
+    let decode = |v: f64| {
+        65535.0
+            * if v <= 0.04045 {
+                v / 12.92
+            } else {
+                ((v + 0.055) / 1.055).powf(2.4)
+            }
+    };
     let linear = std::array::from_fn(|byte| decode(byte as f64 / 255.0).round() as u32);
     let mut srgb = [0; 1 << 14];
     for byte in 1..=255u8 {
@@ -123,8 +143,13 @@ mod tests {
 
     #[test]
     fn scaling_rounds_to_nearest() {
-        for (value, factor) in (0..=255).flat_map(|value| (0..=255).map(move |factor| (value, factor))) {
-            assert_eq!(scale(value, factor), (f64::from(value) * f64::from(factor) / 255.0).round() as u8);
+        for (value, factor) in
+            (0..=255).flat_map(|value| (0..=255).map(move |factor| (value, factor)))
+        {
+            assert_eq!(
+                scale(value, factor),
+                (f64::from(value) * f64::from(factor) / 255.0).round() as u8
+            );
         }
     }
 }

@@ -42,7 +42,11 @@ pub struct Error {
 impl Error {
     /// Makes an error, for a [`TileSource`](crate::TileSource) or [`Transport`](crate::Transport) to return.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self {
+            kind,
+            message: message.into(),
+            retry_after: None,
+        }
     }
 
     /// Asks the streamer to leave the map alone for `delay` before it tries again.
@@ -86,7 +90,10 @@ impl Error {
     /// A decoder's complaint about a file of the given format.
     pub(crate) fn damaged(format: &str, cause: impl Display) -> Self {
         let cause = cause.to_string();
-        Self::corrupt(format!("the {format} is damaged or cut short ({}); copy or export it again", cause.trim()))
+        Self::corrupt(format!(
+            "the {format} is damaged or cut short ({}); copy or export it again",
+            cause.trim()
+        ))
     }
 
     /// Puts the name of the file or tile in front of the message.
@@ -109,10 +116,17 @@ impl From<io::Error> for Error {
         use io::ErrorKind as Io;
         let (kind, remedy) = match error.kind() {
             Io::NotFound | Io::NotADirectory => (ErrorKind::NotFound, "; check the path"),
-            Io::PermissionDenied | Io::ReadOnlyFilesystem => (ErrorKind::Refused, "; check the permissions"),
-            Io::AlreadyExists => (ErrorKind::Refused, "; a file is where a folder must go, so choose another name"),
+            Io::PermissionDenied | Io::ReadOnlyFilesystem => {
+                (ErrorKind::Refused, "; check the permissions")
+            }
+            Io::AlreadyExists => (
+                ErrorKind::Refused,
+                "; a file is where a folder must go, so choose another name",
+            ),
             Io::IsADirectory => (ErrorKind::Refused, "; name a file"),
-            Io::StorageFull | Io::QuotaExceeded | Io::FileTooLarge => (ErrorKind::Limit, "; free some disk space"),
+            Io::StorageFull | Io::QuotaExceeded | Io::FileTooLarge => {
+                (ErrorKind::Limit, "; free some disk space")
+            }
             Io::UnexpectedEof | Io::InvalidData => (ErrorKind::Corrupt, "; copy the file again"),
             _ => (ErrorKind::Unavailable, ""),
         };
@@ -141,11 +155,17 @@ pub(crate) fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
 
 /// Runs code that is not ours, or that reads a stranger's bytes, and turns its panic into a lasting error.
 pub(crate) fn contain<T>(what: impl Display, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|panic| Err(Error::corrupt(format!("{what} panicked: {}", panic_text(&*panic)))))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        Err(Error::corrupt(format!(
+            "{what} panicked: {}",
+            panic_text(&*panic)
+        )))
+    })
 }
 
 fn panic_text(panic: &(dyn Any + Send)) -> &str {
     let owned = panic.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+    owned
+        .or_else(|| panic.downcast_ref::<&str>().copied())
+        .unwrap_or("no message")
 }

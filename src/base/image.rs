@@ -20,7 +20,12 @@ pub struct Region {
 impl Region {
     /// A region from its top-left pixel and its size.
     pub const fn new(x: u32, y: u32, width: u32, height: u32) -> Self {
-        Self { x, y, width, height }
+        Self {
+            x,
+            y,
+            width,
+            height,
+        }
     }
 
     pub(crate) fn right(self) -> u32 {
@@ -35,11 +40,18 @@ impl Region {
     #[cfg(feature = "atlas")]
     pub(crate) fn joined(self, other: Self) -> Self {
         let (x, y) = (self.x.min(other.x), self.y.min(other.y));
-        Self::new(x, y, self.right().max(other.right()) - x, self.bottom().max(other.bottom()) - y)
+        Self::new(
+            x,
+            y,
+            self.right().max(other.right()) - x,
+            self.bottom().max(other.bottom()) - y,
+        )
     }
 
     pub(crate) fn fits(self, [width, height]: [u32; 2]) -> bool {
-        let within = |start: u32, length: u32, size: u32| u64::from(start) + u64::from(length) <= u64::from(size);
+        let within = |start: u32, length: u32, size: u32| {
+            u64::from(start) + u64::from(length) <= u64::from(size)
+        };
         within(self.x, self.width, width) && within(self.y, self.height, height)
     }
 }
@@ -55,7 +67,11 @@ pub struct Image {
 impl Image {
     /// A transparent picture.
     pub fn new(width: u32, height: u32) -> Self {
-        Self { width, height, pixels: vec![0; width as usize * height as usize * 4] }
+        Self {
+            width,
+            height,
+            pixels: vec![0; width as usize * height as usize * 4],
+        }
     }
 
     /// A picture whose pixel at (x, y) is `pixel(x, y)`.
@@ -76,9 +92,16 @@ impl Image {
     pub fn from_pixels(width: u32, height: u32, pixels: Vec<u8>) -> Result<Self> {
         let needed = u128::from(width) * u128::from(height) * 4;
         if pixels.len() as u128 != needed {
-            return Err(Error::usage(format!("{width}×{height} RGBA pixels are {needed} bytes, not {}", pixels.len())));
+            return Err(Error::usage(format!(
+                "{width}×{height} RGBA pixels are {needed} bytes, not {}",
+                pixels.len()
+            )));
         }
-        Ok(Self { width, height, pixels })
+        Ok(Self {
+            width,
+            height,
+            pixels,
+        })
     }
 
     /// The number of columns.
@@ -164,7 +187,12 @@ impl fmt::Debug for Image {
 }
 
 /// Fills the pixels of `outer` that are not in `inner` with the nearest pixel of `inner`.
-pub(crate) fn repeat_edges<const N: usize>(pixels: &mut [u8], width: u32, inner: Region, outer: Region) {
+pub(crate) fn repeat_edges<const N: usize>(
+    pixels: &mut [u8],
+    width: u32,
+    inner: Region,
+    outer: Region,
+) {
     let (pixels, width) = (pixels.as_chunks_mut::<N>().0, width as usize);
     let (left, right) = (inner.x as usize, inner.right() as usize);
     let span = outer.x as usize..outer.right() as usize;
@@ -178,7 +206,10 @@ pub(crate) fn repeat_edges<const N: usize>(pixels: &mut [u8], width: u32, inner:
     }
     for y in (outer.y..inner.y).chain(inner.bottom()..outer.bottom()) {
         let from = y.clamp(inner.y, inner.bottom() - 1) as usize * width;
-        pixels.copy_within(from + span.start..from + span.end, y as usize * width + span.start);
+        pixels.copy_within(
+            from + span.start..from + span.end,
+            y as usize * width + span.start,
+        );
     }
 }
 
@@ -194,7 +225,12 @@ pub(crate) fn widen_to_rgba(buffer: &mut [u8], count: usize, channels: usize) {
             let targets = buffer[start * 4..end * 4].as_chunks_mut().0;
             super::simd::vectorized(
                 #[inline(always)]
-                || targets.iter_mut().zip(&block).for_each(|(target, source)| *target = pixel(*source)),
+                || {
+                    targets
+                        .iter_mut()
+                        .zip(&block)
+                        .for_each(|(target, source)| *target = pixel(*source))
+                },
             );
         }
     }
@@ -216,7 +252,12 @@ pub(crate) fn narrow_to_rgb(buffer: &mut [u8], count: usize) {
         let targets = buffer[start * 3..end * 3].as_chunks_mut().0;
         super::simd::vectorized(
             #[inline(always)]
-            || targets.iter_mut().zip(&block).for_each(|(target, &[r, g, b, _])| *target = [r, g, b]),
+            || {
+                targets
+                    .iter_mut()
+                    .zip(&block)
+                    .for_each(|(target, &[r, g, b, _])| *target = [r, g, b])
+            },
         );
     }
 }

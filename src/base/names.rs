@@ -54,4 +54,10 @@ pub enum Effort {
 }
 
 #[cfg(any(feature = "slice", feature = "atlas"))]
-named!(Effort, "effort", Fast = "fast", Normal = "normal", Best = "best");
+named!(
+    Effort,
+    "effort",
+    Fast = "fast",
+    Normal = "normal",
+    Best = "best"
+);

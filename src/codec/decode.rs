@@ -18,11 +18,13 @@ pub(crate) enum Expect {
 impl Expect {
     pub(crate) fn check(self, [width, height]: [u32; 2]) -> Result<()> {
         match self {
-            Self::Exactly([w, h]) if [w, h] != [width, height] => {
-                Err(Error::corrupt(format!("the tile is {width}×{height}, not {w}×{h}; slice the map again")))
-            }
+            Self::Exactly([w, h]) if [w, h] != [width, height] => Err(Error::corrupt(format!(
+                "the tile is {width}×{height}, not {w}×{h}; slice the map again"
+            ))),
             Self::AtMost(side) if width.max(height) > side || width.min(height) == 0 => {
-                Err(Error::limit(format!("the picture is {width}×{height}, and its sides must be from 1 to {side} px")))
+                Err(Error::limit(format!(
+                    "the picture is {width}×{height}, and its sides must be from 1 to {side} px"
+                )))
             }
             _ => Ok(()),
         }
@@ -31,15 +33,25 @@ impl Expect {
 
 /// Decodes into `buffer`'s allocation, which spares the page faults of a fresh one.
 pub(crate) fn decode(bytes: &[u8], expect: Expect, buffer: Vec<u8>) -> Result<Image> {
-    let mut target = Target { expect, size: [0, 0], buffer };
+    let mut target = Target {
+        expect,
+        size: [0, 0],
+        buffer,
+    };
     let channels = contain("the decoder", || match TileFormat::sniff(bytes) {
         Some(TileFormat::Png) => png(bytes, &mut target),
         Some(TileFormat::Jpeg) => jpeg(bytes, &mut target),
         Some(TileFormat::Webp) => webp(bytes, &mut target),
         Some(TileFormat::Qoi) => qoi(bytes, &mut target),
-        None => Err(Error::corrupt("this is not a PNG, JPEG, WebP or QOI picture; replace or convert it")),
+        None => Err(Error::corrupt(
+            "this is not a PNG, JPEG, WebP or QOI picture; replace or convert it",
+        )),
     })?;
-    let Target { size: [width, height], mut buffer, .. } = target;
+    let Target {
+        size: [width, height],
+        mut buffer,
+        ..
+    } = target;
     widen_to_rgba(&mut buffer, width as usize * height as usize, channels);
     Image::from_pixels(width, height, buffer)
 }
@@ -80,7 +92,10 @@ fn png(bytes: &[u8], target: &mut Target) -> Result<usize> {
 
 /// Strict, because the lenient mode fills a file that is cut short with grey.
 pub(crate) fn jpeg_options() -> DecoderOptions {
-    DecoderOptions::default().set_strict_mode(true).set_max_width(65535).set_max_height(65535)
+    DecoderOptions::default()
+        .set_strict_mode(true)
+        .set_max_width(65535)
+        .set_max_height(65535)
 }
 
 fn jpeg(bytes: &[u8], target: &mut Target) -> Result<usize> {
@@ -103,14 +118,20 @@ fn webp(bytes: &[u8], target: &mut Target) -> Result<usize> {
     let damaged = |cause| Error::damaged("WebP", cause);
     let mut decoder = image_webp::WebPDecoder::new(Cursor::new(bytes)).map_err(damaged)?;
     let channels = if decoder.has_alpha() { 4 } else { 3 };
-    decoder.read_image(target.open(decoder.dimensions().into(), channels)?).map_err(damaged)?;
+    decoder
+        .read_image(target.open(decoder.dimensions().into(), channels)?)
+        .map_err(damaged)?;
     Ok(channels)
 }
 
 fn qoi(bytes: &[u8], target: &mut Target) -> Result<usize> {
     let damaged = |cause| Error::damaged("QOI", cause);
-    let mut decoder = qoi::Decoder::new(bytes).map_err(damaged)?.with_channels(qoi::Channels::Rgba);
+    let mut decoder = qoi::Decoder::new(bytes)
+        .map_err(damaged)?
+        .with_channels(qoi::Channels::Rgba);
     let size = [decoder.header().width, decoder.header().height];
-    decoder.decode_to_buf(target.open(size, 4)?).map_err(damaged)?;
+    decoder
+        .decode_to_buf(target.open(size, 4)?)
+        .map_err(damaged)?;
     Ok(4)
 }

@@ -46,11 +46,32 @@ impl TileFormat {
         match bytes {
             [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
             [0xFF, 0xD8, 0xFF, ..] => Some(Self::Jpeg),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(Self::Webp),
+            [
+                b'R',
+                b'I',
+                b'F',
+                b'F',
+                _,
+                _,
+                _,
+                _,
+                b'W',
+                b'E',
+                b'B',
+                b'P',
+                ..,
+            ] => Some(Self::Webp),
             [b'q', b'o', b'i', b'f', ..] => Some(Self::Qoi),
             _ => None,
         }
     }
 }
 
-crate::base::names::named!(TileFormat, "tile format", Png = "png", Jpeg = "jpeg" | "jpg", Webp = "webp", Qoi = "qoi");
+crate::base::names::named!(
+    TileFormat,
+    "tile format",
+    Png = "png",
+    Jpeg = "jpeg" | "jpg",
+    Webp = "webp",
+    Qoi = "qoi"
+);

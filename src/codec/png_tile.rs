@@ -34,11 +34,22 @@ impl PngEncoder {
             Effort::Best => 10,
         };
         let deflate = Compressor::new(CompressionLvl::new(level).unwrap_or_default());
-        Self { effort, deflate, palette: Vec::new(), rows: Vec::new(), packed: Vec::new(), rival: Vec::new() }
+        Self {
+            effort,
+            deflate,
+            palette: Vec::new(),
+            rows: Vec::new(),
+            packed: Vec::new(),
+            rival: Vec::new(),
+        }
     }
 
     pub(super) fn encode(&mut self, pixels: Pixels<'_>, output: &mut Vec<u8>) -> io::Result<()> {
-        let indexed = if pixels.channels == 4 { self.index::<4>(pixels) } else { self.index::<3>(pixels) };
+        let indexed = if pixels.channels == 4 {
+            self.index::<4>(pixels)
+        } else {
+            self.index::<3>(pixels)
+        };
         if indexed {
             self.search()?;
         } else if self.effort == Effort::Best {
@@ -71,10 +82,21 @@ impl PngEncoder {
         let width = pixels.size[0] as usize;
         self.palette.clear();
         self.rows.resize((width + 1) * pixels.size[1] as usize, 0);
-        for (source, target) in pixels.bytes.as_chunks::<N>().0.chunks(width).zip(self.rows.chunks_mut(width + 1)) {
+        for (source, target) in pixels
+            .bytes
+            .as_chunks::<N>()
+            .0
+            .chunks(width)
+            .zip(self.rows.chunks_mut(width + 1))
+        {
             target[0] = FILTER_NONE;
             for (pixel, index) in source.iter().zip(&mut target[1..]) {
-                let color = [pixel[0], pixel[1], pixel[2], if N == 4 { pixel[N - 1] } else { 255 }];
+                let color = [
+                    pixel[0],
+                    pixel[1],
+                    pixel[2],
+                    if N == 4 { pixel[N - 1] } else { 255 },
+                ];
                 let mut slot = (u32::from_le_bytes(color).wrapping_mul(0x9E37_79B1) >> 21) as usize;
                 while let Some(known) = self.palette.get(usize::from(slots[slot]))
                     && *known != color
@@ -96,7 +118,10 @@ impl PngEncoder {
 
     fn copy_rows(&mut self, pixels: Pixels<'_>) {
         self.rows.clear();
-        for row in pixels.bytes.chunks(pixels.size[0] as usize * pixels.channels) {
+        for row in pixels
+            .bytes
+            .chunks(pixels.size[0] as usize * pixels.channels)
+        {
             self.rows.push(FILTER_NONE);
             self.rows.extend_from_slice(row);
         }
@@ -107,7 +132,11 @@ impl PngEncoder {
         self.rows.resize((stride + 1) * pixels.size[1] as usize, 0);
         let zeros = vec![0; stride];
         let mut above = zeros.as_slice();
-        for (row, target) in pixels.bytes.chunks(stride).zip(self.rows.chunks_mut(stride + 1)) {
+        for (row, target) in pixels
+            .bytes
+            .chunks(stride)
+            .zip(self.rows.chunks_mut(stride + 1))
+        {
             target[0] = FILTER_PAETH;
             vectorized(
                 #[inline(always)]
@@ -119,8 +148,12 @@ impl PngEncoder {
 
     /// Deflates the rows with a search for repeats.
     fn search(&mut self) -> io::Result<()> {
-        self.packed.resize(self.deflate.zlib_compress_bound(self.rows.len()), 0);
-        let length = self.deflate.zlib_compress(&self.rows, &mut self.packed).map_err(io::Error::other)?;
+        self.packed
+            .resize(self.deflate.zlib_compress_bound(self.rows.len()), 0);
+        let length = self
+            .deflate
+            .zlib_compress(&self.rows, &mut self.packed)
+            .map_err(io::Error::other)?;
         self.packed.truncate(length);
         Ok(())
     }
@@ -139,11 +172,32 @@ impl PngEncoder {
             (false, 3) => 2,
             (false, _) => 6,
         };
-        chunk(b"IHDR", &[pixels.size.map(u32::to_be_bytes).as_flattened(), &[8, color_type, 0, 0, 0]].concat());
+        chunk(
+            b"IHDR",
+            &[
+                pixels.size.map(u32::to_be_bytes).as_flattened(),
+                &[8, color_type, 0, 0, 0],
+            ]
+            .concat(),
+        );
         if indexed {
-            chunk(b"PLTE", &self.palette.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>());
+            chunk(
+                b"PLTE",
+                &self
+                    .palette
+                    .iter()
+                    .flat_map(|&[r, g, b, _]| [r, g, b])
+                    .collect::<Vec<_>>(),
+            );
             if self.palette.iter().any(|color| color[3] != 255) {
-                chunk(b"tRNS", &self.palette.iter().map(|color| color[3]).collect::<Vec<_>>());
+                chunk(
+                    b"tRNS",
+                    &self
+                        .palette
+                        .iter()
+                        .map(|color| color[3])
+                        .collect::<Vec<_>>(),
+                );
             }
         }
         chunk(b"IDAT", &self.packed);
@@ -157,13 +211,19 @@ fn paeth(row: &[u8], above: &[u8], channels: usize, target: &mut [u8]) {
         target[i] = row[i].wrapping_sub(above[i]);
     }
     let neighbours = row.iter().zip(&above[channels..]).zip(above);
-    for ((target, value), ((&left, &up), &corner)) in
-        target[channels..].iter_mut().zip(&row[channels..]).zip(neighbours)
+    for ((target, value), ((&left, &up), &corner)) in target[channels..]
+        .iter_mut()
+        .zip(&row[channels..])
+        .zip(neighbours)
     {
         // The specification's three distances, kept within bytes: the third is the sum of the others, and so never the
         // least, unless the corner lies between its neighbours.
         let (to_left, to_up) = (up.abs_diff(corner), left.abs_diff(corner));
-        let to_corner = if (left < corner) == (corner < up) { to_left.abs_diff(to_up) } else { 255 };
+        let to_corner = if (left < corner) == (corner < up) {
+            to_left.abs_diff(to_up)
+        } else {
+            255
+        };
         let guess = if to_left <= to_up && to_left <= to_corner {
             left
         } else if to_up <= to_corner {
@@ -179,7 +239,11 @@ fn paeth(row: &[u8], above: &[u8], channels: usize, target: &mut [u8]) {
 fn repetition(pixels: Pixels<'_>) -> f32 {
     let mut seen = [0u32; 4096];
     let (mut repeats, mut runs) = (0u32, 1u32);
-    for row in pixels.bytes.chunks(pixels.size[0] as usize * pixels.channels).step_by(16) {
+    for row in pixels
+        .bytes
+        .chunks(pixels.size[0] as usize * pixels.channels)
+        .step_by(16)
+    {
         for run in row.array_windows::<8>().step_by(pixels.channels) {
             let hash = u64::from_le_bytes(*run).wrapping_mul(0x9E37_79B9_7F4A_7C15);
             let mark = (hash >> 20) as u32;

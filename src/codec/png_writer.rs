@@ -18,7 +18,11 @@ pub(crate) fn write_png<B: std::borrow::Borrow<Image>>(
         other => Error::from(io::Error::other(other)),
     };
     let mut encoder = png::Encoder::new(output, width, height);
-    encoder.set_color(if opaque { png::ColorType::Rgb } else { png::ColorType::Rgba });
+    encoder.set_color(if opaque {
+        png::ColorType::Rgb
+    } else {
+        png::ColorType::Rgba
+    });
     encoder.set_compression(compression);
     let mut writer = encoder.write_header().map_err(failed)?;
     let mut stream = writer.stream_writer_with_size(1 << 16).map_err(failed)?;

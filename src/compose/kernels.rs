@@ -23,7 +23,9 @@ pub(super) fn mix_rows(upper: &[[u8; 4]], lower: &[[u8; 4]], weight: i16, target
     let done = match () {
         // SAFETY: the processor has AVX2.
         #[cfg(target_arch = "x86_64")]
-        () if is_x86_feature_detected!("avx2") => unsafe { avx2::mix_rows(upper, lower, weight, target) },
+        () if is_x86_feature_detected!("avx2") => unsafe {
+            avx2::mix_rows(upper, lower, weight, target)
+        },
         () => 0,
     };
     let bytes = target[done..]
@@ -43,13 +45,20 @@ pub(super) fn over_pixel(source: [u8; 4], target: [u8; 4]) -> [u8; 4] {
         let product = (pair & LOW) * (255 - (source >> 24)) + 0x0080_0080;
         (product + (product >> 8 & LOW)) >> 8 & LOW
     };
-    source.wrapping_add(fade(target) | fade(target >> 8) << 8).to_le_bytes()
+    source
+        .wrapping_add(fade(target) | fade(target >> 8) << 8)
+        .to_le_bytes()
 }
 
 pub(super) fn over(source: &[[u8; 4]], target: &mut [[u8; 4]]) {
     vectorized(
         #[inline(always)]
-        || target.iter_mut().zip(source).for_each(|(target, source)| *target = over_pixel(*source, *target)),
+        || {
+            target
+                .iter_mut()
+                .zip(source)
+                .for_each(|(target, source)| *target = over_pixel(*source, *target))
+        },
     );
 }
 
@@ -68,11 +77,15 @@ impl Taps {
         self.taps.clear();
         self.taps.extend(taps);
         let first = self.taps[0].0;
-        self.copies_from = (first..).zip(&self.taps).all(|(index, tap)| *tap == (index, 0)).then_some(first);
+        self.copies_from = (first..)
+            .zip(&self.taps)
+            .all(|(index, tap)| *tap == (index, 0))
+            .then_some(first);
         #[cfg(target_arch = "x86_64")]
         {
             self.groups.clear();
-            self.groups.extend(self.taps.as_chunks().0.iter().map_while(avx2::Group::new));
+            self.groups
+                .extend(self.taps.as_chunks().0.iter().map_while(avx2::Group::new));
         }
     }
 
@@ -91,7 +104,9 @@ impl Taps {
         let done = match () {
             // SAFETY: the processor has AVX2.
             #[cfg(target_arch = "x86_64")]
-            () if is_x86_feature_detected!("avx2") => unsafe { avx2::stretch(&self.groups, texels, target) },
+            () if is_x86_feature_detected!("avx2") => unsafe {
+                avx2::stretch(&self.groups, texels, target)
+            },
             () => 0,
         };
         for (pixel, &(index, weight)) in target[done..].iter_mut().zip(&self.taps[done..]) {
@@ -119,7 +134,8 @@ mod avx2 {
 
     impl Group {
         pub(super) fn new(taps: &[(usize, i16); 4]) -> Option<Self> {
-            let (first, [a, b, c, d]) = (taps[0].0, taps.map(|(index, _)| (index - taps[0].0) as u32));
+            let (first, [a, b, c, d]) =
+                (taps[0].0, taps.map(|(index, _)| (index - taps[0].0) as u32));
             (d < 7).then(|| Self {
                 first,
                 picks: [a, b, a + 1, b + 1, c, d, c + 1, d + 1],
@@ -134,13 +150,39 @@ mod avx2 {
     }
 
     #[target_feature(enable = "avx2")]
-    pub(super) fn mix_rows(upper: &[[u8; 4]], lower: &[[u8; 4]], weight: i16, target: &mut [[u8; 4]]) -> usize {
-        let (zero, weights, targets) = (_mm256_setzero_si256(), _mm256_set1_epi16(weight), target.as_chunks_mut().0);
-        for ((target, a), b) in targets.iter_mut().zip(upper.as_chunks().0).zip(lower.as_chunks().0) {
+    pub(super) fn mix_rows(
+        upper: &[[u8; 4]],
+        lower: &[[u8; 4]],
+        weight: i16,
+        target: &mut [[u8; 4]],
+    ) -> usize {
+        let (zero, weights, targets) = (
+            _mm256_setzero_si256(),
+            _mm256_set1_epi16(weight),
+            target.as_chunks_mut().0,
+        );
+        for ((target, a), b) in targets
+            .iter_mut()
+            .zip(upper.as_chunks().0)
+            .zip(lower.as_chunks().0)
+        {
             // SAFETY, for every `transmute` here: both sides are 32 bytes for which any value is valid.
-            let [a, b] = unsafe { [transmute::<Eight, __m256i>(*a), transmute::<Eight, __m256i>(*b)] };
-            let low = mix(_mm256_unpacklo_epi8(a, zero), _mm256_unpacklo_epi8(b, zero), weights);
-            let high = mix(_mm256_unpackhi_epi8(a, zero), _mm256_unpackhi_epi8(b, zero), weights);
+            let [a, b] = unsafe {
+                [
+                    transmute::<Eight, __m256i>(*a),
+                    transmute::<Eight, __m256i>(*b),
+                ]
+            };
+            let low = mix(
+                _mm256_unpacklo_epi8(a, zero),
+                _mm256_unpacklo_epi8(b, zero),
+                weights,
+            );
+            let high = mix(
+                _mm256_unpackhi_epi8(a, zero),
+                _mm256_unpackhi_epi8(b, zero),
+                weights,
+            );
             *target = unsafe { transmute::<__m256i, Eight>(_mm256_packus_epi16(low, high)) };
         }
         targets.len() * 8
@@ -150,17 +192,31 @@ mod avx2 {
     pub(super) fn stretch(groups: &[Group], texels: &[[u8; 4]], target: &mut [[u8; 4]]) -> usize {
         let zero = _mm256_setzero_si256();
         let four = |group: &Group| {
-            let window: Eight = texels[group.first..].first_chunk().copied().unwrap_or_default();
+            let window: Eight = texels[group.first..]
+                .first_chunk()
+                .copied()
+                .unwrap_or_default();
             // SAFETY, for every `transmute` here: both sides are 32 bytes for which any value is valid.
-            let (window, picks) =
-                unsafe { (transmute::<Eight, __m256i>(window), transmute::<[u32; 8], __m256i>(group.picks)) };
+            let (window, picks) = unsafe {
+                (
+                    transmute::<Eight, __m256i>(window),
+                    transmute::<[u32; 8], __m256i>(group.picks),
+                )
+            };
             let weights = unsafe { transmute::<[[i16; 4]; 4], __m256i>(group.weights) };
             let pairs = _mm256_permutevar8x32_epi32(window, picks);
-            mix(_mm256_unpacklo_epi8(pairs, zero), _mm256_unpackhi_epi8(pairs, zero), weights)
+            mix(
+                _mm256_unpacklo_epi8(pairs, zero),
+                _mm256_unpackhi_epi8(pairs, zero),
+                weights,
+            )
         };
         let pairs = groups.as_chunks().0;
         for (target, [first, second]) in target.as_chunks_mut().0.iter_mut().zip(pairs) {
-            let pixels = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(four(first), four(second)));
+            let pixels = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(
+                four(first),
+                four(second),
+            ));
             *target = unsafe { transmute::<__m256i, Eight>(pixels) };
         }
         pairs.len() * 8
@@ -175,17 +231,28 @@ mod tests {
     fn the_vector_loops_equal_the_plain_ones() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..300 {
-            let [upper, lower] = [(); 2].map(|()| (0..200).map(|_| random.u32(..).to_le_bytes()).collect::<Vec<_>>());
+            let [upper, lower] = [(); 2].map(|()| {
+                (0..200)
+                    .map(|_| random.u32(..).to_le_bytes())
+                    .collect::<Vec<_>>()
+            });
             let (count, weight, step) = (random.usize(1..60), random.i16(0..), random.f64() * 3.0);
             let mut found = vec![[0; 4]; count];
             mix_rows(&upper[..count], &lower[..count], weight, &mut found);
             assert!((0..count).all(|i| found[i] == mix(upper[i], lower[i], weight)));
 
-            let wanted: Vec<_> = (0..count).map(|i| ((i as f64 * step) as usize, random.i16(0..))).collect();
+            let wanted: Vec<_> = (0..count)
+                .map(|i| ((i as f64 * step) as usize, random.i16(0..)))
+                .collect();
             let mut taps = Taps::default();
             taps.set(wanted.iter().copied());
             taps.stretch(&upper, &mut found);
-            assert!(wanted.iter().zip(found).all(|(&(i, weight), pixel)| pixel == mix(upper[i], upper[i + 1], weight)));
+            assert!(
+                wanted
+                    .iter()
+                    .zip(found)
+                    .all(|(&(i, weight), pixel)| pixel == mix(upper[i], upper[i + 1], weight))
+            );
         }
     }
 }

@@ -41,7 +41,10 @@ struct Band<'a> {
 
 impl Default for Compositor {
     fn default() -> Self {
-        Self { filter: Filter::Linear, threaded: true }
+        Self {
+            filter: Filter::Linear,
+            threaded: true,
+        }
     }
 }
 
@@ -66,9 +69,15 @@ impl Compositor {
     ///
     /// # Errors
     /// When `frame` has another size than the viewport.
-    pub fn draw<'a>(&self, patches: impl IntoIterator<Item = Patch<'a, Texture>>, frame: &mut [u8]) -> Result<()> {
+    pub fn draw<'a>(
+        &self,
+        patches: impl IntoIterator<Item = Patch<'a, Texture>>,
+        frame: &mut [u8],
+    ) -> Result<()> {
         let patches: Vec<_> = patches.into_iter().collect();
-        let Some([width, height]) = patches.first().map(|patch| patch.view.viewport()) else { return Ok(()) };
+        let Some([width, height]) = patches.first().map(|patch| patch.view.viewport()) else {
+            return Ok(());
+        };
         if frame.len() as u128 != u128::from(width) * u128::from(height) * 4 {
             let bytes = frame.len();
             return Err(Error::usage(format!(
@@ -76,27 +85,42 @@ impl Compositor {
             )));
         }
         let (pixels, width) = (frame.as_chunks_mut().0, width as usize);
-        let rows = if self.threaded && pixels.len() >= THREADED_PIXELS { BAND_ROWS } else { height as usize };
-        parallel::try_for_each(pixels.chunks_mut(rows * width).enumerate(), |(index, pixels)| {
-            let mut band = Band { rows: index * rows..index * rows + pixels.len() / width, pixels, width };
-            let mut scratch = upright::Scratch::default();
-            for patch in &patches {
-                if patch.view.rotation() == 0.0 {
-                    upright::draw(patch, self.filter, &mut band, &mut scratch);
-                } else {
-                    turned::draw(patch, self.filter, &mut band);
+        let rows = if self.threaded && pixels.len() >= THREADED_PIXELS {
+            BAND_ROWS
+        } else {
+            height as usize
+        };
+        parallel::try_for_each(
+            pixels.chunks_mut(rows * width).enumerate(),
+            |(index, pixels)| {
+                let mut band = Band {
+                    rows: index * rows..index * rows + pixels.len() / width,
+                    pixels,
+                    width,
+                };
+                let mut scratch = upright::Scratch::default();
+                for patch in &patches {
+                    if patch.view.rotation() == 0.0 {
+                        upright::draw(patch, self.filter, &mut band, &mut scratch);
+                    } else {
+                        turned::draw(patch, self.filter, &mut band);
+                    }
                 }
-            }
-            Ok(())
-        })
+                Ok(())
+            },
+        )
     }
 }
 
 /// Along one axis, the texel at or before a map coordinate, counting the border as 0, and the weight of the next.
 fn locate(patch: &Patch<'_, Texture>, filter: Filter, axis: usize, at: f64) -> (usize, i16) {
-    let (first, count) =
-        if axis == 0 { (patch.owned.x, patch.owned.width) } else { (patch.owned.y, patch.owned.height) };
-    let texel = (at - patch.world.span(axis).0) / f64::from(1u32 << patch.tile.level) + patch.source.span(axis).0
+    let (first, count) = if axis == 0 {
+        (patch.owned.x, patch.owned.width)
+    } else {
+        (patch.owned.y, patch.owned.height)
+    };
+    let texel = (at - patch.world.span(axis).0) / f64::from(1u32 << patch.tile.level)
+        + patch.source.span(axis).0
         - f64::from(first);
     if filter == Filter::Nearest {
         return ((texel as usize).min(count as usize - 1) + 1, 0);

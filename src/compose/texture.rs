@@ -19,13 +19,19 @@ impl Texture {
         if tile.alpha() == Alpha::Straight && !tile.is_opaque() {
             Alpha::Premultiplied.apply(image.pixels_mut());
         }
-        Self { image, opaque: tile.is_opaque() }
+        Self {
+            image,
+            opaque: tile.is_opaque(),
+        }
     }
 
     /// Takes a tile's pixels as they are: for a tile that the game has recoloured, or to copy straight alpha
     /// unchanged into an empty frame where nothing is filtered.
     pub fn from_premultiplied(image: Image) -> Self {
-        Self { opaque: alpha_range(image.pixels()).0 == 255, image }
+        Self {
+            opaque: alpha_range(image.pixels()).0 == 255,
+            image,
+        }
     }
 }
 
@@ -39,13 +45,19 @@ pub(super) struct Row<'a> {
 impl Row<'_> {
     /// `x` counts the left border as 0.
     pub(super) fn texel(&self, x: usize) -> [u8; 4] {
-        x.checked_sub(1).map_or(self.left, |x| self.own.get(x).copied().unwrap_or(self.right))
+        x.checked_sub(1).map_or(self.left, |x| {
+            self.own.get(x).copied().unwrap_or(self.right)
+        })
     }
 }
 
 /// `y` counts the top border as 0.
 pub(super) fn row<'a>(patch: &Patch<'a, Texture>, y: usize) -> Row<'a> {
-    Row { left: run(patch, 0, y, 1)[0], own: own_row(patch, y), right: run(patch, 2, y, 1)[0] }
+    Row {
+        left: run(patch, 0, y, 1)[0],
+        own: own_row(patch, y),
+        right: run(patch, 2, y, 1)[0],
+    }
 }
 
 /// The row without its borders, each of which costs a cache miss.
@@ -63,12 +75,21 @@ fn run<'a>(patch: &Patch<'a, Texture>, column: usize, y: usize, length: usize) -
     };
     let texels = patch.blocks[row][column].and_then(|(texture, [x, y])| {
         let start = (y as usize + down) * texture.image.width() as usize + x as usize;
-        texture.image.pixels().as_chunks().0.get(start..start + length)
+        texture
+            .image
+            .pixels()
+            .as_chunks()
+            .0
+            .get(start..start + length)
     });
     texels.unwrap_or(&CLEAR[..length])
 }
 
 /// Whether a patch hides whatever lies under it.
 pub(super) fn is_opaque(patch: &Patch<'_, Texture>) -> bool {
-    patch.blocks.as_flattened().iter().all(|block| block.is_some_and(|(texture, _)| texture.opaque))
+    patch
+        .blocks
+        .as_flattened()
+        .iter()
+        .all(|block| block.is_some_and(|(texture, _)| texture.opaque))
 }

@@ -10,16 +10,21 @@ use crate::stream::Patch;
 pub(super) fn draw(patch: &Patch<'_, Texture>, filter: Filter, band: &mut Band<'_>) {
     let Patch { view, world, .. } = patch;
     let bounds = Rect::around(world.corners().map(|corner| view.to_screen(corner))).grown(1.0);
-    for y in (bounds.top as usize).max(band.rows.start)..(bounds.bottom as usize).min(band.rows.end) {
+    for y in (bounds.top as usize).max(band.rows.start)..(bounds.bottom as usize).min(band.rows.end)
+    {
         for x in bounds.left as usize..(bounds.right as usize).min(band.width) {
             // Every patch computes the same point for a pixel, so exactly one finds it inside.
             let [map_x, map_y] = view.to_map([x as f64 + 0.5, y as f64 + 0.5]);
-            if (world.left..world.right).contains(&map_x) && (world.top..world.bottom).contains(&map_y) {
-                let ((column, across), (row, down)) =
-                    (locate(patch, filter, 0, map_x), locate(patch, filter, 1, map_y));
+            if (world.left..world.right).contains(&map_x)
+                && (world.top..world.bottom).contains(&map_y)
+            {
+                let ((column, across), (row, down)) = (
+                    locate(patch, filter, 0, map_x),
+                    locate(patch, filter, 1, map_y),
+                );
                 let (upper, lower) = (texture::row(patch, row), texture::row(patch, row + 1));
-                let [left, right] =
-                    [column, column + 1].map(|column| mix(upper.texel(column), lower.texel(column), down));
+                let [left, right] = [column, column + 1]
+                    .map(|column| mix(upper.texel(column), lower.texel(column), down));
                 let target = &mut band.pixels[(y - band.rows.start) * band.width + x];
                 *target = over_pixel(mix(left, right, across), *target);
             }

@@ -15,17 +15,37 @@ pub(super) struct Scratch {
     stretched: Vec<[u8; 4]>,
 }
 
-pub(super) fn draw(patch: &Patch<'_, Texture>, filter: Filter, band: &mut Band<'_>, scratch: &mut Scratch) {
+pub(super) fn draw(
+    patch: &Patch<'_, Texture>,
+    filter: Filter,
+    band: &mut Band<'_>,
+    scratch: &mut Scratch,
+) {
     // A pixel belongs to the patch that its centre lies in. Neighbours compute the same edge, so each has one owner.
-    let [start, _, end, _] =
-        patch.world.corners().map(|corner| patch.view.to_screen(corner).map(|at| (at - 0.5).ceil() as usize));
+    let [start, _, end, _] = patch.world.corners().map(|corner| {
+        patch
+            .view
+            .to_screen(corner)
+            .map(|at| (at - 0.5).ceil() as usize)
+    });
     let clip = |axis: usize, to: Range<usize>| start[axis].max(to.start)..end[axis].min(to.end);
     let (columns, rows) = (clip(0, 0..band.width), clip(1, band.rows.clone()));
     if columns.is_empty() || rows.is_empty() {
         return;
     }
-    let tap = |axis: usize, pixel: usize| locate(patch, filter, axis, patch.view.to_map([pixel as f64 + 0.5; 2])[axis]);
-    let Scratch { taps, texels, stretched } = scratch;
+    let tap = |axis: usize, pixel: usize| {
+        locate(
+            patch,
+            filter,
+            axis,
+            patch.view.to_map([pixel as f64 + 0.5; 2])[axis],
+        )
+    };
+    let Scratch {
+        taps,
+        texels,
+        stretched,
+    } = scratch;
     taps.set(columns.clone().map(|x| tap(0, x)));
     let (width, opaque) = (patch.owned.width as usize, texture::is_opaque(patch));
     let used = taps.span();
@@ -39,7 +59,11 @@ pub(super) fn draw(patch: &Patch<'_, Texture>, filter: Filter, band: &mut Band<'
         let plain = taps
             .copies_from()
             .filter(|_| weight == 0)
-            .and_then(|first| texture::own_row(patch, index).get(first.checked_sub(1)?..)?.get(..target.len()));
+            .and_then(|first| {
+                texture::own_row(patch, index)
+                    .get(first.checked_sub(1)?..)?
+                    .get(..target.len())
+            });
         if let Some(source) = plain {
             if opaque {
                 target.copy_from_slice(source)
@@ -52,7 +76,12 @@ pub(super) fn draw(patch: &Patch<'_, Texture>, filter: Filter, band: &mut Band<'
         let inside = own.start - 1..own.end - 1;
         texels[0] = kernels::mix(upper.left, lower.left, weight);
         texels[width + 1] = kernels::mix(upper.right, lower.right, weight);
-        kernels::mix_rows(&upper.own[inside.clone()], &lower.own[inside], weight, &mut texels[own.clone()]);
+        kernels::mix_rows(
+            &upper.own[inside.clone()],
+            &lower.own[inside],
+            weight,
+            &mut texels[own.clone()],
+        );
         if opaque {
             taps.stretch(texels, target);
         } else {

@@ -24,7 +24,11 @@ impl TileId {
 
     /// The tile that covers this one, `generations` levels up.
     pub(crate) fn ancestor(self, generations: u8) -> Self {
-        Self::new(self.level + generations, self.column >> generations, self.row >> generations)
+        Self::new(
+            self.level + generations,
+            self.column >> generations,
+            self.row >> generations,
+        )
     }
 }
 
@@ -60,7 +64,9 @@ impl Pyramid {
     /// When a side is 0 or above 2³¹, or `tile_size` is not a power of two from 16 to 2048.
     pub fn new(width: u32, height: u32, tile_size: u32) -> Result<Self> {
         if !tile_size.is_power_of_two() || !(16..=2048).contains(&tile_size) {
-            return Err(Error::usage(format!("the tile size must be a power of two from 16 to 2048, not {tile_size}")));
+            return Err(Error::usage(format!(
+                "the tile size must be a power of two from 16 to 2048, not {tile_size}"
+            )));
         }
         Self::stepped([width, height], tile_size, 0)
     }
@@ -73,7 +79,9 @@ impl Pyramid {
         let tile_size = self.tile_size();
         if gutter > tile_size / 4 {
             let most = tile_size / 4;
-            return Err(Error::usage(format!("a {tile_size} px tile takes a gutter of at most {most}, not {gutter}")));
+            return Err(Error::usage(format!(
+                "a {tile_size} px tile takes a gutter of at most {most}, not {gutter}"
+            )));
         }
         Self::stepped(self.size, tile_size - 2 * gutter, gutter)
     }
@@ -81,32 +89,59 @@ impl Pyramid {
     /// Keeps at most `levels` levels, and at least one.
     #[must_use]
     pub fn with_levels(self, levels: u8) -> Self {
-        Self { levels: levels.clamp(1, self.levels), ..self }
+        Self {
+            levels: levels.clamp(1, self.levels),
+            ..self
+        }
     }
 
     /// A whole pyramid with any step, as other tools cut them.
     pub(crate) fn stepped(size: [u32; 2], step: u32, gutter: u32) -> Result<Self> {
         if size.iter().any(|side| !(1..=Self::MAX_SIDE).contains(side)) {
-            return Err(Error::limit(format!("a map's sides must be from 1 to 2³¹ px, not {}×{}", size[0], size[1])));
+            return Err(Error::limit(format!(
+                "a map's sides must be from 1 to 2³¹ px, not {}×{}",
+                size[0], size[1]
+            )));
         }
-        if step < 2 || gutter > step || u64::from(step) + 2 * u64::from(gutter) > u64::from(Self::MAX_TILE) {
+        if step < 2
+            || gutter > step
+            || u64::from(step) + 2 * u64::from(gutter) > u64::from(Self::MAX_TILE)
+        {
             let most = Self::MAX_TILE;
             return Err(Error::limit(format!(
                 "tiles of {step} px with {gutter} px overlap are outside 2 to {most} px"
             )));
         }
-        let levels = size[0].max(size[1]).div_ceil(step).next_power_of_two().ilog2() as u8 + 1;
-        Ok(Self { size, step, gutter, levels, headroom: 0 })
+        let levels = size[0]
+            .max(size[1])
+            .div_ceil(step)
+            .next_power_of_two()
+            .ilog2() as u8
+            + 1;
+        Ok(Self {
+            size,
+            step,
+            gutter,
+            levels,
+            headroom: 0,
+        })
     }
 
     /// Level 0 alone, with the spare rows of the grid above the picture.
     pub(crate) fn anchored_at_bottom(self) -> Self {
-        Self { levels: 1, headroom: self.size[1].next_multiple_of(self.step) - self.size[1], ..self }
+        Self {
+            levels: 1,
+            headroom: self.size[1].next_multiple_of(self.step) - self.size[1],
+            ..self
+        }
     }
 
     /// Goes on halving until the picture is one texel.
     pub(crate) fn down_to_one_texel(self) -> Self {
-        Self { levels: self.size[0].max(self.size[1]).next_power_of_two().ilog2() as u8 + 1, ..self }
+        Self {
+            levels: self.size[0].max(self.size[1]).next_power_of_two().ilog2() as u8 + 1,
+            ..self
+        }
     }
 
     /// The map's width in pixels.
@@ -156,7 +191,9 @@ impl Pyramid {
 
     /// The number of tiles at all levels.
     pub fn tile_count(&self) -> u64 {
-        (0..self.levels).map(|level| self.grid_size(level).map(u64::from).iter().product::<u64>()).sum()
+        (0..self.levels)
+            .map(|level| self.grid_size(level).map(u64::from).iter().product::<u64>())
+            .sum()
     }
 
     /// The one tile that covers the whole map, if the top level has only one.
@@ -184,7 +221,11 @@ impl Pyramid {
     }
 
     pub(crate) fn padding(&self, axis: usize) -> i64 {
-        if axis == 1 { i64::from(self.headroom) } else { 0 }
+        if axis == 1 {
+            i64::from(self.headroom)
+        } else {
+            0
+        }
     }
 
     pub(crate) fn tile_bytes(&self) -> usize {
@@ -209,7 +250,8 @@ impl Pyramid {
         let (origin, size) = (self.origin(tile), self.level_size(tile.level));
         let [(x, width), (y, height)] = [0, 1].map(|axis| {
             let start = i64::from(border).max(-origin[axis]);
-            let end = i64::from(self.tile_size() - border).min(i64::from(size[axis]) - origin[axis]);
+            let end =
+                i64::from(self.tile_size() - border).min(i64::from(size[axis]) - origin[axis]);
             (start as u32, (end - start) as u32)
         });
         Region::new(x, y, width, height)

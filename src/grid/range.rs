@@ -44,14 +44,16 @@ impl TileRange {
     pub fn contains(&self, tile: TileId) -> bool {
         let has = |axis: usize, index: u32| {
             index < self.grid[axis]
-                && (i64::from(index) - self.spans[axis].start).rem_euclid(self.grid[axis].into()) < self.distinct(axis)
+                && (i64::from(index) - self.spans[axis].start).rem_euclid(self.grid[axis].into())
+                    < self.distinct(axis)
         };
         tile.level == self.level && has(0, tile.column) && has(1, tile.row)
     }
 
     /// Each tile once, row by row.
     pub fn iter(&self) -> impl Iterator<Item = TileId> + use<> {
-        self.walk([0, 1].map(|axis| self.distinct(axis))).map(|(_, cell)| cell.tile)
+        self.walk([0, 1].map(|axis| self.distinct(axis)))
+            .map(|(_, cell)| cell.tile)
     }
 
     /// The tiles of this range that are not in `other`.
@@ -63,13 +65,17 @@ impl TileRange {
     /// Each tile once, with the square of its distance from the middle, in tiles.
     pub(crate) fn with_distances(&self) -> impl Iterator<Item = (TileId, f32)> + use<> {
         let counts = [0, 1].map(|axis| self.distinct(axis));
-        let offset = move |step: [i64; 2], axis: usize| (step[axis] as f32 - (counts[axis] - 1) as f32 / 2.0).powi(2);
-        self.walk(counts).map(move |(step, cell)| (cell.tile, offset(step, 0) + offset(step, 1)))
+        let offset = move |step: [i64; 2], axis: usize| {
+            (step[axis] as f32 - (counts[axis] - 1) as f32 / 2.0).powi(2)
+        };
+        self.walk(counts)
+            .map(move |(step, cell)| (cell.tile, offset(step, 0) + offset(step, 1)))
     }
 
     /// Each tile as often as it appears.
     pub(crate) fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
-        self.walk(self.spans.clone().map(|span| span.end - span.start)).map(|(_, cell)| cell)
+        self.walk(self.spans.clone().map(|span| span.end - span.start))
+            .map(|(_, cell)| cell)
     }
 
     /// So many columns and rows from the first cell, row by row. It counts on instead of dividing: this is the inner
@@ -77,15 +83,33 @@ impl TileRange {
     fn walk(&self, counts: [i64; 2]) -> impl Iterator<Item = ([i64; 2], Cell)> + use<> {
         let (level, grid) = (self.level, self.grid.map(|count| i64::from(count.max(1))));
         let first = [0, 1].map(|axis| {
-            (0, self.spans[axis].start.rem_euclid(grid[axis]), self.spans[axis].start.div_euclid(grid[axis]))
+            (
+                0,
+                self.spans[axis].start.rem_euclid(grid[axis]),
+                self.spans[axis].start.div_euclid(grid[axis]),
+            )
         });
         let next = move |(step, index, lap), axis: usize| {
-            if index + 1 < grid[axis] { (step + 1, index + 1, lap) } else { (step + 1, 0, lap + 1) }
+            if index + 1 < grid[axis] {
+                (step + 1, index + 1, lap)
+            } else {
+                (step + 1, 0, lap + 1)
+            }
         };
         let [mut x, mut y] = first;
         (0..counts[0].saturating_mul(counts[1])).map(move |_| {
-            let found = ([x.0, y.0], Cell { tile: TileId::new(level, x.1 as u32, y.1 as u32), lap: [x.2, y.2] });
-            (x, y) = if x.0 + 1 < counts[0] { (next(x, 0), y) } else { (first[0], next(y, 1)) };
+            let found = (
+                [x.0, y.0],
+                Cell {
+                    tile: TileId::new(level, x.1 as u32, y.1 as u32),
+                    lap: [x.2, y.2],
+                },
+            );
+            (x, y) = if x.0 + 1 < counts[0] {
+                (next(x, 0), y)
+            } else {
+                (first[0], next(y, 1))
+            };
             found
         })
     }
@@ -113,8 +137,16 @@ impl TileRange {
 impl Pyramid {
     /// Every tile of a level.
     pub fn tiles(&self, level: u8) -> TileRange {
-        let grid = if level < self.levels() { self.grid_size(level) } else { [0, 0] };
-        TileRange { level, spans: grid.map(|count| 0..i64::from(count)), grid }
+        let grid = if level < self.levels() {
+            self.grid_size(level)
+        } else {
+            [0, 0]
+        };
+        TileRange {
+            level,
+            spans: grid.map(|count| 0..i64::from(count)),
+            grid,
+        }
     }
 
     /// The tiles that a view needs: those of the level for its zoom, under the view grown by one texel for filtering.
@@ -134,18 +166,34 @@ impl Pyramid {
         let span = self.span(level);
         let spans = [0, 1].map(|axis| {
             let (size, count) = (f64::from(self.size()[axis]), i64::from(grid[axis]));
-            let (least, most) = if wrap[axis] { (-MAX_LAPS * size, MAX_LAPS * size) } else { (0.0, size) };
+            let (least, most) = if wrap[axis] {
+                (-MAX_LAPS * size, MAX_LAPS * size)
+            } else {
+                (0.0, size)
+            };
             let (low, high) = area.span(axis);
             let (low, high) = (low.clamp(least, most), high.clamp(least, most));
             let index = |at: f64, round: fn(f64) -> f64| {
                 let lap = (at / size).floor();
                 let within = at - lap * size;
-                let cell = if within > 0.0 { round((within + self.padding(axis) as f64) / span) as i64 } else { 0 };
+                let cell = if within > 0.0 {
+                    round((within + self.padding(axis) as f64) / span) as i64
+                } else {
+                    0
+                };
                 lap as i64 * count + cell.min(count)
             };
-            if low < high { index(low, f64::floor)..index(high, f64::ceil) } else { 0..0 }
+            if low < high {
+                index(low, f64::floor)..index(high, f64::ceil)
+            } else {
+                0..0
+            }
         });
-        if spans.iter().any(Range::is_empty) { TileRange::default() } else { TileRange { level, spans, grid } }
+        if spans.iter().any(Range::is_empty) {
+            TileRange::default()
+        } else {
+            TileRange { level, spans, grid }
+        }
     }
 
     /// The side of a tile in map pixels.
@@ -163,9 +211,17 @@ impl Pyramid {
         let span = self.span(tile.level.min(31));
         let edge = |index: f64, axis: usize| {
             let size = f64::from(self.size()[axis]);
-            (index * span - self.padding(axis) as f64).max(0.0).min(size) + lap[axis] as f64 * size
+            (index * span - self.padding(axis) as f64)
+                .max(0.0)
+                .min(size)
+                + lap[axis] as f64 * size
         };
         let (column, row) = (f64::from(tile.column), f64::from(tile.row));
-        Rect { left: edge(column, 0), top: edge(row, 1), right: edge(column + 1.0, 0), bottom: edge(row + 1.0, 1) }
+        Rect {
+            left: edge(column, 0),
+            top: edge(row, 1),
+            right: edge(column + 1.0, 0),
+            bottom: edge(row + 1.0, 1),
+        }
     }
 }

@@ -26,12 +26,20 @@ impl Rect {
 
     /// The middle.
     pub fn center(&self) -> [f64; 2] {
-        [self.left.midpoint(self.right), self.top.midpoint(self.bottom)]
+        [
+            self.left.midpoint(self.right),
+            self.top.midpoint(self.bottom),
+        ]
     }
 
     /// The corners, clockwise from the top left.
     pub fn corners(&self) -> [[f64; 2]; 4] {
-        [[self.left, self.top], [self.right, self.top], [self.right, self.bottom], [self.left, self.bottom]]
+        [
+            [self.left, self.top],
+            [self.right, self.top],
+            [self.right, self.bottom],
+            [self.left, self.bottom],
+        ]
     }
 
     /// `[x, y, width, height]`, as most engines take a rectangle.
@@ -42,20 +50,41 @@ impl Rect {
     /// The same map rectangle in a y-up world whose origin is the map's bottom-left corner, as
     /// `[x, y, width, height]` of its bottom-left corner.
     pub fn to_y_up(&self, map_height: u32) -> [f64; 4] {
-        [self.left, f64::from(map_height) - self.bottom, self.width(), self.height()]
+        [
+            self.left,
+            f64::from(map_height) - self.bottom,
+            self.width(),
+            self.height(),
+        ]
     }
 
     pub(crate) fn around(points: [[f64; 2]; 4]) -> Self {
-        let fold = |axis: usize, pick: fn(f64, f64) -> f64| points.iter().map(|p| p[axis]).fold(points[0][axis], pick);
-        Self { left: fold(0, f64::min), top: fold(1, f64::min), right: fold(0, f64::max), bottom: fold(1, f64::max) }
+        let fold = |axis: usize, pick: fn(f64, f64) -> f64| {
+            points.iter().map(|p| p[axis]).fold(points[0][axis], pick)
+        };
+        Self {
+            left: fold(0, f64::min),
+            top: fold(1, f64::min),
+            right: fold(0, f64::max),
+            bottom: fold(1, f64::max),
+        }
     }
 
     pub(crate) fn span(&self, axis: usize) -> (f64, f64) {
-        if axis == 0 { (self.left, self.right) } else { (self.top, self.bottom) }
+        if axis == 0 {
+            (self.left, self.right)
+        } else {
+            (self.top, self.bottom)
+        }
     }
 
     pub(crate) fn grown(self, by: f64) -> Self {
-        Self { left: self.left - by, top: self.top - by, right: self.right + by, bottom: self.bottom + by }
+        Self {
+            left: self.left - by,
+            top: self.top - by,
+            right: self.right + by,
+            bottom: self.bottom + by,
+        }
     }
 
     /// The rectangle around this one and its copy moved by (dx, dy).
@@ -88,7 +117,10 @@ impl Rect {
     }
 
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        self.left < other.right && other.left < self.right && self.top < other.bottom && other.top < self.bottom
+        self.left < other.right
+            && other.left < self.right
+            && self.top < other.bottom
+            && other.top < self.bottom
     }
 }
 
@@ -111,13 +143,24 @@ impl View {
     /// A view of the map point `center`, at `zoom` screen pixels per map pixel, in a viewport of that many physical
     /// pixels.
     pub fn new(center: [f64; 2], zoom: f64, viewport: [u32; 2]) -> Self {
-        Self { center, zoom, viewport, rotation: 0.0, turn: (0.0, 1.0), velocity: None }
+        Self {
+            center,
+            zoom,
+            viewport,
+            rotation: 0.0,
+            turn: (0.0, 1.0),
+            velocity: None,
+        }
     }
 
     /// The view that shows the whole of a map of this size.
     pub fn fit(map_size: [u32; 2], viewport: [u32; 2]) -> Self {
         let zoom = |axis: usize| f64::from(viewport[axis]) / f64::from(map_size[axis]);
-        Self::new(map_size.map(|side| f64::from(side) / 2.0), zoom(0).min(zoom(1)), viewport)
+        Self::new(
+            map_size.map(|side| f64::from(side) / 2.0),
+            zoom(0).min(zoom(1)),
+            viewport,
+        )
     }
 
     /// Like [`new`](Self::new), with `center` measured upwards from the map's bottom-left corner.
@@ -127,7 +170,12 @@ impl View {
 
     /// The view of a cocos-style scroll view, whose `offset` is where the map's bottom-left corner lies, in screen
     /// pixels from the viewport's bottom left with y up. It goes negative as the player scrolls right and up.
-    pub fn from_scroll_offset(offset: [f64; 2], zoom: f64, viewport: [u32; 2], map_height: u32) -> Self {
+    pub fn from_scroll_offset(
+        offset: [f64; 2],
+        zoom: f64,
+        viewport: [u32; 2],
+        map_height: u32,
+    ) -> Self {
         let center = [0, 1].map(|axis| (f64::from(viewport[axis]) / 2.0 - offset[axis]) / zoom);
         Self::y_up(center, zoom, viewport, map_height)
     }
@@ -135,13 +183,20 @@ impl View {
     /// Turns the camera clockwise by `radians`, so that the map appears turned the other way.
     #[must_use]
     pub fn with_rotation(self, radians: f64) -> Self {
-        Self { rotation: radians, turn: radians.sin_cos(), ..self }
+        Self {
+            rotation: radians,
+            turn: radians.sin_cos(),
+            ..self
+        }
     }
 
     /// Tells the streamer how the centre moves, in map pixels a second, instead of letting it estimate that.
     #[must_use]
     pub fn with_velocity(self, velocity: [f64; 2]) -> Self {
-        Self { velocity: velocity.iter().all(|v| v.is_finite()).then_some(velocity), ..self }
+        Self {
+            velocity: velocity.iter().all(|v| v.is_finite()).then_some(velocity),
+            ..self
+        }
     }
 
     /// The map point in the middle of the viewport.
@@ -169,20 +224,36 @@ impl View {
         let (sin, cos) = self.turn;
         let [x, y] = [0, 1].map(|axis| (point[axis] - self.center[axis]) * self.zoom);
         let [width, height] = self.viewport.map(f64::from);
-        [x * cos + y * sin + width / 2.0, y * cos - x * sin + height / 2.0]
+        [
+            x * cos + y * sin + width / 2.0,
+            y * cos - x * sin + height / 2.0,
+        ]
     }
 
     /// The map point under a screen point.
     pub fn to_map(&self, point: [f64; 2]) -> [f64; 2] {
         let (sin, cos) = self.turn;
-        let [x, y] = [0, 1].map(|axis| (point[axis] - f64::from(self.viewport[axis]) / 2.0) / self.zoom);
-        [x * cos - y * sin + self.center[0], x * sin + y * cos + self.center[1]]
+        let [x, y] =
+            [0, 1].map(|axis| (point[axis] - f64::from(self.viewport[axis]) / 2.0) / self.zoom);
+        [
+            x * cos - y * sin + self.center[0],
+            x * sin + y * cos + self.center[1],
+        ]
     }
 
     /// The smallest upright map rectangle around what the camera sees.
     pub fn bounds(&self) -> Rect {
         let [right, bottom] = self.viewport.map(f64::from);
-        Rect::around(Rect { left: 0.0, top: 0.0, right, bottom }.corners().map(|corner| self.to_map(corner)))
+        Rect::around(
+            Rect {
+                left: 0.0,
+                top: 0.0,
+                right,
+                bottom,
+            }
+            .corners()
+            .map(|corner| self.to_map(corner)),
+        )
     }
 
     pub(crate) fn velocity(&self) -> Option<[f64; 2]> {

@@ -17,20 +17,32 @@ impl Transport for Disk {
         let facts = fs::metadata(&path)?;
         if !facts.is_file() {
             // Opening a pipe could wait for ever.
-            return Err(Error::new(ErrorKind::NotFound, "this is not a file; check the path"));
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                "this is not a file; check the path",
+            ));
         }
         let mut file = File::open(path)?;
         if range.start > 0 {
             file.seek(SeekFrom::Start(range.start))?;
         }
-        let mut bytes = Vec::with_capacity(range.end.min(facts.len()).saturating_sub(range.start) as usize + 1);
-        file.take(range.end.saturating_sub(range.start)).read_to_end(&mut bytes)?;
+        let mut bytes =
+            Vec::with_capacity(range.end.min(facts.len()).saturating_sub(range.start) as usize + 1);
+        file.take(range.end.saturating_sub(range.start))
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
     fn list(&self, folder: &str) -> Option<Vec<String>> {
-        let entries = fs::read_dir(self.0.join(folder).join(".")).into_iter().flatten().flatten();
-        Some(entries.filter_map(|entry| entry.file_name().into_string().ok()).collect())
+        let entries = fs::read_dir(self.0.join(folder).join("."))
+            .into_iter()
+            .flatten()
+            .flatten();
+        Some(
+            entries
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .collect(),
+        )
     }
 }
 
@@ -60,7 +72,10 @@ impl Transport for OpenFile {
         std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut bytes, range.start)?;
         #[cfg(not(unix))]
         {
-            let mut file = self.file.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+            let mut file = self
+                .file
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner);
             file.seek(SeekFrom::Start(range.start.min(self.length)))?;
             file.read_exact(&mut bytes)?;
         }

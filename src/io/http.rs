@@ -41,9 +41,12 @@ impl Http {
     /// Reads from under `base`. A query string on it is sent with every request.
     pub fn new(base: &str) -> Self {
         let (base, query) = split_query(base);
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
-        let tls =
-            TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds with a C compiler alone"
+        )]
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_idle_connections(KEPT_CONNECTIONS)
@@ -53,7 +56,10 @@ impl Http {
             .tls_config(tls.build());
         Self {
             agent: config.build().into(),
-            base: format!("{}/", escape(base.trim_end_matches('/'), |byte| byte.is_ascii_graphic())),
+            base: format!(
+                "{}/",
+                escape(base.trim_end_matches('/'), |byte| byte.is_ascii_graphic())
+            ),
             query: query.to_owned(),
             headers: Vec::new(),
             timeout: Duration::from_secs(15),
@@ -91,10 +97,16 @@ impl Http {
         let url = format!(
             "{}{}{}",
             self.base,
-            escape(name, |byte| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte)),
+            escape(name, |byte| byte.is_ascii_alphanumeric()
+                || b"/-._~".contains(&byte)),
             self.query
         );
-        let mut request = self.agent.get(url).config().timeout_global(Some(self.timeout)).build();
+        let mut request = self
+            .agent
+            .get(url)
+            .config()
+            .timeout_global(Some(self.timeout))
+            .build();
         for (name, value) in &self.headers {
             request = request.header(name, value);
         }
@@ -121,7 +133,11 @@ impl Http {
 
     fn check_version(&self, name: &str, version: &str) -> Result<()> {
         let mut versions = self.versions.lock().unwrap_or_else(PoisonError::into_inner);
-        if versions.entry(name.to_owned()).or_insert_with(|| version.to_owned()) == version {
+        if versions
+            .entry(name.to_owned())
+            .or_insert_with(|| version.to_owned())
+            == version
+        {
             return Ok(());
         }
         Err(replaced())
@@ -136,17 +152,24 @@ impl Transport for Http {
         let length = range.end - range.start;
         let response = self.get(name, Some(&range))?;
         let content_range = header(&response, "content-range").unwrap_or_default();
-        let tag = header(&response, "etag").or_else(|| header(&response, "last-modified")).unwrap_or_default();
+        let tag = header(&response, "etag")
+            .or_else(|| header(&response, "last-modified"))
+            .unwrap_or_default();
         let total = content_range.rsplit_once('/').map(|(_, total)| total);
-        let total = total.or_else(|| header(&response, "content-length")).unwrap_or_default();
+        let total = total
+            .or_else(|| header(&response, "content-length"))
+            .unwrap_or_default();
         let whole_fits = range.start == 0 && total.parse().is_ok_and(|total: u64| total <= length);
         match response.status() {
             StatusCode::RANGE_NOT_SATISFIABLE => return Ok(Vec::new()),
-            StatusCode::PARTIAL_CONTENT if content_range.starts_with(&format!("bytes {}-", range.start)) => {}
+            StatusCode::PARTIAL_CONTENT
+                if content_range.starts_with(&format!("bytes {}-", range.start)) => {}
             StatusCode::OK if whole_fits => {}
             _ => {
                 let remedy = "use a host that serves byte ranges, or slice to a folder";
-                return Err(Error::unsupported(format!("the server ignores Range requests; {remedy}")));
+                return Err(Error::unsupported(format!(
+                    "the server ignores Range requests; {remedy}"
+                )));
             }
         }
         self.check_version(name, &format!("{} {total}", tag.trim_start_matches("W/")))?;
@@ -160,12 +183,16 @@ impl Transport for Http {
 
 impl fmt::Debug for Http {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Http").field("base", &self.base).finish_non_exhaustive()
+        f.debug_struct("Http")
+            .field("base", &self.base)
+            .finish_non_exhaustive()
     }
 }
 
 fn replaced() -> Error {
-    Error::corrupt("the file was replaced on the server while it was open (its ETag changed); open the map again")
+    Error::corrupt(
+        "the file was replaced on the server while it was open (its ETag changed); open the map again",
+    )
 }
 
 fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
@@ -175,9 +202,19 @@ fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
 fn body(response: Response<Body>, most: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     // One byte more than is kept, so that the reader meets the body's end and hands the connection back.
-    match response.into_body().into_reader().take(most.saturating_add(1)).read_to_end(&mut bytes) {
+    match response
+        .into_body()
+        .into_reader()
+        .take(most.saturating_add(1))
+        .read_to_end(&mut bytes)
+    {
         Ok(length) => bytes.truncate(most.min(length as u64) as usize),
-        Err(cause) => return Err(Error::new(ErrorKind::Unavailable, format!("the download broke off ({cause})"))),
+        Err(cause) => {
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                format!("the download broke off ({cause})"),
+            ));
+        }
     }
     Ok(bytes)
 }
@@ -185,16 +222,30 @@ fn body(response: Response<Body>, most: u64) -> Result<Vec<u8>> {
 fn request_error(error: ureq::Error) -> Error {
     use ureq::Error::{BadUri, Http, RedirectFailed, Rustls, Tls, TooManyRedirects};
     match error {
-        BadUri(_) | Http(_) | RedirectFailed | TooManyRedirects | Tls(_) | Rustls(_) => {
-            Error::new(ErrorKind::Refused, format!("{error}; check the URL and the request headers"))
-        }
-        _ => Error::new(ErrorKind::Unavailable, format!("the server did not answer ({error}); check the connection")),
+        BadUri(_) | Http(_) | RedirectFailed | TooManyRedirects | Tls(_) | Rustls(_) => Error::new(
+            ErrorKind::Refused,
+            format!("{error}; check the URL and the request headers"),
+        ),
+        _ => Error::new(
+            ErrorKind::Unavailable,
+            format!("the server did not answer ({error}); check the connection"),
+        ),
     }
 }
 
 fn retry_after(value: &str) -> Option<Duration> {
-    let date = || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
-    value.trim().parse().ok().map(Duration::from_secs).or_else(date)
+    let date = || {
+        httpdate::parse_http_date(value)
+            .ok()?
+            .duration_since(SystemTime::now())
+            .ok()
+    };
+    value
+        .trim()
+        .parse()
+        .ok()
+        .map(Duration::from_secs)
+        .or_else(date)
 }
 
 fn split_query(url: &str) -> (&str, &str) {
@@ -217,7 +268,10 @@ fn unescape(segment: &str) -> String {
     let mut parts = segment.split('%');
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for part in parts {
-        match part.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
+        match part
+            .get(..2)
+            .and_then(|hex| u8::from_str_radix(hex, 16).ok())
+        {
             Some(byte) => bytes.extend([byte].into_iter().chain(part.bytes().skip(2))),
             None => bytes.extend([b'%'].into_iter().chain(part.bytes())),
         }

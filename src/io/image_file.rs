@@ -43,6 +43,14 @@ impl Image {
 
     pub(crate) fn draft_png(&self, path: &Path) -> Result<Draft> {
         let opaque = alpha_range(self.pixels()).0 == 255;
-        Draft::write(path, |file| codec::write_png(file, self.size(), opaque, png::Compression::Balanced, [Ok(self)]))
+        Draft::write(path, |file| {
+            codec::write_png(
+                file,
+                self.size(),
+                opaque,
+                png::Compression::Balanced,
+                [Ok(self)],
+            )
+        })
     }
 }

@@ -31,17 +31,33 @@ pub(crate) struct Draft {
 
 impl Draft {
     /// Writes the draft, making the target's folder if need be.
-    pub(crate) fn write(target: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<Self> {
+    pub(crate) fn write(
+        target: &Path,
+        fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>,
+    ) -> Result<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         if fs::metadata(target).is_ok_and(|facts| !facts.is_file()) {
-            return Err(Error::new(ErrorKind::Refused, "this is not a file; choose another name").at(target.display()));
+            return Err(Error::new(
+                ErrorKind::Refused,
+                "this is not a file; choose another name",
+            )
+            .at(target.display()));
         }
         let folder = target.parent().unwrap_or(Path::new(""));
         fs::create_dir_all(folder).at(folder.display())?;
-        let name = format!(".vastmap-{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-        let draft = Self { draft: folder.join(name), target: target.to_owned() };
+        let name = format!(
+            ".vastmap-{}-{}.tmp",
+            std::process::id(),
+            COUNT.fetch_add(1, Ordering::Relaxed)
+        );
+        let draft = Self {
+            draft: folder.join(name),
+            target: target.to_owned(),
+        };
         let mut file = BufWriter::new(File::create(&draft.draft).at(target.display())?);
-        fill(&mut file).and_then(|()| Ok(file.flush()?)).at(target.display())?;
+        fill(&mut file)
+            .and_then(|()| Ok(file.flush()?))
+            .at(target.display())?;
         Ok(draft)
     }
 

@@ -25,7 +25,9 @@ impl Staging {
                 staging.swap_in_steps(usize::MAX)?;
             }
             staging.clear()?;
-            [staging.fresh(), staging.scratch()].iter().try_for_each(fs::create_dir)
+            [staging.fresh(), staging.scratch()]
+                .iter()
+                .try_for_each(fs::create_dir)
         };
         prepare().at(staging.work.display())?;
         Ok(staging)
@@ -58,9 +60,14 @@ impl Staging {
     fn swap_in_steps(&self, mut steps: usize) -> io::Result<()> {
         for (new, target) in self.moves()? {
             let aside = self.scratch().join(new.file_name().unwrap_or_default());
-            let old = target.symlink_metadata().is_ok().then_some((&target, &aside));
+            let old = target
+                .symlink_metadata()
+                .is_ok()
+                .then_some((&target, &aside));
             for (from, to) in old.into_iter().chain([(&new, &target)]) {
-                let Some(left) = steps.checked_sub(1) else { return Ok(()) };
+                let Some(left) = steps.checked_sub(1) else {
+                    return Ok(());
+                };
                 steps = left;
                 fs::rename(from, to)?;
             }
@@ -69,8 +76,11 @@ impl Staging {
     }
 
     fn moves(&self) -> io::Result<Vec<(PathBuf, PathBuf)>> {
-        let pair = |entry: fs::DirEntry| (entry.path(), self.work.with_file_name(entry.file_name()));
-        fs::read_dir(self.fresh())?.map(|entry| entry.map(pair)).collect()
+        let pair =
+            |entry: fs::DirEntry| (entry.path(), self.work.with_file_name(entry.file_name()));
+        fs::read_dir(self.fresh())?
+            .map(|entry| entry.map(pair))
+            .collect()
     }
 
     fn marker(&self) -> PathBuf {
@@ -78,7 +88,10 @@ impl Staging {
     }
 
     fn clear(&self) -> io::Result<()> {
-        [self.fresh(), self.scratch()].iter().filter(|folder| folder.exists()).try_for_each(fs::remove_dir_all)
+        [self.fresh(), self.scratch()]
+            .iter()
+            .filter(|folder| folder.exists())
+            .try_for_each(fs::remove_dir_all)
     }
 }
 
@@ -95,13 +108,24 @@ impl Drop for Staging {
 
 /// The system releases the lock when its process dies, so a killed run never blocks the next.
 fn lock(work: &Path) -> Result<File> {
-    let busy = || Error::new(ErrorKind::Unavailable, "another run is writing this map; wait for it to end");
+    let busy = || {
+        Error::new(
+            ErrorKind::Unavailable,
+            "another run is writing this map; wait for it to end",
+        )
+    };
     let path = work.join("lock");
     fs::create_dir_all(work)?;
-    let file = File::options().write(true).create(true).truncate(false).open(&path)?;
+    let file = File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(&path)?;
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => return Err(busy()),
-        Err(TryLockError::Error(error)) if error.kind() != io::ErrorKind::Unsupported => return Err(error.into()),
+        Err(TryLockError::Error(error)) if error.kind() != io::ErrorKind::Unsupported => {
+            return Err(error.into());
+        }
         _ => {}
     }
     // A run that ended just now has removed the file that was opened, and a lock on that guards nothing.
@@ -147,12 +171,18 @@ mod tests {
 
     #[test]
     fn a_swap_in_steps_that_is_cut_off_is_named_and_then_finished() {
-        for (name, layout, renames) in [("world", Layout::Grid, 2), ("world.dzi", Layout::DeepZoom, 4)] {
+        for (name, layout, renames) in [
+            ("world", Layout::Grid, 2),
+            ("world.dzi", Layout::DeepZoom, 4),
+        ] {
             for steps in 0..renames {
                 let folder = tempfile::tempdir().unwrap();
                 let target = folder.path().join(name);
-                let slice =
-                    |side, path: &Path| Slicer::new().layout(layout).slice_rows([side, side], |_, _| Ok(()), path);
+                let slice = |side, path: &Path| {
+                    Slicer::new()
+                        .layout(layout)
+                        .slice_rows([side, side], |_, _| Ok(()), path)
+                };
                 slice(600, &target).unwrap();
 
                 let staging = Staging::begin(&target).unwrap();
@@ -160,7 +190,12 @@ mod tests {
                 File::create(staging.marker()).unwrap();
                 staging.swap_in_steps(steps).unwrap();
                 drop(staging);
-                assert!(Map::open(&target).unwrap_err().to_string().contains("interrupted"));
+                assert!(
+                    Map::open(&target)
+                        .unwrap_err()
+                        .to_string()
+                        .contains("interrupted")
+                );
 
                 drop(Staging::begin(&target).unwrap());
                 let map = Map::open(&target).unwrap();

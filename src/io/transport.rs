@@ -70,7 +70,10 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) fn new(transport: impl Transport, prefix: impl Into<String>) -> Self {
-        Self { transport: Arc::new(transport), prefix: prefix.into() }
+        Self {
+            transport: Arc::new(transport),
+            prefix: prefix.into(),
+        }
     }
 
     /// The store around a path or URL, and the name of that path or URL in it.
@@ -82,13 +85,19 @@ impl Store {
             return Err(Error::unsupported("opening a URL needs vastmap's `http` feature").at(url));
         }
         match location.file_name().and_then(|name| name.to_str()) {
-            Some(name) => Ok((Self::on_disk(location.parent().unwrap_or(Path::new(""))), name.to_owned())),
+            Some(name) => Ok((
+                Self::on_disk(location.parent().unwrap_or(Path::new(""))),
+                name.to_owned(),
+            )),
             None => Ok((Self::on_disk(location), String::new())),
         }
     }
 
     pub(crate) fn on_disk(folder: &Path) -> Self {
-        Self::new(super::Disk(folder.to_owned()), folder.join("").display().to_string())
+        Self::new(
+            super::Disk(folder.to_owned()),
+            folder.join("").display().to_string(),
+        )
     }
 
     /// The same place in messages, read in another way.
@@ -104,14 +113,19 @@ impl Store {
     pub(crate) fn file(&self, name: &str, most: u64) -> Result<Vec<u8>> {
         match self.transport.read_all(name, most + 1) {
             Ok(bytes) if bytes.len() as u64 <= most => Ok(bytes),
-            Ok(_) => Err(Error::limit(format!("the file is over {}, too large for its kind", text::bytes(most)))),
+            Ok(_) => Err(Error::limit(format!(
+                "the file is over {}, too large for its kind",
+                text::bytes(most)
+            ))),
             Err(error) => Err(error),
         }
         .map_err(|error| error.at(self.describe(name)))
     }
 
     pub(crate) fn range(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-        self.transport.read(name, range).map_err(|error| error.at(self.describe(name)))
+        self.transport
+            .read(name, range)
+            .map_err(|error| error.at(self.describe(name)))
     }
 
     /// The start of a file, from a server without ranges too.
@@ -130,6 +144,10 @@ impl Store {
 
 /// The location as a URL, if it is one.
 pub(crate) fn url_of(location: &Path) -> Option<&str> {
-    let is_web = |scheme: &str| scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https");
-    location.to_str().filter(|text| text.split_once("://").is_some_and(|(scheme, _)| is_web(scheme)))
+    let is_web =
+        |scheme: &str| scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https");
+    location.to_str().filter(|text| {
+        text.split_once("://")
+            .is_some_and(|(scheme, _)| is_web(scheme))
+    })
 }

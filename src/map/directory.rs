@@ -36,7 +36,8 @@ fn parse_columns(bytes: &[u8]) -> Option<Vec<Entry>> {
         }
         None
     };
-    let count = varint().filter(|count| (1..=MAX_ENTRIES.min(bytes.len() as u64 / 4)).contains(count))?;
+    let count =
+        varint().filter(|count| (1..=MAX_ENTRIES.min(bytes.len() as u64 / 4)).contains(count))?;
     let mut entries = vec![Entry::default(); count as usize];
     let mut id = 0u64;
     for (index, entry) in entries.iter_mut().enumerate() {
@@ -59,7 +60,9 @@ fn parse_columns(bytes: &[u8]) -> Option<Vec<Entry>> {
 
 /// The entry that holds `id`, or the leaf directory that may.
 pub(super) fn find(entries: &[Entry], id: u64) -> Option<Entry> {
-    let entry = entries[entries.partition_point(|entry| entry.id <= id).checked_sub(1)?];
+    let entry = entries[entries
+        .partition_point(|entry| entry.id <= id)
+        .checked_sub(1)?];
     (entry.run == 0 || id - entry.id < entry.run.into()).then_some(entry)
 }
 
@@ -86,9 +89,17 @@ pub(super) fn position(id: u64) -> Option<(u8, u32, u32)> {
     let (along, mut x, mut y) = (id - first_id(zoom), 0u32, 0u32);
     for bit in 0..zoom {
         let quadrant = (along >> (2 * bit) & 3) as u32;
-        let (right, down, last) = (quadrant >> 1, (quadrant ^ quadrant >> 1) & 1, (1 << bit) - 1);
+        let (right, down, last) = (
+            quadrant >> 1,
+            (quadrant ^ quadrant >> 1) & 1,
+            (1 << bit) - 1,
+        );
         if down == 0 {
-            (x, y) = if right == 1 { (last - y, last - x) } else { (y, x) };
+            (x, y) = if right == 1 {
+                (last - y, last - x)
+            } else {
+                (y, x)
+            };
         }
         (x, y) = (x + (right << bit), y + (down << bit));
     }
@@ -106,7 +117,10 @@ mod tests {
         for zoom in (0..31).cycle().take(3000) {
             let (x, y) = (random.u32(..1 << zoom), random.u32(..1 << zoom));
             let id = pmtiles::TileId::from(pmtiles::TileCoord::new(zoom, x, y).unwrap()).value();
-            assert_eq!((tile_id(zoom, x, y), position(id)), (id, Some((zoom, x, y))));
+            assert_eq!(
+                (tile_id(zoom, x, y), position(id)),
+                (id, Some((zoom, x, y)))
+            );
         }
     }
 }

@@ -32,17 +32,27 @@ impl Folder {
     /// A map that has no manifest.
     pub(super) fn into_foreign_map(self, content_id: Option<String>) -> Result<Map> {
         let format = self.extension.parse()?;
-        let facts =
-            Facts { layout: self.layout, format, opaque: format == TileFormat::Jpeg && !self.sparse, content_id };
+        let facts = Facts {
+            layout: self.layout,
+            format,
+            opaque: format == TileFormat::Jpeg && !self.sparse,
+            content_id,
+        };
         Ok(self.into_map(facts))
     }
 
     pub(super) fn fetch(&self, tile: TileId) -> Result<TileData> {
-        match if_found(self.store.file(&self.name(tile), largest_file(self.pyramid.tile_size())))? {
+        match if_found(
+            self.store
+                .file(&self.name(tile), largest_file(self.pyramid.tile_size())),
+        )? {
             Some(bytes) => Ok(TileData::Encoded(bytes)),
             None if self.sparse => Ok(TileData::Empty),
-            None => Err(Error::new(ErrorKind::NotFound, "the tile is missing; copy or slice the map again"))
-                .at(self.describe(tile)),
+            None => Err(Error::new(
+                ErrorKind::NotFound,
+                "the tile is missing; copy or slice the map again",
+            ))
+            .at(self.describe(tile)),
         }
     }
 
@@ -52,20 +62,41 @@ impl Folder {
 
     #[cfg(feature = "slice")]
     pub(super) fn has_file(&self, name: &str) -> bool {
-        let pyramid = if self.layout == Layout::DeepZoom { self.pyramid.down_to_one_texel() } else { self.pyramid };
-        let numbers: Vec<u32> = name.split(|c: char| !c.is_ascii_digit()).filter_map(index).collect();
+        let pyramid = if self.layout == Layout::DeepZoom {
+            self.pyramid.down_to_one_texel()
+        } else {
+            self.pyramid
+        };
+        let numbers: Vec<u32> = name
+            .split(|c: char| !c.is_ascii_digit())
+            .filter_map(index)
+            .collect();
         let tile = || match (self.layout, numbers.as_slice()) {
-            (Layout::Cocos, &[x, y]) => Some(TileId::new(0, x, pyramid.grid_size(0)[1].checked_sub(y + 1)?)),
+            (Layout::Cocos, &[x, y]) => Some(TileId::new(
+                0,
+                x,
+                pyramid.grid_size(0)[1].checked_sub(y + 1)?,
+            )),
             (Layout::Grid, &[level, x, y]) => Some(TileId::new(level.try_into().ok()?, x, y)),
-            (_, &[zoom, x, y]) => Some(TileId::new(self.deepest.checked_sub(zoom.try_into().ok()?)?, x, y)),
+            (_, &[zoom, x, y]) => Some(TileId::new(
+                self.deepest.checked_sub(zoom.try_into().ok()?)?,
+                x,
+                y,
+            )),
             _ => None,
         };
-        let named = |tile| self.layout.tile_name(&pyramid, self.deepest, tile, &self.extension);
+        let named = |tile| {
+            self.layout
+                .tile_name(&pyramid, self.deepest, tile, &self.extension)
+        };
         tile().is_some_and(|tile| pyramid.contains(tile) && named(tile) == name)
     }
 
     fn name(&self, tile: TileId) -> String {
-        self.prefix.clone() + &self.layout.tile_name(&self.pyramid, self.deepest, tile, &self.extension)
+        self.prefix.clone()
+            + &self
+                .layout
+                .tile_name(&self.pyramid, self.deepest, tile, &self.extension)
     }
 }
 
@@ -102,7 +133,11 @@ pub(super) fn count_files(store: &Store, name: impl Fn(u32) -> String) -> Result
     }
     while absent - present > 1 {
         let middle = present.midpoint(absent);
-        if store.exists(&name(middle))? { present = middle } else { absent = middle }
+        if store.exists(&name(middle))? {
+            present = middle
+        } else {
+            absent = middle
+        }
     }
     Ok(absent)
 }
@@ -119,5 +154,7 @@ pub(super) fn probe_extension(store: &Store, stem: &str) -> Result<Option<&'stat
 
 /// A number as tile names spell it: digits, with no leading zero.
 pub(super) fn index(text: &str) -> Option<u32> {
-    text.parse().ok().filter(|number: &u32| *number < u32::MAX && number.to_string() == text)
+    text.parse()
+        .ok()
+        .filter(|number: &u32| *number < u32::MAX && number.to_string() == text)
 }

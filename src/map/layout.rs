@@ -20,15 +20,32 @@ pub enum Layout {
     PmTiles,
 }
 
-named!(Layout, "layout", Grid = "grid", Cocos = "cocos", Xyz = "xyz", DeepZoom = "dzi", PmTiles = "pmtiles");
+named!(
+    Layout,
+    "layout",
+    Grid = "grid",
+    Cocos = "cocos",
+    Xyz = "xyz",
+    DeepZoom = "dzi",
+    PmTiles = "pmtiles"
+);
 
 impl Layout {
     /// A tile's path under the folder of tiles. `deepest` is the number of level 0 where a layout counts from the top.
-    pub(crate) fn tile_name(self, pyramid: &Pyramid, deepest: u8, tile: TileId, extension: &str) -> String {
+    pub(crate) fn tile_name(
+        self,
+        pyramid: &Pyramid,
+        deepest: u8,
+        tile: TileId,
+        extension: &str,
+    ) -> String {
         let TileId { level, column, row } = tile;
         match self {
             Self::Grid => format!("{level}/{column}_{row}.{extension}"),
-            Self::Cocos => format!("map{column}_{}.{extension}", pyramid.grid_size(0)[1] - 1 - row),
+            Self::Cocos => format!(
+                "map{column}_{}.{extension}",
+                pyramid.grid_size(0)[1] - 1 - row
+            ),
             Self::Xyz | Self::PmTiles => format!("{}/{column}/{row}.{extension}", deepest - level),
             Self::DeepZoom => format!("{}/{column}_{row}.{extension}", deepest - level),
         }

@@ -35,8 +35,13 @@ impl Manifest {
 
     /// `None` for JSON that is not ours.
     pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Self>> {
-        let damaged = |cause| Error::corrupt(format!("the manifest is damaged ({cause}); slice the map again"));
-        let json: serde_json::Value = serde_json::from_str(&text::decode(bytes)?).map_err(damaged)?;
+        let damaged = |cause| {
+            Error::corrupt(format!(
+                "the manifest is damaged ({cause}); slice the map again"
+            ))
+        };
+        let json: serde_json::Value =
+            serde_json::from_str(&text::decode(bytes)?).map_err(damaged)?;
         // The version comes first, since a newer one may have changed any other key.
         match json.get("vastmap").map(serde_json::Value::as_u64) {
             None => Ok(None),
@@ -52,7 +57,8 @@ impl Manifest {
         let wrong = |cause: String| Error::corrupt(format!("the manifest is wrong: {cause}"));
         let usable = |error: Error| wrong(error.to_string());
         let layout = self.layout.parse().map_err(usable)?;
-        let whole = Pyramid::new(self.width, self.height, self.tile_size).and_then(|p| p.with_gutter(self.gutter));
+        let whole = Pyramid::new(self.width, self.height, self.tile_size)
+            .and_then(|p| p.with_gutter(self.gutter));
         let whole = whole.map_err(usable)?;
         let pyramid = match layout {
             Layout::Grid => whole.with_levels(self.levels),
@@ -66,6 +72,14 @@ impl Manifest {
             )));
         }
         let format = self.format.parse().map_err(usable)?;
-        Ok((pyramid, Facts { layout, format, opaque: self.opaque, content_id: self.content_id }))
+        Ok((
+            pyramid,
+            Facts {
+                layout,
+                format,
+                opaque: self.opaque,
+                content_id: self.content_id,
+            },
+        ))
     }
 }

@@ -97,7 +97,10 @@ impl Map {
     /// network to test with. A deterministic streamer counts the delay on its own clock.
     #[must_use]
     pub fn delayed(&self, delay: impl Fn(TileId) -> Duration + Send + Sync + 'static) -> Self {
-        Self(Arc::new(Parts { delay: Some(Arc::new(delay)), ..Parts::clone(&self.0) }))
+        Self(Arc::new(Parts {
+            delay: Some(Arc::new(delay)),
+            ..Parts::clone(&self.0)
+        }))
     }
 
     /// The map's size and grid.
@@ -126,10 +129,19 @@ impl Map {
     }
 
     fn assemble(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
-        let mut parts = Parts { pyramid, tiles, facts, top: None, delay: None };
+        let mut parts = Parts {
+            pyramid,
+            tiles,
+            facts,
+            top: None,
+            delay: None,
+        };
         // A bad top tile is a fault like any other: `verify` must be able to open the map and name it.
         let bare = Self(Arc::new(parts.clone()));
-        parts.top = pyramid.top().and_then(|top| bare.load(top).ok()).map(|image| image.map(Arc::new));
+        parts.top = pyramid
+            .top()
+            .and_then(|top| bare.load(top).ok())
+            .map(|image| image.map(Arc::new));
         Self(Arc::new(parts))
     }
 
@@ -138,7 +150,10 @@ impl Map {
     }
 
     pub(crate) fn delay(&self, tile: TileId) -> Duration {
-        self.0.delay.as_ref().map_or(Duration::ZERO, |delay| delay(tile))
+        self.0
+            .delay
+            .as_ref()
+            .map_or(Duration::ZERO, |delay| delay(tile))
     }
 
     pub(crate) fn parallel_reads(&self) -> usize {
@@ -158,7 +173,9 @@ impl Map {
     fn blame<T>(&self, tile: TileId, result: Result<T>) -> Result<T> {
         result.or_else(|error| match &self.0.tiles {
             Tiles::Folder(folder) => Err(error).at(folder.describe(tile)),
-            Tiles::Archive(archive) => Err(error).at(format_args!("{}, tile {tile}", archive.describe())),
+            Tiles::Archive(archive) => {
+                Err(error).at(format_args!("{}, tile {tile}", archive.describe()))
+            }
             Tiles::Custom(_) => Err(error).at(format_args!("tile {tile}")),
         })
     }
@@ -175,6 +192,9 @@ impl Eq for Map {}
 
 impl fmt::Debug for Map {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Map").field("pyramid", &self.0.pyramid).field("layout", &self.layout()).finish_non_exhaustive()
+        f.debug_struct("Map")
+            .field("pyramid", &self.0.pyramid)
+            .field("layout", &self.layout())
+            .finish_non_exhaustive()
     }
 }

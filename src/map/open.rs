@@ -15,7 +15,10 @@ pub(super) fn at(location: &Path) -> Result<Map> {
     if url_of(location).is_some() {
         return within(store, &name, None);
     }
-    let folder = location.parent().filter(|_| name == MANIFEST).unwrap_or(location);
+    let folder = location
+        .parent()
+        .filter(|_| name == MANIFEST)
+        .unwrap_or(location);
     let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     if work_folder(&real).join(SWAP_MARKER).exists() {
         let message = "replacing this map was interrupted, or is under way; slice to it again, which finishes the swap";
@@ -31,15 +34,26 @@ pub(super) fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Ma
         None => archive::open(store, name),
     };
     if path.is_none_or(|path| !path.is_dir()) {
-        match name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).as_deref() {
+        match name
+            .rsplit_once('.')
+            .map(|(_, extension)| extension.to_ascii_lowercase())
+            .as_deref()
+        {
             Some("pmtiles") => return open_archive(store),
             Some("dzi") => return deep_zoom::open(store, name),
             _ => {}
         }
     }
 
-    let folder = name.strip_suffix(MANIFEST).filter(|rest| rest.is_empty() || rest.ends_with('/')).unwrap_or(name);
-    let prefix = if folder.is_empty() { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
+    let folder = name
+        .strip_suffix(MANIFEST)
+        .filter(|rest| rest.is_empty() || rest.ends_with('/'))
+        .unwrap_or(name);
+    let prefix = if folder.is_empty() {
+        String::new()
+    } else {
+        format!("{}/", folder.trim_end_matches('/'))
+    };
     if let Some(map) = with_manifest(&store, &prefix)? {
         return Ok(map);
     }
@@ -52,7 +66,10 @@ pub(super) fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Ma
         return deep_zoom::open(store, name);
     }
     if TileFormat::sniff(&start).is_some() {
-        return Err(Error::unsupported("this is a picture, not a map; cut it with `vastmap slice` first")).at(place);
+        return Err(Error::unsupported(
+            "this is a picture, not a map; cut it with `vastmap slice` first",
+        ))
+        .at(place);
     }
     for open in [cocos::open, xyz::open] {
         if let Some(map) = open(&store, &prefix)? {
@@ -72,14 +89,33 @@ pub(super) fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Ma
 fn with_manifest(store: &Store, prefix: &str) -> Result<Option<Map>> {
     let name = format!("{prefix}{MANIFEST}");
     let place = store.describe(&name);
-    let Some(bytes) = if_found(store.file(&name, MAX_TEXT))? else { return Ok(None) };
-    let Some(manifest) = Manifest::parse(&bytes).at(&place)? else { return Ok(None) };
+    let Some(bytes) = if_found(store.file(&name, MAX_TEXT))? else {
+        return Ok(None);
+    };
+    let Some(manifest) = Manifest::parse(&bytes).at(&place)? else {
+        return Ok(None);
+    };
     let (pyramid, facts) = manifest.resolve().at(&place)?;
     let layout = facts.layout;
     if matches!(layout, Layout::DeepZoom | Layout::PmTiles) {
-        return Err(Error::corrupt(format!("a folder cannot have the {layout} layout; slice the map again"))).at(place);
+        return Err(Error::corrupt(format!(
+            "a folder cannot have the {layout} layout; slice the map again"
+        )))
+        .at(place);
     }
-    let (store, prefix, extension) = (store.clone(), prefix.to_owned(), facts.format.extension().to_owned());
-    let folder = Folder { store, prefix, layout, pyramid, deepest: pyramid.levels() - 1, extension, sparse: false };
+    let (store, prefix, extension) = (
+        store.clone(),
+        prefix.to_owned(),
+        facts.format.extension().to_owned(),
+    );
+    let folder = Folder {
+        store,
+        prefix,
+        layout,
+        pyramid,
+        deepest: pyramid.levels() - 1,
+        extension,
+        sparse: false,
+    };
     Ok(Some(folder.into_map(facts)))
 }

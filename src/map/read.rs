@@ -26,7 +26,9 @@ impl Map {
         if !pyramid.contains(tile) {
             return Err(Error::usage(format!("the map has no tile {tile}")));
         }
-        Ok(self.load(tile)?.unwrap_or_else(|| Image::new(pyramid.tile_size(), pyramid.tile_size())))
+        Ok(self
+            .load(tile)?
+            .unwrap_or_else(|| Image::new(pyramid.tile_size(), pyramid.tile_size())))
     }
 
     /// Reads a rectangle of a level, given in that level's texels. This blocks.
@@ -52,15 +54,22 @@ impl Map {
         };
         let output = Mutex::new(Image::new(region.width, region.height));
         parallel::try_for_each(pyramid.under(area, level, [false; 2]).iter(), |tile| {
-            let Some(image) = self.load(tile)? else { return Ok(()) };
+            let Some(image) = self.load(tile)? else {
+                return Ok(());
+            };
             let (owned, [left, top]) = (pyramid.owned(tile), pyramid.origin(tile));
             let overlap = |origin: i64, start: u32, end: u32, wanted: u32, wanted_end: u32| {
                 let first = (origin + i64::from(start)).max(wanted.into());
                 let last = (origin + i64::from(end)).min(wanted_end.into());
-                ((first - origin) as u32, (first - i64::from(wanted)) as u32, (last - first) as u32)
+                (
+                    (first - origin) as u32,
+                    (first - i64::from(wanted)) as u32,
+                    (last - first) as u32,
+                )
             };
             let (x, to_x, width) = overlap(left, owned.x, owned.right(), region.x, region.right());
-            let (y, to_y, height) = overlap(top, owned.y, owned.bottom(), region.y, region.bottom());
+            let (y, to_y, height) =
+                overlap(top, owned.y, owned.bottom(), region.y, region.bottom());
             let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
             output.copy_from(&image, Region::new(x, y, width, height), [to_x, to_y]);
             Ok(())
@@ -76,31 +85,59 @@ impl Map {
     pub fn save_png(&self, level: u8, region: Region, path: impl AsRef<Path>) -> Result<()> {
         self.check_region(level, region)?;
         let (size, mut bad_tile) = ([region.width, region.height], None);
-        let bands = self.bands(level, region).inspect(|band| bad_tile = band.as_ref().err().cloned());
-        let fill = |file: &mut _| codec::write_png(file, size, self.is_opaque(), png::Compression::Fast, bands);
+        let bands = self
+            .bands(level, region)
+            .inspect(|band| bad_tile = band.as_ref().err().cloned());
+        let fill = |file: &mut _| {
+            codec::write_png(file, size, self.is_opaque(), png::Compression::Fast, bands)
+        };
         let draft = Draft::write(path.as_ref(), fill);
         // A bad tile is not the output's fault, so its error goes without the output's name.
         bad_tile.map_or(draft, Err)?.publish()
     }
 
     /// The region from the top down, cut where the rows of tiles are.
-    pub(crate) fn bands(&self, level: u8, region: Region) -> impl Iterator<Item = Result<Image>> + use<> {
+    pub(crate) fn bands(
+        &self,
+        level: u8,
+        region: Region,
+    ) -> impl Iterator<Item = Result<Image>> + use<> {
         let (map, mut y) = (self.clone(), region.y);
         let (step, padding) = (self.pyramid().step(), self.pyramid().padding(1) as u32);
         std::iter::from_fn(move || {
             let height = (step - (y + padding) % step).min(region.bottom() - y);
             y += height;
-            (height > 0).then(|| map.read_region(level, Region { y: y - height, height, ..region }))
+            (height > 0).then(|| {
+                map.read_region(
+                    level,
+                    Region {
+                        y: y - height,
+                        height,
+                        ..region
+                    },
+                )
+            })
         })
     }
 
     fn check_region(&self, level: u8, region: Region) -> Result<()> {
         let (levels, size) = (self.pyramid().levels(), self.pyramid().level_size(level));
         if level >= levels {
-            return Err(Error::usage(format!("there is no level {level}; the map has levels 0 to {}", levels - 1)));
+            return Err(Error::usage(format!(
+                "there is no level {level}; the map has levels 0 to {}",
+                levels - 1
+            )));
         }
         if !region.fits(size) || region.width == 0 || region.height == 0 {
-            let (Region { x, y, width, height }, [w, h]) = (region, size);
+            let (
+                Region {
+                    x,
+                    y,
+                    width,
+                    height,
+                },
+                [w, h],
+            ) = (region, size);
             return Err(Error::usage(format!(
                 "the region {x},{y},{width},{height} is empty or not within level {level}'s {w}×{h}"
             )));
@@ -130,7 +167,11 @@ impl Map {
         buffer: impl FnOnce() -> Vec<u8>,
     ) -> Result<Option<Image>> {
         let (whole, filled) = (self.pyramid().whole_tile(), self.pyramid().filled(tile));
-        let stored = if self.layout() == Some(Layout::DeepZoom) { filled } else { whole };
+        let stored = if self.layout() == Some(Layout::DeepZoom) {
+            filled
+        } else {
+            whole
+        };
         let expect = Expect::Exactly([stored.width, stored.height]);
         let image = match data {
             TileData::Empty => return Ok(None),
@@ -140,7 +181,15 @@ impl Map {
         let mut image = self.blame(tile, image)?;
         if stored != whole {
             let cropped = std::mem::replace(&mut image, Image::new(whole.width, whole.height));
-            image.copy_from(&cropped, Region { x: 0, y: 0, ..stored }, [stored.x, stored.y]);
+            image.copy_from(
+                &cropped,
+                Region {
+                    x: 0,
+                    y: 0,
+                    ..stored
+                },
+                [stored.x, stored.y],
+            );
         }
         repeat_edges::<4>(image.pixels_mut(), whole.width, filled, whole);
         Ok(Some(image))

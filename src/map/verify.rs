@@ -41,9 +41,16 @@ impl Map {
     pub fn verify(&self) -> Result<Verification> {
         match (&self.0.tiles, &self.0.facts) {
             // Web viewers read the levels above the top tile. Other tools may leave those out, but vastmap does not.
-            (Tiles::Folder(folder), Some(facts)) if facts.layout == Layout::DeepZoom && facts.content_id.is_some() => {
+            (Tiles::Folder(folder), Some(facts))
+                if facts.layout == Layout::DeepZoom && facts.content_id.is_some() =>
+            {
                 let pyramid = folder.pyramid.down_to_one_texel();
-                Folder { pyramid, ..Folder::clone(folder) }.into_map(facts.clone()).check_tiles()
+                Folder {
+                    pyramid,
+                    ..Folder::clone(folder)
+                }
+                .into_map(facts.clone())
+                .check_tiles()
             }
             _ => self.check_tiles(),
         }
@@ -51,10 +58,18 @@ impl Map {
 
     fn check_tiles(&self) -> Result<Verification> {
         let pyramid = self.pyramid();
-        let stored = if let Tiles::Archive(archive) = &self.0.tiles { archive.stored_tiles() } else { None };
+        let stored = if let Tiles::Archive(archive) = &self.0.tiles {
+            archive.stored_tiles()
+        } else {
+            None
+        };
         let tiles: Box<dyn Iterator<Item = Result<TileId>> + Send> = match stored {
             Some(stored) => Box::new(stored),
-            None => Box::new((0..pyramid.levels()).flat_map(|level| pyramid.tiles(level).iter()).map(Ok)),
+            None => Box::new(
+                (0..pyramid.levels())
+                    .flat_map(|level| pyramid.tiles(level).iter())
+                    .map(Ok),
+            ),
         };
         let found = Mutex::new(Verification::default());
         let lock = || found.lock().unwrap_or_else(PoisonError::into_inner);

@@ -13,15 +13,28 @@ struct Survey {
 }
 
 pub(super) fn open(store: &Store, prefix: &str) -> Result<Option<Map>> {
-    let survey = if store.list(prefix).is_some() { list(store, prefix) } else { probe(store, prefix)? };
-    let Some(Survey { zooms: [shallowest, deepest], grid, sample }) = survey else { return Ok(None) };
+    let survey = if store.list(prefix).is_some() {
+        list(store, prefix)
+    } else {
+        probe(store, prefix)?
+    };
+    let Some(Survey {
+        zooms: [shallowest, deepest],
+        grid,
+        sample,
+    }) = survey
+    else {
+        return Ok(None);
+    };
     let side = folder::side_of_file(store, &sample)?;
     let levels = (deepest - shallowest + 1) as u8;
     let folder = Folder {
         store: store.clone(),
         prefix: prefix.to_owned(),
         layout: Layout::Xyz,
-        pyramid: folder::pyramid_of(grid, side).at(store.describe(prefix))?.with_levels(levels),
+        pyramid: folder::pyramid_of(grid, side)
+            .at(store.describe(prefix))?
+            .with_levels(levels),
         deepest: deepest as u8,
         extension: sample.rsplit('.').next().unwrap_or_default().to_owned(),
         sparse: true,
@@ -31,15 +44,27 @@ pub(super) fn open(store: &Store, prefix: &str) -> Result<Option<Map>> {
 
 fn list(store: &Store, prefix: &str) -> Option<Survey> {
     let names = |folder: String| store.list(&folder).unwrap_or_default();
-    let numbers = |folder: String| names(folder).iter().filter_map(|name| index(name)).collect::<Vec<_>>();
+    let numbers = |folder: String| {
+        names(folder)
+            .iter()
+            .filter_map(|name| index(name))
+            .collect::<Vec<_>>()
+    };
     let zooms = numbers(prefix.to_owned());
     let deepest = zooms.iter().copied().filter(|&z| z < 32).max()?;
-    let shallowest = (0..=deepest).rev().take_while(|z| zooms.contains(z)).last()?;
+    let shallowest = (0..=deepest)
+        .rev()
+        .take_while(|z| zooms.contains(z))
+        .last()?;
     let (mut grid, mut sample) = ([0, 0], None::<String>);
     for x in numbers(format!("{prefix}{deepest}")) {
         for name in names(format!("{prefix}{deepest}/{x}")) {
-            let row = name.split_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension));
-            let Some(y) = row.and_then(|(y, _)| index(y)) else { continue };
+            let row = name
+                .split_once('.')
+                .filter(|(_, extension)| EXTENSIONS.contains(extension));
+            let Some(y) = row.and_then(|(y, _)| index(y)) else {
+                continue;
+            };
             grid = [grid[0].max(x + 1), grid[1].max(y + 1)];
             let name = format!("{prefix}{deepest}/{x}/{name}");
             if sample.as_ref().is_none_or(|least| name < *least) {
@@ -47,14 +72,24 @@ fn list(store: &Store, prefix: &str) -> Option<Survey> {
             }
         }
     }
-    Some(Survey { zooms: [shallowest, deepest], grid, sample: sample? })
+    Some(Survey {
+        zooms: [shallowest, deepest],
+        grid,
+        sample: sample?,
+    })
 }
 
 fn probe(store: &Store, prefix: &str) -> Result<Option<Survey>> {
-    let Some(extension) = folder::probe_extension(store, &format!("{prefix}0/0/0"))? else { return Ok(None) };
+    let Some(extension) = folder::probe_extension(store, &format!("{prefix}0/0/0"))? else {
+        return Ok(None);
+    };
     let name = |z, x, y| format!("{prefix}{z}/{x}/{y}.{extension}");
     let deepest = folder::count_files(store, |z| name(z, 0, 0))?.min(32) - 1;
     let columns = folder::count_files(store, |x| name(deepest, x, 0))?;
     let rows = folder::count_files(store, |y| name(deepest, 0, y))?;
-    Ok(Some(Survey { zooms: [0, deepest], grid: [columns, rows], sample: name(deepest, 0, 0) }))
+    Ok(Some(Survey {
+        zooms: [0, deepest],
+        grid: [columns, rows],
+        sample: name(deepest, 0, 0),
+    }))
 }

@@ -19,18 +19,33 @@ impl Cutter {
     /// An opaque tile comes out as RGB.
     pub(super) fn cut<'a>(&self, Job { tile, strips }: Job, buffer: &'a mut Vec<u8>) -> Pixels<'a> {
         let (filled, [left, top]) = (self.pyramid.filled(tile), self.pyramid.origin(tile));
-        let cropped = Region { x: 0, y: 0, ..filled };
-        let (outer, inner) =
-            if self.layout == Layout::DeepZoom { (cropped, cropped) } else { (self.pyramid.whole_tile(), filled) };
-        let (width, count, mut channels) = (outer.width as usize, (outer.width * outer.height) as usize, self.channels);
+        let cropped = Region {
+            x: 0,
+            y: 0,
+            ..filled
+        };
+        let (outer, inner) = if self.layout == Layout::DeepZoom {
+            (cropped, cropped)
+        } else {
+            (self.pyramid.whole_tile(), filled)
+        };
+        let (width, count, mut channels) = (
+            outer.width as usize,
+            (outer.width * outer.height) as usize,
+            self.channels,
+        );
         buffer.resize(self.pyramid.tile_bytes(), 0);
 
-        let (x, y) = ((left + i64::from(filled.x)) as usize, (top + i64::from(filled.y)) as u32);
+        let (x, y) = (
+            (left + i64::from(filled.x)) as usize,
+            (top + i64::from(filled.y)) as u32,
+        );
         let length = filled.width as usize * channels;
         for strip in strips.iter() {
             for row in strip.rows.start.max(y)..strip.rows.end.min(y + filled.height) {
                 let start = ((inner.y + row - y) as usize * width + inner.x as usize) * channels;
-                buffer[start..][..length].copy_from_slice(&strip.row(row)[x * channels..][..length]);
+                buffer[start..][..length]
+                    .copy_from_slice(&strip.row(row)[x * channels..][..length]);
             }
         }
         drop(strips);
@@ -43,7 +58,11 @@ impl Cutter {
                 widen_to_rgba(buffer, count, channels);
                 channels = 4;
                 for (y, row) in (0..).zip(buffer.as_chunks_mut::<4>().0.chunks_mut(width)) {
-                    let kept = if (inner.y..inner.bottom()).contains(&y) { inner.right() } else { 0 };
+                    let kept = if (inner.y..inner.bottom()).contains(&y) {
+                        inner.right()
+                    } else {
+                        0
+                    };
                     row[kept as usize..].fill(self.padding);
                 }
             }
@@ -52,6 +71,10 @@ impl Cutter {
             narrow_to_rgb(buffer, count);
             channels = 3;
         }
-        Pixels { bytes: &buffer[..count * channels], size: [outer.width, outer.height], channels }
+        Pixels {
+            bytes: &buffer[..count * channels],
+            size: [outer.width, outer.height],
+            channels,
+        }
     }
 }

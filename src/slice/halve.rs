@@ -6,18 +6,31 @@ use crate::base::color::{LIGHT, Light};
 use crate::base::names::Filter;
 
 /// Halves RGB or RGBA rows. An odd last column is repeated.
-pub(super) fn halve(upper: &[u8], lower: &[u8], channels: usize, filter: Filter, output: &mut [u8]) {
+pub(super) fn halve(
+    upper: &[u8],
+    lower: &[u8],
+    channels: usize,
+    filter: Filter,
+    output: &mut [u8],
+) {
     let light = &*LIGHT;
     match (filter, channels) {
         (Filter::Nearest, 3) => blocks::<3>(upper, lower, output, |block| block[0]),
         (Filter::Nearest, _) => blocks::<4>(upper, lower, output, |block| block[0]),
         (Filter::Linear, 3) => blocks::<3>(upper, lower, output, |block| mean(light, block)),
-        (Filter::Linear, _) => blocks::<4>(upper, lower, output, |block| weighted_mean(light, block)),
+        (Filter::Linear, _) => {
+            blocks::<4>(upper, lower, output, |block| weighted_mean(light, block))
+        }
     }
 }
 
 #[inline(always)]
-fn blocks<const N: usize>(upper: &[u8], lower: &[u8], output: &mut [u8], combine: impl Fn([[u8; N]; 4]) -> [u8; N]) {
+fn blocks<const N: usize>(
+    upper: &[u8],
+    lower: &[u8],
+    output: &mut [u8],
+    combine: impl Fn([[u8; N]; 4]) -> [u8; N],
+) {
     let (upper, last_upper) = upper.as_chunks::<N>().0.as_chunks::<2>();
     let (lower, last_lower) = lower.as_chunks::<N>().0.as_chunks::<2>();
     let output = output.as_chunks_mut::<N>().0;
@@ -33,7 +46,10 @@ fn blocks<const N: usize>(upper: &[u8], lower: &[u8], output: &mut [u8], combine
 fn mean<const N: usize>(light: &Light, [a, b, c, d]: [[u8; N]; 4]) -> [u8; N] {
     let mut pixel = a;
     for i in 0..3 {
-        let sum = light.to_linear(a[i]) + light.to_linear(b[i]) + light.to_linear(c[i]) + light.to_linear(d[i]);
+        let sum = light.to_linear(a[i])
+            + light.to_linear(b[i])
+            + light.to_linear(c[i])
+            + light.to_linear(d[i]);
         pixel[i] = light.to_srgb(sum / 4);
     }
     pixel
@@ -47,7 +63,13 @@ fn weighted_mean(light: &Light, block: [[u8; 4]; 4]) -> [u8; 4] {
     }
     let alpha: u32 = block.iter().map(|pixel| u32::from(pixel[3])).sum();
     let channel = |i: usize| {
-        light.to_srgb(block.iter().map(|pixel| light.to_linear(pixel[i]) * u32::from(pixel[3])).sum::<u32>() / alpha)
+        light.to_srgb(
+            block
+                .iter()
+                .map(|pixel| light.to_linear(pixel[i]) * u32::from(pixel[3]))
+                .sum::<u32>()
+                / alpha,
+        )
     };
     [channel(0), channel(1), channel(2), ((alpha + 2) / 4) as u8]
 }

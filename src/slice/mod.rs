@@ -119,12 +119,18 @@ impl Slicer {
 
     /// Sets the layout. By default an output named `*.pmtiles` or `*.dzi` picks its own, and any other is a grid.
     pub fn layout(self, layout: Layout) -> Self {
-        Self { layout: Some(layout), ..self }
+        Self {
+            layout: Some(layout),
+            ..self
+        }
     }
 
     /// Writes at most this many levels, in the grid layout. A map without its top level can go blank while it loads.
     pub fn levels(self, levels: u8) -> Self {
-        Self { levels: Some(levels), ..self }
+        Self {
+            levels: Some(levels),
+            ..self
+        }
     }
 
     /// Gives this many pixels on each side of a tile, at most a quarter of it, to its neighbours, for engines that
@@ -140,17 +146,26 @@ impl Slicer {
 
     /// Lays the picture on this sRGB colour. JPEG tiles need one when the picture has transparency.
     pub fn background(self, color: [u8; 3]) -> Self {
-        Self { background: Some(color), ..self }
+        Self {
+            background: Some(color),
+            ..self
+        }
     }
 
     /// Sets the number of threads that encode, from 1 to 256. The default is one for each core.
     pub fn threads(self, threads: usize) -> Self {
-        Self { threads: threads.clamp(1, 256), ..self }
+        Self {
+            threads: threads.clamp(1, 256),
+            ..self
+        }
     }
 
     /// Refuses, from its header, an input that would take more than this many bytes. The default is 4 GiB.
     pub fn max_memory(self, bytes: u64) -> Self {
-        Self { max_memory: bytes, ..self }
+        Self {
+            max_memory: bytes,
+            ..self
+        }
     }
 
     /// Stops the work, leaving the output as it was, once `cancel` is raised.
@@ -160,7 +175,10 @@ impl Slicer {
 
     /// Calls `report` on the slicing thread with the share of the rows that has been read, from 0 to 1.
     pub fn on_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
-        Self { on_progress: Some(Arc::new(report)), ..self }
+        Self {
+            on_progress: Some(Arc::new(report)),
+            ..self
+        }
     }
 
     /// Slices a PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file, an existing map, or a mosaic of files whose path
@@ -170,7 +188,10 @@ impl Slicer {
     /// When the options do not go together, the input cannot be read or needs too much memory, the output is something
     /// other than a map, or it cannot be written. The output is then as it was.
     pub fn slice(&self, input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Sliced> {
-        self.run(|| Input::open(input.as_ref(), self.max_memory), output.as_ref())
+        self.run(
+            || Input::open(input.as_ref(), self.max_memory),
+            output.as_ref(),
+        )
     }
 
     /// Slices level 0 of an open map again.
@@ -202,12 +223,20 @@ impl Slicer {
         let claim = Output::claim(&path, layout)?;
         let mut input = open()?;
         let pyramid = self.pyramid(input.size, layout).at(&input.name)?;
-        input.check_memory(pipeline::memory(&pyramid, input.channels, self.threads), self.max_memory)?;
+        input.check_memory(
+            pipeline::memory(&pyramid, input.channels, self.threads),
+            self.max_memory,
+        )?;
 
-        let stored = if layout == Layout::DeepZoom { pyramid.down_to_one_texel() } else { pyramid };
+        let stored = if layout == Layout::DeepZoom {
+            pyramid.down_to_one_texel()
+        } else {
+            pyramid
+        };
         let output = claim.start(stored, self.format)?;
         let outcome = pipeline::run(self, &mut input, stored, layout, &output)?;
-        let (bytes, unchanged) = output.finish(&self.manifest(pyramid, layout, &outcome), &self.cancel)?;
+        let (bytes, unchanged) =
+            output.finish(&self.manifest(pyramid, layout, &outcome), &self.cancel)?;
         Ok(Sliced {
             path,
             pyramid,
@@ -220,24 +249,34 @@ impl Slicer {
     }
 
     fn checked_layout(&self, target: &Path) -> Result<Layout> {
-        let named = target.extension().and_then(|extension| extension.to_str()?.parse().ok());
+        let named = target
+            .extension()
+            .and_then(|extension| extension.to_str()?.parse().ok());
         let named = named.filter(|layout| matches!(layout, Layout::DeepZoom | Layout::PmTiles));
         let layout = self.layout.or(named).unwrap_or_default();
         Pyramid::new(1, 1, self.tile_size)?.with_gutter(self.gutter)?;
         let problem = if named.is_some_and(|named| named != layout) {
-            format!("{} names another layout than {layout}; change one of them", target.display())
+            format!(
+                "{} names another layout than {layout}; change one of them",
+                target.display()
+            )
         } else if self.gutter > 0 && !matches!(layout, Layout::Grid | Layout::DeepZoom) {
             format!("a gutter goes with the grid and dzi layouts, not {layout}")
         } else if self.levels.is_some() && layout != Layout::Grid {
             format!("a number of levels goes with the grid layout, not {layout}")
-        } else if self.format == TileFormat::Qoi && !matches!(layout, Layout::Grid | Layout::PmTiles) {
+        } else if self.format == TileFormat::Qoi
+            && !matches!(layout, Layout::Grid | Layout::PmTiles)
+        {
             format!("QOI tiles go with the grid and pmtiles layouts, not {layout}")
         } else if self.levels == Some(0) {
             "a map has at least 1 level".into()
         } else if !(1..=100).contains(&self.quality) {
             format!("the quality must be from 1 to 100, not {}", self.quality)
         } else if self.max_memory < 1 << 20 {
-            format!("the memory limit must be at least 1 MiB, not {}", text::bytes(self.max_memory))
+            format!(
+                "the memory limit must be at least 1 MiB, not {}",
+                text::bytes(self.max_memory)
+            )
         } else {
             return Ok(layout);
         };
@@ -273,7 +312,10 @@ impl Slicer {
 impl fmt::Debug for Slicer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Slicer");
-        fields.field("tile_size", &self.tile_size).field("format", &self.format).field("layout", &self.layout);
+        fields
+            .field("tile_size", &self.tile_size)
+            .field("format", &self.format)
+            .field("layout", &self.layout);
         fields.finish_non_exhaustive()
     }
 }

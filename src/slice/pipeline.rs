@@ -30,7 +30,8 @@ pub(super) struct Outcome {
 /// The most that the rows in flight take: two rows of tiles at level 0, and as much again above it.
 pub(super) fn memory(pyramid: &Pyramid, channels: usize, threads: usize) -> u64 {
     let rows = (4 * u64::from(pyramid.tile_size())).min(3 * u64::from(pyramid.height()));
-    u64::from(pyramid.width()) * rows * channels as u64 + 4 * (pyramid.tile_bytes() * threads) as u64
+    u64::from(pyramid.width()) * rows * channels as u64
+        + 4 * (pyramid.tile_bytes() * threads) as u64
 }
 
 pub(super) fn run(
@@ -41,27 +42,51 @@ pub(super) fn run(
     output: &Output,
 ) -> Result<Outcome> {
     let [r, g, b] = options.background.unwrap_or_default();
-    let padding = if options.format == TileFormat::Jpeg { [r, g, b, 255] } else { [0; 4] };
+    let padding = if options.format == TileFormat::Jpeg {
+        [r, g, b, 255]
+    } else {
+        [0; 4]
+    };
     let channels = input.channels;
-    let cutter = Cutter { pyramid, layout, channels, padding };
-    let shared =
-        Shared { options, cutter, output, known: Mutex::new((LruCache::unbounded(), 0)), failure: OnceLock::new() };
+    let cutter = Cutter {
+        pyramid,
+        layout,
+        channels,
+        padding,
+    };
+    let shared = Shared {
+        options,
+        cutter,
+        output,
+        known: Mutex::new((LruCache::unbounded(), 0)),
+        failure: OnceLock::new(),
+    };
     let outcome = thread::scope(|scope| {
         let shared = &shared;
         let (strips, strip_queue) = bounded(QUEUED_STRIPS);
         // One row of tiles waits here, so the next row is decoded while this one is encoded.
         let (jobs, job_queue) = bounded(pyramid.grid_size(0)[0] as usize + options.threads);
-        let encoders =
-            std::iter::repeat_n(job_queue, options.threads).map(|queue| spawn(scope, move || shared.encode(&queue)));
+        let encoders = std::iter::repeat_n(job_queue, options.threads)
+            .map(|queue| spawn(scope, move || shared.encode(&queue)));
         let encoders = encoders.collect::<Result<Vec<_>>>()?;
         spawn(scope, move || {
             let mut cascade = Cascade::new(pyramid, channels, options.filter);
-            strip_queue.iter().try_for_each(|strip| cascade.push(strip, |job| jobs.send(job).ok()))
+            strip_queue
+                .iter()
+                .try_for_each(|strip| cascade.push(strip, |job| jobs.send(job).ok()))
         })?;
-        let opaque = shared.note(shared.decode(input, strips)).unwrap_or_default();
-        let sums =
-            encoders.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        Ok(Outcome { opaque, content_id: sums.fold(0, u128::wrapping_add) })
+        let opaque = shared
+            .note(shared.decode(input, strips))
+            .unwrap_or_default();
+        let sums = encoders.into_iter().map(|thread| {
+            thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        Ok(Outcome {
+            opaque,
+            content_id: sums.fold(0, u128::wrapping_add),
+        })
     });
     shared.failure.into_inner().map_or(outcome, Err)
 }
@@ -70,7 +95,10 @@ fn spawn<'s, T: Send + 's>(
     scope: &'s Scope<'s, '_>,
     work: impl FnOnce() -> T + Send + 's,
 ) -> Result<ScopedJoinHandle<'s, T>> {
-    thread::Builder::new().name("vastmap slicer".into()).spawn_scoped(scope, work).at("starting a thread")
+    thread::Builder::new()
+        .name("vastmap slicer".into())
+        .spawn_scoped(scope, work)
+        .at("starting a thread")
 }
 
 /// Recent encodings by the hash of their pixels, and their total size.
@@ -122,14 +150,25 @@ impl Shared<'_> {
 
     /// Returns the sum of its tiles' hashes: a sum, so that the threads' order does not matter.
     fn encode(&self, jobs: &Receiver<Job>) -> u128 {
-        let mut encoder = Encoder::new(self.options.format, self.options.quality, self.options.effort);
+        let mut encoder = Encoder::new(
+            self.options.format,
+            self.options.quality,
+            self.options.effort,
+        );
         let (mut pixels, mut encoded) = (Vec::new(), Vec::new());
         let mut write = |job: Job| {
             self.options.cancel.check()?;
             let tile = job.tile;
             let pixels = self.cutter.cut(job, &mut pixels);
-            let key = xxh3_128(pixels.bytes) ^ (u128::from(pixels.size[0]) << 8 | pixels.channels as u128);
-            let known = self.known.lock().unwrap_or_else(PoisonError::into_inner).0.get(&key).cloned();
+            let key = xxh3_128(pixels.bytes)
+                ^ (u128::from(pixels.size[0]) << 8 | pixels.channels as u128);
+            let known = self
+                .known
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .0
+                .get(&key)
+                .cloned();
             if known.is_none() {
                 encoder.encode(pixels, &mut encoded)?;
                 self.remember(key, &encoded);
@@ -137,11 +176,13 @@ impl Shared<'_> {
             let bytes = known.as_deref().unwrap_or(&encoded);
             let hash = xxh3_128(bytes);
             self.output.put(tile, bytes, hash)?;
-            let place = u64::from(tile.level) << 58 ^ u64::from(tile.column) << 29 ^ u64::from(tile.row);
+            let place =
+                u64::from(tile.level) << 58 ^ u64::from(tile.column) << 29 ^ u64::from(tile.row);
             Ok(xxh3_128_with_seed(&hash.to_le_bytes(), place))
         };
         let jobs = jobs.iter().take_while(|_| self.failure.get().is_none());
-        jobs.map_while(|job| self.note(write(job))).fold(0, u128::wrapping_add)
+        jobs.map_while(|job| self.note(write(job)))
+            .fold(0, u128::wrapping_add)
     }
 
     fn remember(&self, key: u128, encoded: &[u8]) {
@@ -152,14 +193,18 @@ impl Shared<'_> {
             *total += encoded.len() + OVERHEAD;
         }
         while *total > REMEMBERED_BYTES && cache.len() > 1 {
-            *total -= cache.pop_lru().map_or(0, |(_, oldest)| oldest.len() + OVERHEAD);
+            *total -= cache
+                .pop_lru()
+                .map_or(0, |(_, oldest)| oldest.len() + OVERHEAD);
         }
     }
 }
 
 fn flatten(pixels: &mut [u8], background: [u8; 3]) {
     for pixel in pixels.as_chunks_mut::<4>().0 {
-        let over = |i: usize| scale(pixel[i], pixel[3]).saturating_add(scale(background[i], 255 - pixel[3]));
+        let over = |i: usize| {
+            scale(pixel[i], pixel[3]).saturating_add(scale(background[i], 255 - pixel[3]))
+        };
         *pixel = [over(0), over(1), over(2), 255];
     }
 }

@@ -44,9 +44,17 @@ pub(super) struct Supply {
 impl Supply {
     pub(super) fn new(pyramid: &Pyramid, level: u8, channels: usize) -> Self {
         // Even, so that no pair of rows is split; the same at every level, so that two strips halve into one.
-        let strip_rows = 1 << (STRIP_BYTES / (pyramid.width() as usize * channels)).clamp(2, 64).ilog2();
+        let strip_rows = 1
+            << (STRIP_BYTES / (pyramid.width() as usize * channels))
+                .clamp(2, 64)
+                .ilog2();
         let [width, height] = pyramid.level_size(level);
-        Self { rows: 0..height, strip_rows, stride: width as usize * channels, spare: unbounded() }
+        Self {
+            rows: 0..height,
+            strip_rows,
+            stride: width as usize * channels,
+            spare: unbounded(),
+        }
     }
 }
 
@@ -59,7 +67,12 @@ impl Iterator for Supply {
         let length = rows.len() * self.stride;
         let mut bytes = self.spare.1.try_recv().unwrap_or_else(|_| vec![0; length]);
         bytes.truncate(length);
-        (length > 0).then(|| Strip { rows, bytes, stride: self.stride, home: self.spare.0.clone() })
+        (length > 0).then(|| Strip {
+            rows,
+            bytes,
+            stride: self.stride,
+            home: self.spare.0.clone(),
+        })
     }
 }
 
@@ -93,11 +106,20 @@ impl Cascade {
             held: VecDeque::new(),
             next_tile_row: 0,
         };
-        Self { pyramid, channels, filter, levels: (0..pyramid.levels()).map(level).collect() }
+        Self {
+            pyramid,
+            channels,
+            filter,
+            levels: (0..pyramid.levels()).map(level).collect(),
+        }
     }
 
     /// Stops, with `None`, when `emit` does.
-    pub(super) fn push(&mut self, strip: Strip, mut emit: impl FnMut(Job) -> Option<()>) -> Option<()> {
+    pub(super) fn push(
+        &mut self,
+        strip: Strip,
+        mut emit: impl FnMut(Job) -> Option<()>,
+    ) -> Option<()> {
         let (mut next, mut level) = (Some(strip), 0);
         while let Some(strip) = next {
             next = self.halve_into(level + 1, &strip);
@@ -112,8 +134,19 @@ impl Cascade {
         let level = self.levels.get_mut(usize::from(level))?;
         let mut target = level.filling.take().or_else(|| level.supply.next())?;
         let first = (source.rows.start / 2 - target.rows.start) as usize;
-        for (y, row) in source.rows.clone().step_by(2).zip(target.bytes.chunks_mut(target.stride).skip(first)) {
-            halve(source.row(y), source.row((y + 1).min(source.rows.end - 1)), self.channels, self.filter, row);
+        for (y, row) in source
+            .rows
+            .clone()
+            .step_by(2)
+            .zip(target.bytes.chunks_mut(target.stride).skip(first))
+        {
+            halve(
+                source.row(y),
+                source.row((y + 1).min(source.rows.end - 1)),
+                self.channels,
+                self.filter,
+                row,
+            );
         }
         if source.rows.end.div_ceil(2) == target.rows.end {
             return Some(target);
@@ -122,7 +155,12 @@ impl Cascade {
         None
     }
 
-    fn release_tiles(&mut self, index: u8, strip: Strip, emit: &mut impl FnMut(Job) -> Option<()>) -> Option<()> {
+    fn release_tiles(
+        &mut self,
+        index: u8,
+        strip: Strip,
+        emit: &mut impl FnMut(Job) -> Option<()>,
+    ) -> Option<()> {
         let (level, ready) = (&mut self.levels[usize::from(index)], strip.rows.end);
         let [columns, rows] = self.pyramid.grid_size(index);
         level.held.push_back(Arc::new(strip));
@@ -134,8 +172,12 @@ impl Cascade {
                 break;
             }
             let strips: Arc<[_]> = level.held.iter().cloned().collect();
-            (0..columns)
-                .try_for_each(|column| emit(Job { tile: TileId { column, ..first }, strips: strips.clone() }))?;
+            (0..columns).try_for_each(|column| {
+                emit(Job {
+                    tile: TileId { column, ..first },
+                    strips: strips.clone(),
+                })
+            })?;
             level.next_tile_row += 1;
         }
         Some(())

@@ -42,18 +42,28 @@ impl<T> StreamerBuilder<T> {
     /// Sets the most bytes that textures (width × height × 4 each), decoded tiles and loads in flight take together.
     /// The default is 128 MiB.
     pub fn budget(self, bytes: u64) -> Self {
-        Self { budget: bytes, ..self }
+        Self {
+            budget: bytes,
+            ..self
+        }
     }
 
     /// Sets how long a tile that no view wants is kept while there is room. The default is 10 s.
     pub fn stale_after(self, time: Duration) -> Self {
-        Self { stale_after: time, ..self }
+        Self {
+            stale_after: time,
+            ..self
+        }
     }
 
     /// Stops an update's uploads once they have taken this long or come to this many bytes; the first always goes
     /// through. The defaults are 1.5 ms and 8 MiB.
     pub fn upload_allowance(self, time: Duration, bytes: u64) -> Self {
-        Self { upload_time: time, upload_bytes: bytes, ..self }
+        Self {
+            upload_time: time,
+            upload_bytes: bytes,
+            ..self
+        }
     }
 
     /// Sets the form in which pixels arrive. They are converted on the workers.
@@ -68,19 +78,29 @@ impl<T> StreamerBuilder<T> {
 
     /// Sets the number of threads that decode. The default leaves the game a core, and is at most 4.
     pub fn decode_threads(self, threads: usize) -> Self {
-        Self { decoders: threads.clamp(1, 64), ..self }
+        Self {
+            decoders: threads.clamp(1, 64),
+            ..self
+        }
     }
 
     /// Uses no thread and no clock, for tests and replays. Time moves only with [`Streamer::advance`], and a tile is
     /// read and decoded inside the first later update at which its [delay](crate::Map::delayed) has passed.
     pub fn deterministic(self, deterministic: bool) -> Self {
-        Self { deterministic, ..self }
+        Self {
+            deterministic,
+            ..self
+        }
     }
 
     /// Makes the streamer.
     pub fn build(self) -> Streamer<T> {
         Streamer {
-            clock: if self.deterministic { Clock::Manual(Duration::ZERO) } else { Clock::Real(Instant::now()) },
+            clock: if self.deterministic {
+                Clock::Manual(Duration::ZERO)
+            } else {
+                Clock::Real(Instant::now())
+            },
             loads: Loads::new((!self.deterministic).then_some(self.decoders), self.alpha),
             options: self,
             feeds: Vec::new(),

@@ -38,7 +38,12 @@ pub(super) struct Cache<T> {
 impl<T> Default for Cache<T> {
     fn default() -> Self {
         let unwanted = LruCache::unbounded_with_hasher(FxBuildHasher);
-        Self { tiles: FxHashMap::default(), unwanted, textures: FxHashMap::default(), bytes: 0 }
+        Self {
+            tiles: FxHashMap::default(),
+            unwanted,
+            textures: FxHashMap::default(),
+            bytes: 0,
+        }
     }
 }
 
@@ -74,7 +79,14 @@ impl<T> Cache<T> {
 
     /// A tile that uses it must be inserted next.
     pub(super) fn add_texture(&mut self, picture: Picture, texture: T, bytes: u64) {
-        self.textures.insert(picture, Texture { texture, bytes, users: 0 });
+        self.textures.insert(
+            picture,
+            Texture {
+                texture,
+                bytes,
+                users: 0,
+            },
+        );
         self.bytes += bytes;
     }
 
@@ -83,7 +95,15 @@ impl<T> Cache<T> {
         if let Some(shared) = picture.and_then(|picture| self.textures.get_mut(&picture)) {
             shared.users += 1;
         }
-        let old = self.tiles.insert(key, Entry { picture, outdated: false, ever_drawn: false, unwanted: false })?;
+        let old = self.tiles.insert(
+            key,
+            Entry {
+                picture,
+                outdated: false,
+                ever_drawn: false,
+                unwanted: false,
+            },
+        )?;
         self.let_go(old.picture?)
     }
 
@@ -106,7 +126,9 @@ impl<T> Cache<T> {
 
     /// Returns whether the tile is resident and current.
     pub(super) fn mark_wanted(&mut self, key: Key) -> bool {
-        let Some(entry) = self.tiles.get_mut(&key) else { return false };
+        let Some(entry) = self.tiles.get_mut(&key) else {
+            return false;
+        };
         if std::mem::take(&mut entry.unwanted) {
             self.unwanted.pop(&key);
         }
@@ -126,10 +148,17 @@ impl<T> Cache<T> {
     }
 
     pub(super) fn outdate(&mut self, feed: u32) {
-        self.tiles.iter_mut().filter(|(key, _)| key.feed == feed).for_each(|(_, entry)| entry.outdated = true);
+        self.tiles
+            .iter_mut()
+            .filter(|(key, _)| key.feed == feed)
+            .for_each(|(_, entry)| entry.outdated = true);
     }
 
     pub(super) fn clear(&mut self) -> Vec<T> {
-        std::mem::take(self).textures.into_values().map(|shared| shared.texture).collect()
+        std::mem::take(self)
+            .textures
+            .into_values()
+            .map(|shared| shared.texture)
+            .collect()
     }
 }

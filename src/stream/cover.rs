@@ -32,9 +32,16 @@ pub(super) fn cover<T>(layer: &mut Layer, cache: &mut Cache<T>, plan: &mut Plan)
             match own {
                 Some(piece) => pieces.push(piece),
                 None => {
-                    let mut ancestors = (1..layer.pyramid.levels() - area.tile.level).map(|up| area.tile.ancestor(up));
+                    let mut ancestors = (1..layer.pyramid.levels() - area.tile.level)
+                        .map(|up| area.tile.ancestor(up));
                     let ancestor = ancestors.find_map(|tile| resident(layer, cache, area, tile));
-                    blank |= !Patchwork { layer, cache, seen, pieces: &mut pieces }.fill(area, ancestor, DEPTH);
+                    blank |= !Patchwork {
+                        layer,
+                        cache,
+                        seen,
+                        pieces: &mut pieces,
+                    }
+                    .fill(area, ancestor, DEPTH);
                 }
             }
         }
@@ -42,14 +49,21 @@ pub(super) fn cover<T>(layer: &mut Layer, cache: &mut Cache<T>, plan: &mut Plan)
     let mut first_drawn = 0;
     for key in pieces.iter().map(|piece| layer.key(piece.tile)) {
         plan.hold(key, layer.tile_bytes());
-        first_drawn += cache.get_mut(key).map_or(0, |entry| u64::from(!std::mem::replace(&mut entry.ever_drawn, true)));
+        first_drawn += cache.get_mut(key).map_or(0, |entry| {
+            u64::from(!std::mem::replace(&mut entry.ever_drawn, true))
+        });
     }
-    (layer.pieces, layer.shown, layer.sharp, layer.blank) = (pieces, layer.view, sharp && !blank, blank);
+    (layer.pieces, layer.shown, layer.sharp, layer.blank) =
+        (pieces, layer.view, sharp && !blank, blank);
     first_drawn
 }
 
 fn resident<T>(layer: &Layer, cache: &Cache<T>, area: Cell, tile: TileId) -> Option<Piece> {
-    cache.get(layer.key(tile)).map(|entry| Piece { area, tile, picture: entry.picture })
+    cache.get(layer.key(tile)).map(|entry| Piece {
+        area,
+        tile,
+        picture: entry.picture,
+    })
 }
 
 struct Patchwork<'a, T> {
@@ -63,11 +77,15 @@ impl<T> Patchwork<'_, T> {
     /// Covers a missing tile from its descendants, and from `ancestor` where there are none. Returns whether all of
     /// it is covered.
     fn fill(&mut self, area: Cell, ancestor: Option<Piece>, depth: u8) -> bool {
-        let (start, pyramid, TileId { level, column, row }) = (self.pieces.len(), self.layer.pyramid, area.tile);
+        let (start, pyramid, TileId { level, column, row }) =
+            (self.pieces.len(), self.layer.pyramid, area.tile);
         let mut covered = true;
         if depth > 0 && level > 0 {
             for [x, y] in [[0, 0], [1, 0], [0, 1], [1, 1]] {
-                let child = Cell { tile: TileId::new(level - 1, 2 * column + x, 2 * row + y), ..area };
+                let child = Cell {
+                    tile: TileId::new(level - 1, 2 * column + x, 2 * row + y),
+                    ..area
+                };
                 if pyramid.contains(child.tile) && pyramid.cell_bounds(child).overlaps(&self.seen) {
                     match resident(self.layer, self.cache, child, child.tile) {
                         Some(piece) => self.pieces.push(piece),
@@ -76,11 +94,15 @@ impl<T> Patchwork<'_, T> {
                 }
             }
         }
-        if self.pieces[start..].iter().any(|piece| piece.tile.level < level) {
+        if self.pieces[start..]
+            .iter()
+            .any(|piece| piece.tile.level < level)
+        {
             return covered;
         }
         self.pieces.truncate(start);
-        self.pieces.extend(ancestor.map(|piece| Piece { area, ..piece }));
+        self.pieces
+            .extend(ancestor.map(|piece| Piece { area, ..piece }));
         ancestor.is_some()
     }
 }

@@ -64,7 +64,11 @@ impl Decoded {
             alpha.apply(image.pixels_mut());
         }
         let hash = (greatest > 0).then(|| xxh3_128(image.pixels()))?;
-        Some(Self { picture: [hash as u64, (hash >> 64) as u64], opaque: least == 255, image })
+        Some(Self {
+            picture: [hash as u64, (hash >> 64) as u64],
+            opaque: least == 255,
+            image,
+        })
     }
 }
 
@@ -82,8 +86,20 @@ impl Job {
     }
 
     pub(super) fn decode(self, data: Result<TileData>) -> Done {
-        let Self { key, map, ticket, alpha, buffer, took } = self;
+        let Self {
+            key,
+            map,
+            ticket,
+            alpha,
+            buffer,
+            took,
+        } = self;
         let image = data.and_then(|data| map.decode(key.tile, data, || buffer));
-        Done { key, ticket, took, result: image.map(|image| Decoded::new(image?, alpha)) }
+        Done {
+            key,
+            ticket,
+            took,
+            result: image.map(|image| Decoded::new(image?, alpha)),
+        }
     }
 }

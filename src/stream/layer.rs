@@ -25,7 +25,13 @@ pub(super) struct Feed {
 
 impl Feed {
     pub(super) fn new(id: u32, map: &Map) -> Self {
-        Self { id, map: map.clone(), latency: 0.0, paused_until: Duration::ZERO, in_flight: 0 }
+        Self {
+            id,
+            map: map.clone(),
+            latency: 0.0,
+            paused_until: Duration::ZERO,
+            in_flight: 0,
+        }
     }
 
     /// Rises fast and falls slowly: looking too far ahead costs less than blur.
@@ -39,7 +45,10 @@ impl Feed {
     }
 
     pub(super) fn top(&self) -> Option<Key> {
-        self.map.pyramid().top().map(|tile| Key { feed: self.id, tile })
+        self.map.pyramid().top().map(|tile| Key {
+            feed: self.id,
+            tile,
+        })
     }
 }
 
@@ -90,17 +99,40 @@ impl Layer {
     }
 
     pub(super) fn pin(&self, view: View) -> Self {
-        Self { hidden: true, view, wrap: self.wrap, bias: self.bias, ..Self::new(self.feed, self.pyramid) }
+        Self {
+            hidden: true,
+            view,
+            wrap: self.wrap,
+            bias: self.bias,
+            ..Self::new(self.feed, self.pyramid)
+        }
     }
 
     /// Moves to a map with another grid.
     pub(super) fn switch(&mut self, feed: u32, pyramid: Pyramid) {
-        let Self { id, hidden, view, wrap, bias, .. } = *self;
-        *self = Self { id, hidden, view, wrap, bias, ..Self::new(feed, pyramid) };
+        let Self {
+            id,
+            hidden,
+            view,
+            wrap,
+            bias,
+            ..
+        } = *self;
+        *self = Self {
+            id,
+            hidden,
+            view,
+            wrap,
+            bias,
+            ..Self::new(feed, pyramid)
+        };
     }
 
     pub(super) fn key(&self, tile: TileId) -> Key {
-        Key { feed: self.feed, tile }
+        Key {
+            feed: self.feed,
+            tile,
+        }
     }
 
     pub(super) fn tile_bytes(&self) -> u64 {

@@ -79,7 +79,9 @@ impl Loads {
     }
 
     pub(super) fn has_spare(&self, bytes: u64) -> bool {
-        self.spare.last().is_some_and(|buffer| buffer.len() as u64 == bytes)
+        self.spare
+            .last()
+            .is_some_and(|buffer| buffer.len() as u64 == bytes)
     }
 
     pub(super) fn wants_spare(&self) -> bool {
@@ -93,7 +95,9 @@ impl Loads {
 
     /// Returns whether there was a spare buffer to give up.
     pub(super) fn drop_spare(&mut self) -> bool {
-        self.take_spare().map(|buffer| self.discard(buffer)).is_some()
+        self.take_spare()
+            .map(|buffer| self.discard(buffer))
+            .is_some()
     }
 
     pub(super) fn discard(&mut self, buffer: Vec<u8>) {
@@ -105,33 +109,60 @@ impl Loads {
     /// Sends one message for the whole update, since waking a thread costs more than planning does.
     pub(super) fn flush(&mut self) {
         let (jobs, garbage) = std::mem::take(&mut self.outbox);
-        if let Some(workers) = self.workers.as_ref().filter(|_| !jobs.is_empty() || !garbage.is_empty()) {
+        if let Some(workers) = self
+            .workers
+            .as_ref()
+            .filter(|_| !jobs.is_empty() || !garbage.is_empty())
+        {
             workers.submit(jobs, garbage);
         }
     }
 
     fn take_spare(&mut self) -> Option<Vec<u8>> {
-        self.spare.pop().inspect(|buffer| self.bytes -= buffer.len() as u64)
+        self.spare
+            .pop()
+            .inspect(|buffer| self.bytes -= buffer.len() as u64)
     }
 
     pub(super) fn start(&mut self, feed: &Feed, Want { key, urgency }: Want, now: Duration) {
         let (ticket, bytes) = (Arc::<Ticket>::default(), feed.tile_bytes());
         ticket.set_urgency(urgency);
-        let buffer = if self.has_spare(bytes) { self.take_spare().unwrap_or_default() } else { Vec::new() };
-        self.active.insert(key, Load { ticket: ticket.clone(), bytes, decoded: None });
+        let buffer = if self.has_spare(bytes) {
+            self.take_spare().unwrap_or_default()
+        } else {
+            Vec::new()
+        };
+        self.active.insert(
+            key,
+            Load {
+                ticket: ticket.clone(),
+                bytes,
+                decoded: None,
+            },
+        );
         self.bytes += bytes;
-        let job = Job { key, map: feed.map.clone(), ticket, alpha: self.alpha, buffer, took: Duration::ZERO };
+        let job = Job {
+            key,
+            map: feed.map.clone(),
+            ticket,
+            alpha: self.alpha,
+            buffer,
+            took: Duration::ZERO,
+        };
         if self.workers.is_some() {
             self.outbox.0.push(job);
         } else {
             let took = job.delay();
-            self.scheduled.push((now.saturating_add(took), Job { took, ..job }));
+            self.scheduled
+                .push((now.saturating_add(took), Job { took, ..job }));
         }
     }
 
     /// Ends a load at any stage. Its room is free at once, and a worker that has it drops it.
     pub(super) fn cancel(&mut self, key: Key) -> bool {
-        let Some(load) = self.end(key) else { return false };
+        let Some(load) = self.end(key) else {
+            return false;
+        };
         if let Some(Some(Decoded { image, .. })) = load.decoded {
             self.discard(image.into_pixels());
         }
@@ -147,7 +178,13 @@ impl Loads {
 
     /// Drops a map's loads and failures.
     pub(super) fn forget(&mut self, feed: u32) {
-        for key in self.active.keys().copied().filter(|key| key.feed == feed).collect::<Vec<_>>() {
+        for key in self
+            .active
+            .keys()
+            .copied()
+            .filter(|key| key.feed == feed)
+            .collect::<Vec<_>>()
+        {
             self.cancel(key);
         }
         self.failures.retain(|key, _| key.feed != feed);
@@ -157,38 +194,70 @@ impl Loads {
     pub(super) fn poll(&mut self, now: Duration) -> Option<Done> {
         let Some(workers) = &self.workers else {
             self.scheduled.retain(|(_, job)| !job.is_cancelled());
-            let (_, job) = self.scheduled.remove(self.scheduled.iter().position(|(due, _)| *due <= now)?);
+            let (_, job) = self
+                .scheduled
+                .remove(self.scheduled.iter().position(|(due, _)| *due <= now)?);
             let data = job.fetch();
             return Some(job.decode(data));
         };
-        self.early.take().into_iter().chain(workers.done.try_iter()).find(|done| !done.ticket.cancel.is_cancelled())
+        self.early
+            .take()
+            .into_iter()
+            .chain(workers.done.try_iter())
+            .find(|done| !done.ticket.cancel.is_cancelled())
     }
 
     /// Blocks until a load finishes, for at most `most`. Without threads, returns how far to move the clock instead.
     pub(super) fn wait(&mut self, now: Duration, most: Duration) -> Duration {
         match &self.workers {
-            Some(workers) => self.early = self.early.take().or_else(|| workers.done.recv_timeout(most).ok()),
-            None => return self.scheduled.iter().map(|(due, _)| due.saturating_sub(now)).fold(most, Duration::min),
+            Some(workers) => {
+                self.early = self
+                    .early
+                    .take()
+                    .or_else(|| workers.done.recv_timeout(most).ok())
+            }
+            None => {
+                return self
+                    .scheduled
+                    .iter()
+                    .map(|(due, _)| due.saturating_sub(now))
+                    .fold(most, Duration::min);
+            }
         }
         Duration::ZERO
     }
 
     /// Notes a failure. Returns whether it is news: the tile's first, or the one that makes it lasting.
     pub(super) fn fail(&mut self, key: Key, error: Error, passing: bool, now: Duration) -> bool {
-        let attempts = self.failures.get(&key).map_or(0, |failure| failure.attempts);
-        let retry_at = passing.then(|| now + (FIRST_RETRY * (1 << attempts.min(8))).min(SLOWEST_RETRY));
-        self.failures.insert(key, Failure { error, attempts: attempts.saturating_add(1), retry_at });
+        let attempts = self
+            .failures
+            .get(&key)
+            .map_or(0, |failure| failure.attempts);
+        let retry_at =
+            passing.then(|| now + (FIRST_RETRY * (1 << attempts.min(8))).min(SLOWEST_RETRY));
+        self.failures.insert(
+            key,
+            Failure {
+                error,
+                attempts: attempts.saturating_add(1),
+                retry_at,
+            },
+        );
         attempts == 0 || !passing
     }
 
     /// When a tile may be tried; `None` is never.
     pub(super) fn allowed_from(&self, key: Key) -> Option<Duration> {
-        self.failures.get(&key).map_or(Some(Duration::ZERO), |failure| failure.retry_at)
+        self.failures
+            .get(&key)
+            .map_or(Some(Duration::ZERO), |failure| failure.retry_at)
     }
 }
 
 impl Drop for Loads {
     fn drop(&mut self) {
-        self.active.values().for_each(|load| load.ticket.cancel.cancel());
+        self.active
+            .values()
+            .for_each(|load| load.ticket.cancel.cancel());
     }
 }

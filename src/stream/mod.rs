@@ -45,7 +45,12 @@ impl Hash for Key {
     /// As one word, since an update is mostly look-ups.
     fn hash<H: Hasher>(&self, state: &mut H) {
         let TileId { level, column, row } = self.tile;
-        state.write_u64(u64::from(column) ^ u64::from(row) << 24 ^ u64::from(level) << 48 ^ u64::from(self.feed) << 53);
+        state.write_u64(
+            u64::from(column)
+                ^ u64::from(row) << 24
+                ^ u64::from(level) << 48
+                ^ u64::from(self.feed) << 53,
+        );
     }
 }
 
@@ -115,8 +120,14 @@ impl<T> Streamer<T> {
     /// When the budget cannot hold every map's top tile and one load.
     pub fn add(&mut self, map: &Map) -> Result<LayerId> {
         self.loads.start_workers()?;
-        let shown = self.live_feeds().find(|feed| feed.map == *map).map(|feed| feed.id);
-        check_budget(self.options.budget, self.maps().chain(shown.is_none().then_some(map)))?;
+        let shown = self
+            .live_feeds()
+            .find(|feed| feed.map == *map)
+            .map(|feed| feed.id);
+        check_budget(
+            self.options.budget,
+            self.maps().chain(shown.is_none().then_some(map)),
+        )?;
         let feed = shown.unwrap_or_else(|| self.new_feed(map));
         Ok(self.push_layer(Layer::new(feed, map.pyramid())))
     }
@@ -143,17 +154,29 @@ impl<T> Streamer<T> {
     /// # Errors
     /// When the budget cannot hold every map's top tile and one load.
     pub fn reload(&mut self, layer: LayerId, map: &Map) -> Result<()> {
-        let Some((old, pyramid)) = self.layer(layer).map(|layer| (layer.feed, layer.pyramid)) else { return Ok(()) };
-        let others = self.live_feeds().filter(|feed| feed.id != old).map(|feed| &feed.map);
+        let Some((old, pyramid)) = self.layer(layer).map(|layer| (layer.feed, layer.pyramid))
+        else {
+            return Ok(());
+        };
+        let others = self
+            .live_feeds()
+            .filter(|feed| feed.id != old)
+            .map(|feed| &feed.map);
         check_budget(self.options.budget, others.chain([map]))?;
         self.loads.forget(old);
         self.dirty = true;
         if pyramid == map.pyramid() {
-            self.feeds.iter_mut().filter(|feed| feed.id == old).for_each(|feed| *feed = Feed::new(old, map));
+            self.feeds
+                .iter_mut()
+                .filter(|feed| feed.id == old)
+                .for_each(|feed| *feed = Feed::new(old, map));
             self.cache.outdate(old);
         } else {
             let new = self.new_feed(map);
-            self.layers.iter_mut().filter(|layer| layer.feed == old).for_each(|layer| layer.switch(new, map.pyramid()));
+            self.layers
+                .iter_mut()
+                .filter(|layer| layer.feed == old)
+                .for_each(|layer| layer.switch(new, map.pyramid()));
         }
         Ok(())
     }
@@ -171,7 +194,13 @@ impl<T> Streamer<T> {
     /// Shifts the level that a layer's zoom asks for: 1 is a level coarser and takes a quarter of the memory, −1 is a
     /// level finer.
     pub fn set_level_bias(&mut self, layer: LayerId, bias: f64) {
-        self.change(layer, |layer| layer.bias = if bias.is_nan() { 0.0 } else { bias.clamp(-32.0, 32.0) });
+        self.change(layer, |layer| {
+            layer.bias = if bias.is_nan() {
+                0.0
+            } else {
+                bias.clamp(-32.0, 32.0)
+            }
+        });
     }
 
     /// Changes the budget. The next update meets it, coarsening the views if it has to.
@@ -192,7 +221,9 @@ impl<T> Streamer<T> {
 
     /// Takes every texture out, after a lost GPU context or before shutting down. Updates load them again.
     pub fn clear_textures(&mut self) -> Vec<T> {
-        self.layers.iter_mut().for_each(|layer| layer.pieces.clear());
+        self.layers
+            .iter_mut()
+            .for_each(|layer| layer.pieces.clear());
         self.dirty = true;
         self.cache.clear()
     }
@@ -235,7 +266,9 @@ impl<T> Streamer<T> {
     }
 
     fn live_feeds(&self) -> impl Iterator<Item = &Feed> + Clone {
-        self.feeds.iter().filter(|feed| self.layers.iter().any(|layer| layer.feed == feed.id))
+        self.feeds
+            .iter()
+            .filter(|feed| self.layers.iter().any(|layer| layer.feed == feed.id))
     }
 }
 

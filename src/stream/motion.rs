@@ -44,7 +44,11 @@ impl Motion {
     /// `periods` is the map's size along each axis that wraps. Returns whether the estimate may have changed.
     pub(super) fn observe(&mut self, view: View, now: Duration, periods: [Option<f64>; 2]) -> bool {
         let Some((last, then)) = self.last.filter(|_| view.is_usable()) else {
-            *self = Self { last: view.is_usable().then_some((view, now)), frame_time: 1.0 / 60.0, ..Self::default() };
+            *self = Self {
+                last: view.is_usable().then_some((view, now)),
+                frame_time: 1.0 / 60.0,
+                ..Self::default()
+            };
             self.take_given(view);
             return false;
         };
@@ -58,9 +62,17 @@ impl Motion {
         if view == last && self.is_at_rest() {
             return false;
         }
-        self.until_rest = if view == last { self.until_rest - elapsed } else { REST };
+        self.until_rest = if view == last {
+            self.until_rest - elapsed
+        } else {
+            REST
+        };
         if self.is_at_rest() {
-            *self = Self { last: self.last, frame_time: self.frame_time, ..Self::default() };
+            *self = Self {
+                last: self.last,
+                frame_time: self.frame_time,
+                ..Self::default()
+            };
         } else {
             self.estimate(&last, &view, elapsed, periods);
         }
@@ -76,14 +88,23 @@ impl Motion {
             periods[axis].map_or(step, |period| step - (step / period).round() * period)
         });
         let near = length(step) * view.zoom() < length(view.viewport().map(f64::from));
-        if near && self.pan_filter.passes(length(step) / elapsed, length(self.velocity)) {
-            self.velocity =
-                [0, 1].map(|axis| self.velocity[axis] + (step[axis] / elapsed - self.velocity[axis]) * blend);
+        if near
+            && self
+                .pan_filter
+                .passes(length(step) / elapsed, length(self.velocity))
+        {
+            self.velocity = [0, 1].map(|axis| {
+                self.velocity[axis] + (step[axis] / elapsed - self.velocity[axis]) * blend
+            });
         }
         self.reach = length(self.velocity).max(self.reach * (-2.0 * elapsed).exp());
 
         let doublings = (view.zoom() / last.zoom()).log2();
-        if doublings.abs() < 1.0 && self.zoom_filter.passes(doublings.abs() / elapsed, self.zoom_rate.abs()) {
+        if doublings.abs() < 1.0
+            && self
+                .zoom_filter
+                .passes(doublings.abs() / elapsed, self.zoom_rate.abs())
+        {
             self.zoom_rate += (doublings / elapsed - self.zoom_rate) * blend;
         }
     }

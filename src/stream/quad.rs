@@ -51,7 +51,10 @@ pub struct Patch<'a, T> {
     pub view: View,
     /// For each block, by row and then column, its texture and the position of its top-left texel in that; `None`
     /// where it is transparent.
-    #[allow(clippy::type_complexity, reason = "an alias would be one more public name")]
+    #[allow(
+        clippy::type_complexity,
+        reason = "an alias would be one more public name"
+    )]
     pub blocks: [[Option<(&'a T, [u32; 2])>; 3]; 3],
 }
 
@@ -78,8 +81,17 @@ impl<T> Streamer<T> {
             let texture = self.cache.texture(piece.picture?)?;
             let (world, source) = place(layer, piece);
             let uv = source.map(|texel, _| texel / f64::from(layer.pyramid.tile_size()));
-            let screen = world.corners().map(|corner| layer.shown.to_screen(corner).map(|at| at as f32));
-            Some(Quad { tile: piece.tile, texture, source, uv, world, screen })
+            let screen = world
+                .corners()
+                .map(|corner| layer.shown.to_screen(corner).map(|at| at as f32));
+            Some(Quad {
+                tile: piece.tile,
+                texture,
+                source,
+                uv,
+                world,
+                screen,
+            })
         })
     }
 
@@ -90,11 +102,14 @@ impl<T> Streamer<T> {
             let [columns, rows] = [0, 1].map(|axis| neighbours(layer, piece.tile, axis));
             let blocks = rows.map(|row| {
                 columns.map(|column| {
-                    let (picture, texel) =
-                        match self.cache.get(layer.key(TileId::new(piece.tile.level, column.index, row.index))) {
-                            Some(entry) => (entry.picture, [column.texel, row.texel]),
-                            None => (piece.picture, [column.own_texel, row.own_texel]),
-                        };
+                    let (picture, texel) = match self.cache.get(layer.key(TileId::new(
+                        piece.tile.level,
+                        column.index,
+                        row.index,
+                    ))) {
+                        Some(entry) => (entry.picture, [column.texel, row.texel]),
+                        None => (piece.picture, [column.own_texel, row.own_texel]),
+                    };
                     Some((self.cache.texture(picture?)?, texel))
                 })
             });
@@ -106,20 +121,35 @@ impl<T> Streamer<T> {
                 view: layer.shown,
                 blocks,
             };
-            blocks.as_flattened().iter().any(Option::is_some).then_some(patch)
+            blocks
+                .as_flattened()
+                .iter()
+                .any(Option::is_some)
+                .then_some(patch)
         })
     }
 
     fn pieces(&self, layer: LayerId) -> impl Iterator<Item = (&Layer, &Piece)> {
-        self.layer(layer).into_iter().flat_map(|layer| layer.pieces.iter().map(move |piece| (layer, piece)))
+        self.layer(layer)
+            .into_iter()
+            .flat_map(|layer| layer.pieces.iter().map(move |piece| (layer, piece)))
     }
 }
 
 /// A piece's rectangle on the map, and in its tile.
 fn place(layer: &Layer, piece: &Piece) -> (Rect, Rect) {
-    let (origin, texel) = (layer.pyramid.origin(piece.tile), f64::from(1u32 << piece.tile.level));
-    let first_lap = layer.pyramid.cell_bounds(Cell { lap: [0, 0], ..piece.area });
-    (layer.pyramid.cell_bounds(piece.area), first_lap.map(|edge, axis| edge / texel - origin[axis] as f64))
+    let (origin, texel) = (
+        layer.pyramid.origin(piece.tile),
+        f64::from(1u32 << piece.tile.level),
+    );
+    let first_lap = layer.pyramid.cell_bounds(Cell {
+        lap: [0, 0],
+        ..piece.area
+    });
+    (
+        layer.pyramid.cell_bounds(piece.area),
+        first_lap.map(|edge, axis| edge / texel - origin[axis] as f64),
+    )
 }
 
 /// Along one axis: the tile and texel that a block starts at, and the tile's own texel that stands in for it.
@@ -133,25 +163,47 @@ struct Side {
 fn neighbours(layer: &Layer, tile: TileId, axis: usize) -> [Side; 3] {
     let ends = |index: u32| {
         let owned = layer.pyramid.owned(if axis == 0 {
-            TileId { column: index, ..tile }
+            TileId {
+                column: index,
+                ..tile
+            }
         } else {
             TileId { row: index, ..tile }
         });
-        if axis == 0 { [owned.x, owned.right() - 1] } else { [owned.y, owned.bottom() - 1] }
+        if axis == 0 {
+            [owned.x, owned.right() - 1]
+        } else {
+            [owned.y, owned.bottom() - 1]
+        }
     };
-    let (index, count) = ([tile.column, tile.row][axis], layer.pyramid.grid_size(tile.level)[axis]);
+    let (index, count) = (
+        [tile.column, tile.row][axis],
+        layer.pyramid.grid_size(tile.level)[axis],
+    );
     let ([first, last], gutter) = (ends(index), layer.pyramid.gutter().min(1));
-    let clamped = |texel| Side { index, texel, own_texel: texel };
+    let clamped = |texel| Side {
+        index,
+        texel,
+        own_texel: texel,
+    };
     let (before, after) = ((index + count - 1) % count, (index + 1) % count);
     [
         if index > 0 || layer.wrap[axis] {
-            Side { index: before, texel: ends(before)[1], own_texel: first - gutter }
+            Side {
+                index: before,
+                texel: ends(before)[1],
+                own_texel: first - gutter,
+            }
         } else {
             clamped(first)
         },
         clamped(first),
         if after > 0 || layer.wrap[axis] {
-            Side { index: after, texel: ends(after)[0], own_texel: last + gutter }
+            Side {
+                index: after,
+                texel: ends(after)[0],
+                own_texel: last + gutter,
+            }
         } else {
             clamped(last)
         },

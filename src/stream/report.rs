@@ -130,19 +130,35 @@ impl<T> Streamer<T> {
 
     /// How a layer, or a preloaded view, stands.
     pub fn status(&self, layer: LayerId) -> LayerStatus {
-        let Some(layer) = self.layer(layer) else { return LayerStatus::default() };
+        let Some(layer) = self.layer(layer) else {
+            return LayerStatus::default();
+        };
         let needed = layer.needed(layer.level).len();
         let keys = || layer.visible.iter().map(|tile| layer.key(tile));
         let loaded = keys().filter(|&key| self.cache.is_current(key)).count() as u64;
-        let lost = keys().filter(|&key| self.loads.allowed_from(key).is_none()).count() as u64;
-        let latency = self.feeds.iter().find(|feed| feed.id == layer.feed).map_or(0.0, |feed| feed.latency);
+        let lost = keys()
+            .filter(|&key| self.loads.allowed_from(key).is_none())
+            .count() as u64;
+        let latency = self
+            .feeds
+            .iter()
+            .find(|feed| feed.id == layer.feed)
+            .map_or(0.0, |feed| feed.latency);
         LayerStatus {
             level: layer.level,
             coarsened: layer.coarsened,
-            sharp: if layer.hidden { loaded >= needed && !layer.coarsened } else { layer.sharp },
+            sharp: if layer.hidden {
+                loaded >= needed && !layer.coarsened
+            } else {
+                layer.sharp
+            },
             blank: layer.blank,
             has_fallback: layer.pyramid.top().is_some(),
-            progress: if needed == 0 { 1.0 } else { ((loaded + lost) as f64 / needed as f64).min(1.0) },
+            progress: if needed == 0 {
+                1.0
+            } else {
+                ((loaded + lost) as f64 / needed as f64).min(1.0)
+            },
             latency: Duration::try_from_secs_f64(latency).unwrap_or(Duration::MAX),
         }
     }
@@ -154,31 +170,64 @@ impl<T> Streamer<T> {
 
     /// The tiles that a layer's view needed at the last update.
     pub fn visible(&self, layer: LayerId) -> TileRange {
-        self.layer(layer).map(|layer| layer.visible.clone()).unwrap_or_default()
+        self.layer(layer)
+            .map(|layer| layer.visible.clone())
+            .unwrap_or_default()
     }
 
     /// The tiles that came into a layer's view at the last update.
     pub fn entered(&self, layer: LayerId) -> impl Iterator<Item = TileId> + use<T> {
-        self.layer(layer).map(|layer| layer.visible.difference(&layer.previous)).into_iter().flatten()
+        self.layer(layer)
+            .map(|layer| layer.visible.difference(&layer.previous))
+            .into_iter()
+            .flatten()
     }
 
     /// The tiles that left a layer's view at the last update.
     pub fn left(&self, layer: LayerId) -> impl Iterator<Item = TileId> + use<T> {
-        self.layer(layer).map(|layer| layer.previous.difference(&layer.visible)).into_iter().flatten()
+        self.layer(layer)
+            .map(|layer| layer.previous.difference(&layer.visible))
+            .into_iter()
+            .flatten()
     }
 
     /// Every tile of a layer's map that is resident, loading or failed, in order, for a debug overlay.
     pub fn tile_states(&self, layer: LayerId) -> Vec<(TileId, TileState)> {
-        let Some(layer) = self.layer(layer) else { return Vec::new() };
-        let resident =
-            |key: Key| (key, if self.plan.wanted.contains(&key) { TileState::Prefetched } else { TileState::Cached });
+        let Some(layer) = self.layer(layer) else {
+            return Vec::new();
+        };
+        let resident = |key: Key| {
+            (
+                key,
+                if self.plan.wanted.contains(&key) {
+                    TileState::Prefetched
+                } else {
+                    TileState::Cached
+                },
+            )
+        };
         // Of the states of one tile, the first stays.
-        let states = (layer.pieces.iter().map(|piece| (layer.key(piece.tile), TileState::Drawn)))
-            .chain(self.loads.failures.keys().map(|&key| (key, TileState::Failed)))
-            .chain(self.loads.active.keys().map(|&key| (key, TileState::Loading)))
-            .chain(self.cache.keys().map(resident));
-        let mut states: Vec<_> =
-            states.filter(|(key, _)| key.feed == layer.feed).map(|(key, state)| (key.tile, state)).collect();
+        let states = (layer
+            .pieces
+            .iter()
+            .map(|piece| (layer.key(piece.tile), TileState::Drawn)))
+        .chain(
+            self.loads
+                .failures
+                .keys()
+                .map(|&key| (key, TileState::Failed)),
+        )
+        .chain(
+            self.loads
+                .active
+                .keys()
+                .map(|&key| (key, TileState::Loading)),
+        )
+        .chain(self.cache.keys().map(resident));
+        let mut states: Vec<_> = states
+            .filter(|(key, _)| key.feed == layer.feed)
+            .map(|(key, state)| (key.tile, state))
+            .collect();
         states.sort_by_key(|(tile, _)| *tile);
         states.dedup_by_key(|(tile, _)| *tile);
         states
@@ -187,10 +236,20 @@ impl<T> Streamer<T> {
     /// How long a program that draws on demand may sleep before it updates again, unless a view changes: zero while
     /// tiles are on their way, and `None` when there is nothing left to do.
     pub fn next_update(&self) -> Option<Duration> {
-        if self.dirty || !self.loads.active.is_empty() || self.layers.iter().any(|layer| !layer.motion.is_at_rest()) {
+        if self.dirty
+            || !self.loads.active.is_empty()
+            || self.layers.iter().any(|layer| !layer.motion.is_at_rest())
+        {
             return Some(Duration::ZERO);
         }
-        let expiry = self.cache.stalest().and_then(|(_, since)| since.checked_add(self.options.stale_after));
-        self.retry_at.into_iter().chain(expiry).min().map(|at| at.saturating_sub(self.clock.now()))
+        let expiry = self
+            .cache
+            .stalest()
+            .and_then(|(_, since)| since.checked_add(self.options.stale_after));
+        self.retry_at
+            .into_iter()
+            .chain(expiry)
+            .min()
+            .map(|at| at.saturating_sub(self.clock.now()))
     }
 }

@@ -41,11 +41,18 @@ impl<T> Streamer<T> {
     /// Forgets what the last update had to tell.
     pub(super) fn begin(&mut self) {
         self.events.clear();
-        self.layers.iter_mut().for_each(|layer| layer.previous = layer.visible.clone());
+        self.layers
+            .iter_mut()
+            .for_each(|layer| layer.previous = layer.visible.clone());
     }
 
     pub(super) fn step(&mut self, uploader: &mut impl Uploader<T>) {
-        let mut frame = Frame { now: self.clock.now(), streamer: self, uploader, cover_is_stale: false };
+        let mut frame = Frame {
+            now: self.clock.now(),
+            streamer: self,
+            uploader,
+            cover_is_stale: false,
+        };
         frame.observe_cameras();
         frame.receive();
         if frame.has_news() {
@@ -75,18 +82,30 @@ impl<T> Streamer<T> {
 
 impl<T, U: Uploader<T>> Frame<'_, T, U> {
     fn observe_cameras(&mut self) {
-        for layer in self.streamer.layers.iter_mut().filter(|layer| !layer.hidden) {
-            let periods = [0, 1].map(|axis| layer.wrap[axis].then(|| layer.pyramid.size()[axis].into()));
+        for layer in self
+            .streamer
+            .layers
+            .iter_mut()
+            .filter(|layer| !layer.hidden)
+        {
+            let periods =
+                [0, 1].map(|axis| layer.wrap[axis].then(|| layer.pyramid.size()[axis].into()));
             self.streamer.dirty |= layer.motion.observe(layer.view, self.now, periods);
         }
     }
 
     fn receive(&mut self) {
         while let Some(done) = self.streamer.loads.poll(self.now) {
-            let Streamer { loads, feeds, dirty, .. } = self.streamer;
-            let (Some(load), Some(feed)) =
-                (loads.active.get_mut(&done.key), feeds.iter_mut().find(|feed| feed.id == done.key.feed))
-            else {
+            let Streamer {
+                loads,
+                feeds,
+                dirty,
+                ..
+            } = self.streamer;
+            let (Some(load), Some(feed)) = (
+                loads.active.get_mut(&done.key),
+                feeds.iter_mut().find(|feed| feed.id == done.key.feed),
+            ) else {
                 continue;
             };
             *dirty = true;
@@ -106,37 +125,72 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     }
 
     fn has_news(&mut self) -> bool {
-        std::mem::take(&mut self.streamer.dirty) | self.streamer.retry_at.take_if(|at| *at <= self.now).is_some()
+        std::mem::take(&mut self.streamer.dirty)
+            | self
+                .streamer
+                .retry_at
+                .take_if(|at| *at <= self.now)
+                .is_some()
     }
 
     fn drop_unused_maps(&mut self) {
-        while let Some(index) =
-            self.streamer.feeds.iter().position(|feed| self.streamer.layers.iter().all(|layer| layer.feed != feed.id))
-        {
+        while let Some(index) = self.streamer.feeds.iter().position(|feed| {
+            self.streamer
+                .layers
+                .iter()
+                .all(|layer| layer.feed != feed.id)
+        }) {
             let feed = self.streamer.feeds.remove(index).id;
             self.streamer.loads.forget(feed);
-            for key in self.streamer.cache.keys().filter(|key| key.feed == feed).collect::<Vec<_>>() {
+            for key in self
+                .streamer
+                .cache
+                .keys()
+                .filter(|key| key.feed == feed)
+                .collect::<Vec<_>>()
+            {
                 self.evict(key);
             }
         }
     }
 
     fn require_what_is_seen(&mut self) {
-        let Streamer { plan, feeds, layers, options, .. } = self.streamer;
+        let Streamer {
+            plan,
+            feeds,
+            layers,
+            options,
+            ..
+        } = self.streamer;
         plan.require(feeds, layers, options.budget);
         self.streamer.missing.clear();
         self.note_wants(0);
     }
 
     fn look_ahead(&mut self) {
-        let Streamer { plan, feeds, layers, options, loads, .. } = self.streamer;
-        plan.look_ahead(feeds, layers, options.prefetch, |key| loads.failures.contains_key(&key));
+        let Streamer {
+            plan,
+            feeds,
+            layers,
+            options,
+            loads,
+            ..
+        } = self.streamer;
+        plan.look_ahead(feeds, layers, options.prefetch, |key| {
+            loads.failures.contains_key(&key)
+        });
         self.note_wants(self.streamer.plan.required);
     }
 
     /// Sorts the wants from `first` on into resident, loading and missing.
     fn note_wants(&mut self, first: usize) {
-        let Streamer { plan, cache, loads, missing, .. } = self.streamer;
+        let Streamer {
+            plan,
+            cache,
+            loads,
+            missing,
+            ..
+        } = self.streamer;
         for (index, want) in plan.wants.iter().enumerate().skip(first) {
             if !cache.mark_wanted(want.key) {
                 match loads.active.get(&want.key) {
@@ -150,20 +204,36 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     /// Makes textures of decoded tiles, the most urgent first, within the allowance.
     fn upload(&mut self) {
         let mut ready = std::mem::take(&mut self.streamer.scratch);
-        let decoded = self.streamer.loads.active.iter().filter(|(_, load)| load.decoded.is_some());
-        ready.extend(decoded.map(|(&key, load)| Want { key, urgency: load.ticket.urgency() }));
+        let decoded = self
+            .streamer
+            .loads
+            .active
+            .iter()
+            .filter(|(_, load)| load.decoded.is_some());
+        ready.extend(decoded.map(|(&key, load)| Want {
+            key,
+            urgency: load.ticket.urgency(),
+        }));
         ready.sort_unstable_by(|a, b| a.urgency.total_cmp(&b.urgency).then(a.key.cmp(&b.key)));
         let (start, mut bytes) = (self.streamer.clock.now(), 0);
         for Want { key, .. } in ready.drain(..) {
             let Streamer { options, clock, .. } = &*self.streamer;
-            let spent = bytes > 0 && (bytes >= options.upload_bytes || clock.now() - start >= options.upload_time);
+            let spent = bytes > 0
+                && (bytes >= options.upload_bytes || clock.now() - start >= options.upload_time);
             if spent || self.streamer.used() > options.budget {
                 self.streamer.dirty = true;
                 break;
             }
-            let decoded = self.streamer.loads.end(key).and_then(|load| load.decoded).flatten();
+            let decoded = self
+                .streamer
+                .loads
+                .end(key)
+                .and_then(|load| load.decoded)
+                .flatten();
             bytes += self.admit(key, decoded.as_ref());
-            let Some(buffer) = decoded.map(|decoded| decoded.image.into_pixels()) else { continue };
+            let Some(buffer) = decoded.map(|decoded| decoded.image.into_pixels()) else {
+                continue;
+            };
             if self.streamer.loads.wants_spare() && self.evict_unwanted_for(buffer.len() as u64) {
                 self.streamer.loads.keep_spare(buffer);
             } else {
@@ -176,7 +246,9 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     /// Makes a tile resident. Returns the bytes that were uploaded for it.
     fn admit(&mut self, key: Key, decoded: Option<&Decoded>) -> u64 {
         let mut bytes = 0;
-        if let Some(decoded) = decoded.filter(|decoded| self.streamer.cache.texture(decoded.picture).is_none()) {
+        if let Some(decoded) =
+            decoded.filter(|decoded| self.streamer.cache.texture(decoded.picture).is_none())
+        {
             let tile = Tile {
                 id: key.tile,
                 image: &decoded.image,
@@ -189,16 +261,27 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
                 self.uploader.create(tile)
             });
             match texture {
-                Ok(texture) => self.streamer.cache.add_texture(decoded.picture, texture, bytes),
+                Ok(texture) => self
+                    .streamer
+                    .cache
+                    .add_texture(decoded.picture, texture, bytes),
                 Err(error) => {
-                    self.fail(key, true, error.at(format_args!("the texture for tile {}", key.tile)));
+                    self.fail(
+                        key,
+                        true,
+                        error.at(format_args!("the texture for tile {}", key.tile)),
+                    );
                     self.streamer.dirty = true;
                     return bytes;
                 }
             }
             self.streamer.totals.uploads += 1;
         }
-        if let Some(replaced) = self.streamer.cache.insert(key, decoded.map(|decoded| decoded.picture)) {
+        if let Some(replaced) = self
+            .streamer
+            .cache
+            .insert(key, decoded.map(|decoded| decoded.picture))
+        {
             self.uploader.release(replaced);
         }
         self.streamer.loads.failures.remove(&key);
@@ -208,8 +291,17 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     }
 
     fn cover(&mut self) {
-        let Streamer { layers, cache, plan, totals, .. } = self.streamer;
-        totals.tiles_drawn += layers.iter_mut().map(|layer| cover(layer, cache, plan)).sum::<u64>();
+        let Streamer {
+            layers,
+            cache,
+            plan,
+            totals,
+            ..
+        } = self.streamer;
+        totals.tiles_drawn += layers
+            .iter_mut()
+            .map(|layer| cover(layer, cache, plan))
+            .sum::<u64>();
         for &key in &plan.fallbacks {
             cache.mark_wanted(key);
         }
@@ -217,7 +309,13 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     }
 
     fn let_go_of_the_unwanted(&mut self) {
-        let Streamer { plan, cache, loads, totals, .. } = self.streamer;
+        let Streamer {
+            plan,
+            cache,
+            loads,
+            totals,
+            ..
+        } = self.streamer;
         for &key in plan.wanted_before.difference(&plan.wanted) {
             cache.mark_unwanted(key, self.now);
             totals.cancellations += u64::from(loads.cancel(key));
@@ -230,7 +328,12 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     /// Frees `extra` bytes whatever it takes: unwanted tiles and spare buffers, then loads, and last of all fallbacks.
     fn meet_budget(&mut self, extra: u64) {
         while !self.make_room(extra) {
-            let loads = self.streamer.loads.active.iter().map(|(key, load)| (*key, load.ticket.urgency()));
+            let loads = self
+                .streamer
+                .loads
+                .active
+                .iter()
+                .map(|(key, load)| (*key, load.ticket.urgency()));
             if let Some((key, _)) = loads.max_by(|a, b| a.1.total_cmp(&b.1)) {
                 self.streamer.loads.cancel(key);
                 self.streamer.totals.cancellations += 1;
@@ -244,9 +347,20 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     /// Uploads the top tiles that were decoded when their maps were opened, whatever the allowance.
     fn seat_tops(&mut self) {
         for index in 0..self.streamer.feeds.len() {
-            let Streamer { feeds, cache, loads, options, .. } = &*self.streamer;
-            let due = |key: &Key| !cache.is_current(*key) && loads.allowed_from(*key).is_some_and(|at| at <= self.now);
-            let (Some(key), Some(image)) = (feeds[index].top().filter(due), feeds[index].map.decoded_top()) else {
+            let Streamer {
+                feeds,
+                cache,
+                loads,
+                options,
+                ..
+            } = &*self.streamer;
+            let due = |key: &Key| {
+                !cache.is_current(*key) && loads.allowed_from(*key).is_some_and(|at| at <= self.now)
+            };
+            let (Some(key), Some(image)) = (
+                feeds[index].top().filter(due),
+                feeds[index].map.decoded_top(),
+            ) else {
                 continue;
             };
             let decoded = image.and_then(|image| Decoded::new(image.clone(), options.alpha));
@@ -260,17 +374,42 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     fn request(&mut self) {
         let mut missing = std::mem::take(&mut self.streamer.missing);
         missing.sort_unstable_by(|a, b| a.0.urgency.total_cmp(&b.0.urgency));
-        let Streamer { feeds, loads, retry_at, .. } = self.streamer;
-        feeds
-            .iter_mut()
-            .for_each(|feed| feed.in_flight = loads.active.keys().filter(|key| key.feed == feed.id).count());
+        let Streamer {
+            feeds,
+            loads,
+            retry_at,
+            ..
+        } = self.streamer;
+        feeds.iter_mut().for_each(|feed| {
+            feed.in_flight = loads
+                .active
+                .keys()
+                .filter(|key| key.feed == feed.id)
+                .count()
+        });
         *retry_at = None;
         for (want, required) in missing.drain(..) {
-            let Streamer { feeds, loads, cache, retry_at, .. } = self.streamer;
-            let Some(index) = feeds.iter().position(|feed| feed.id == want.key.feed) else { continue };
-            let Some(from) = loads.allowed_from(want.key).filter(|_| !cache.is_current(want.key)) else { continue };
-            let (from, in_flight, bytes) =
-                (from.max(feeds[index].paused_until), feeds[index].in_flight, feeds[index].tile_bytes());
+            let Streamer {
+                feeds,
+                loads,
+                cache,
+                retry_at,
+                ..
+            } = self.streamer;
+            let Some(index) = feeds.iter().position(|feed| feed.id == want.key.feed) else {
+                continue;
+            };
+            let Some(from) = loads
+                .allowed_from(want.key)
+                .filter(|_| !cache.is_current(want.key))
+            else {
+                continue;
+            };
+            let (from, in_flight, bytes) = (
+                from.max(feeds[index].paused_until),
+                feeds[index].in_flight,
+                feeds[index].tile_bytes(),
+            );
             if from > self.now {
                 *retry_at = Some(retry_at.map_or(from, |at| at.min(from)));
                 continue;
@@ -284,7 +423,9 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
                 has_room = self.make_room(bytes);
             }
             if has_room {
-                self.streamer.loads.start(&self.streamer.feeds[index], want, self.now);
+                self.streamer
+                    .loads
+                    .start(&self.streamer.feeds[index], want, self.now);
                 self.streamer.feeds[index].in_flight += 1;
             }
         }
@@ -314,7 +455,9 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
 
     fn evict_unwanted_for(&mut self, extra: u64) -> bool {
         while !self.fits(extra) {
-            let Some((key, _)) = self.streamer.cache.stalest() else { return false };
+            let Some((key, _)) = self.streamer.cache.stalest() else {
+                return false;
+            };
             self.evict(key);
         }
         true
@@ -323,7 +466,9 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     /// Gives up the finest fallback, which covers the least.
     fn shed_fallback(&mut self) -> bool {
         let plan = &mut self.streamer.plan;
-        let Some(index) = (0..plan.fallbacks.len()).min_by_key(|&index| plan.fallbacks[index].tile.level) else {
+        let Some(index) =
+            (0..plan.fallbacks.len()).min_by_key(|&index| plan.fallbacks[index].tile.level)
+        else {
             return false;
         };
         let key = plan.fallbacks.swap_remove(index);
@@ -342,13 +487,23 @@ impl<T, U: Uploader<T>> Frame<'_, T, U> {
     }
 
     fn fail(&mut self, key: Key, passing: bool, error: Error) {
-        if self.streamer.loads.fail(key, error.clone(), passing, self.now) {
+        if self
+            .streamer
+            .loads
+            .fail(key, error.clone(), passing, self.now)
+        {
             self.tell(key, |layer, tile| Event::Failed { layer, tile, error });
         }
     }
 
     fn tell(&mut self, key: Key, event: impl FnOnce(super::LayerId, crate::TileId) -> Event) {
-        let layer = self.streamer.layers.iter().find(|layer| layer.feed == key.feed);
-        self.streamer.events.extend(layer.map(|layer| event(layer.id, key.tile)));
+        let layer = self
+            .streamer
+            .layers
+            .iter()
+            .find(|layer| layer.feed == key.feed);
+        self.streamer
+            .events
+            .extend(layer.map(|layer| event(layer.id, key.tile)));
     }
 }

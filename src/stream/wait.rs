@@ -18,7 +18,12 @@ impl<T> Streamer<T> {
     /// # Errors
     /// When the time is up ([`Unavailable`](ErrorKind::Unavailable)), the view does not fit the budget
     /// ([`Limit`](ErrorKind::Limit)), or a tile has failed for good. What could be loaded is drawn all the same.
-    pub fn wait(&mut self, layer: LayerId, timeout: Duration, make_texture: impl FnMut(Tile<'_>) -> T) -> Result<()> {
+    pub fn wait(
+        &mut self,
+        layer: LayerId,
+        timeout: Duration,
+        make_texture: impl FnMut(Tile<'_>) -> T,
+    ) -> Result<()> {
         self.wait_with(layer, timeout, &mut Closure(make_texture))
     }
 
@@ -26,25 +31,44 @@ impl<T> Streamer<T> {
     ///
     /// # Errors
     /// As for [`wait`](Self::wait).
-    pub fn wait_with(&mut self, layer: LayerId, timeout: Duration, uploader: &mut impl Uploader<T>) -> Result<()> {
+    pub fn wait_with(
+        &mut self,
+        layer: LayerId,
+        timeout: Duration,
+        uploader: &mut impl Uploader<T>,
+    ) -> Result<()> {
         let deadline = self.clock.now().saturating_add(timeout);
         self.begin();
         loop {
             self.step(uploader);
-            let (now, Some(layer)) = (self.clock.now(), self.layer(layer)) else { return Ok(()) };
-            let lacking =
-                || layer.visible.iter().map(|tile| layer.key(tile)).filter(|&key| !self.cache.is_current(key));
+            let (now, Some(layer)) = (self.clock.now(), self.layer(layer)) else {
+                return Ok(());
+            };
+            let lacking = || {
+                layer
+                    .visible
+                    .iter()
+                    .map(|tile| layer.key(tile))
+                    .filter(|&key| !self.cache.is_current(key))
+            };
             // A pin can lack room only because fallbacks hold it, and those leave once the shown layers are loaded.
-            let room_may_come = layer.hidden && !self.plan.fallbacks.is_empty() && !self.loads.active.is_empty();
-            let coming =
-                |key| self.loads.allowed_from(key).is_some() && (room_may_come || self.plan.wanted.contains(&key));
-            let (unfinished, failure) =
-                (lacking().any(coming), lacking().find_map(|key| self.loads.failures.get(&key)));
+            let room_may_come =
+                layer.hidden && !self.plan.fallbacks.is_empty() && !self.loads.active.is_empty();
+            let coming = |key| {
+                self.loads.allowed_from(key).is_some()
+                    && (room_may_come || self.plan.wanted.contains(&key))
+            };
+            let (unfinished, failure) = (
+                lacking().any(coming),
+                lacking().find_map(|key| self.loads.failures.get(&key)),
+            );
             if !unfinished || now >= deadline {
                 return match failure {
                     Some(failure) => Err(failure.error.clone()),
                     None if unfinished => Err(timed_out(lacking().count(), timeout)),
-                    None if lacking().next().is_some() || is_cut_down(layer) => Err(too_large(self.options.budget)),
+                    None if lacking().next().is_some() || is_cut_down(layer) => {
+                        Err(too_large(self.options.budget))
+                    }
                     None => Ok(()),
                 };
             }
@@ -61,7 +85,10 @@ fn is_cut_down(layer: &Layer) -> bool {
 }
 
 fn timed_out(lacking: usize, timeout: Duration) -> Error {
-    Error::new(ErrorKind::Unavailable, format!("{lacking} tiles are still loading after {timeout:?}; wait longer"))
+    Error::new(
+        ErrorKind::Unavailable,
+        format!("{lacking} tiles are still loading after {timeout:?}; wait longer"),
+    )
 }
 
 fn too_large(budget: u64) -> Error {

@@ -48,7 +48,8 @@ impl Workers {
             reading: FxHashMap::default(),
             reads_are_slow: false,
         };
-        spawn("vastmap dispatcher", move || dispatcher.run(&inbox)).at("starting the streamer's thread")?;
+        spawn("vastmap dispatcher", move || dispatcher.run(&inbox))
+            .at("starting the streamer's thread")?;
         Ok(Self { messages, done })
     }
 
@@ -72,7 +73,11 @@ struct Pool<W> {
 
 impl<W: Send + 'static> Pool<W> {
     fn new() -> Self {
-        Self { queue: unbounded(), threads: 0, busy: 0 }
+        Self {
+            queue: unbounded(),
+            threads: 0,
+            busy: 0,
+        }
     }
 
     fn has_idle(&self) -> bool {
@@ -133,7 +138,9 @@ impl Dispatcher {
 
     fn finish_read(&mut self, fetched: Fetched) {
         self.readers.busy -= 1;
-        self.reading.entry(fetched.0.key.feed).and_modify(|count| *count -= 1);
+        self.reading
+            .entry(fetched.0.key.feed)
+            .and_modify(|count| *count -= 1);
         self.reading.retain(|_, count| *count > 0);
         self.reads_are_slow = fetched.0.took > SLOW_READ;
         self.to_decode.push(fetched);
@@ -143,14 +150,26 @@ impl Dispatcher {
     fn hand_out_reads(&mut self) -> bool {
         self.to_read.retain(|job| !job.is_cancelled());
         loop {
-            let has_slot =
-                |job: &Job| self.reading.get(&job.key.feed).is_none_or(|&count| count < job.map.parallel_reads());
-            let Some(index) = most_urgent(self.to_read.iter().enumerate().filter(|(_, job)| has_slot(job))) else {
+            let has_slot = |job: &Job| {
+                self.reading
+                    .get(&job.key.feed)
+                    .is_none_or(|&count| count < job.map.parallel_reads())
+            };
+            let Some(index) = most_urgent(
+                self.to_read
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, job)| has_slot(job)),
+            ) else {
                 return false;
             };
-            if !self.readers.has_idle() && (self.readers.threads < FIRST_READERS || self.reads_are_slow) {
+            if !self.readers.has_idle()
+                && (self.readers.threads < FIRST_READERS || self.reads_are_slow)
+            {
                 let messages = self.messages.clone();
-                self.readers.grow("vastmap reader", move |job| drop(messages.send(Message::Read(read(job)))));
+                self.readers.grow("vastmap reader", move |job| {
+                    drop(messages.send(Message::Read(read(job))))
+                });
             }
             if !self.readers.has_idle() {
                 return true;
@@ -167,15 +186,16 @@ impl Dispatcher {
         while let Some(index) = most_urgent(self.to_decode.iter().map(|(job, _)| job).enumerate()) {
             if !self.decoders.has_idle() && self.decoders.threads < self.max_decoders {
                 let (messages, results) = (self.messages.clone(), self.results.clone());
-                self.decoders.grow("vastmap decoder", move |(job, data): Fetched| {
-                    let start = Instant::now();
-                    let mut done = job.decode(data);
-                    done.took += start.elapsed();
-                    if !done.ticket.cancel.is_cancelled() {
-                        let _ = results.send(done);
-                    }
-                    let _ = messages.send(Message::Decoded);
-                });
+                self.decoders
+                    .grow("vastmap decoder", move |(job, data): Fetched| {
+                        let start = Instant::now();
+                        let mut done = job.decode(data);
+                        done.took += start.elapsed();
+                        if !done.ticket.cancel.is_cancelled() {
+                            let _ = results.send(done);
+                        }
+                        let _ = messages.send(Message::Decoded);
+                    });
             }
             if !self.decoders.has_idle() {
                 return self.decoders.threads == 0;
@@ -187,16 +207,28 @@ impl Dispatcher {
 }
 
 fn most_urgent<'a>(jobs: impl Iterator<Item = (usize, &'a Job)>) -> Option<usize> {
-    jobs.map(|(index, job)| (index, job.ticket.urgency())).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    jobs.map(|(index, job)| (index, job.ticket.urgency()))
+        .min_by(|a, b| a.1.total_cmp(&b.1))
+        .map(|(index, _)| index)
 }
 
 fn read(mut job: Job) -> Fetched {
     let (start, delay) = (Instant::now(), job.delay());
     // Like a real request, a delayed one keeps its slot when it is cancelled; only a very long one gives it up.
-    while start.elapsed() < delay && (start.elapsed() < Duration::from_secs(1) || !job.is_cancelled()) {
-        thread::sleep(delay.saturating_sub(start.elapsed()).min(Duration::from_secs(1)));
+    while start.elapsed() < delay
+        && (start.elapsed() < Duration::from_secs(1) || !job.is_cancelled())
+    {
+        thread::sleep(
+            delay
+                .saturating_sub(start.elapsed())
+                .min(Duration::from_secs(1)),
+        );
     }
-    let data = if job.is_cancelled() { Ok(TileData::Empty) } else { job.fetch() };
+    let data = if job.is_cancelled() {
+        Ok(TileData::Empty)
+    } else {
+        job.fetch()
+    };
     job.took = start.elapsed();
     (job, data)
 }
@@ -209,5 +241,8 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()
         let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 4);
         work();
     };
-    thread::Builder::new().name(name.into()).spawn(run).map(drop)
+    thread::Builder::new()
+        .name(name.into())
+        .spawn(run)
+        .map(drop)
 }

@@ -15,21 +15,30 @@ struct Shell(TempDir);
 impl Shell {
     fn with(pictures: &[(&str, &Image)]) -> Self {
         let folder = tempdir().unwrap();
-        pictures.iter().for_each(|(name, picture)| picture.save_png(folder.path().join(name)).unwrap());
+        pictures
+            .iter()
+            .for_each(|(name, picture)| picture.save_png(folder.path().join(name)).unwrap());
         Self(folder)
     }
 
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_vastmap"));
-        command.args(line.split(' ')).current_dir(&self.0).env("VASTMAP_CACHE", self.0.path().join("cache"));
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+        command
+            .args(line.split(' '))
+            .current_dir(&self.0)
+            .env("VASTMAP_CACHE", self.0.path().join("cache"));
+        command
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY")
+            .env_remove("WAYLAND_SOCKET");
         command
     }
 
     /// Returns stdout and stderr.
     fn run(&self, line: &str, status: i32) -> (String, String) {
         let output = self.command(line).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(
             output.status.code() == Some(status) && !stderr.contains("panicked"),
             "{line}: {:?} {stderr}",
@@ -57,12 +66,23 @@ fn slice_info_verify_join_and_render_agree_with_the_source() {
         assert!(summary.lines().count() == 1 && stderr.is_empty());
         let info = shell.json(&format!("info {map}"));
         assert_eq!(
-            [&info["width"], &info["levels"], &info["tiles"], &shell.json(&format!("verify {map}"))["tiles"]],
+            [
+                &info["width"],
+                &info["levels"],
+                &info["tiles"],
+                &shell.json(&format!("verify {map}"))["tiles"]
+            ],
             [700, 3, 9, stored]
         );
         shell.run(&format!("join {map} -o whole.png"), 0);
-        shell.run(&format!("join {map} -o part.png --region 200,100,320,180"), 0);
-        shell.run(&format!("render {map} -o view.png --center 360,190 --viewport 320x180"), 0);
+        shell.run(
+            &format!("join {map} -o part.png --region 200,100,320,180"),
+            0,
+        );
+        shell.run(
+            &format!("render {map} -o view.png --center 360,190 --viewport 320x180"),
+            0,
+        );
         let part = picture.crop(Region::new(200, 100, 320, 180));
         assert!(
             shell.picture("whole.png") == picture
@@ -74,19 +94,40 @@ fn slice_info_verify_join_and_render_agree_with_the_source() {
 
     fs::remove_file(shell.0.path().join("world/0/1_0.png")).unwrap();
     assert!(shell.run("verify world", 1).0.contains("1_0.png"));
-    for line in ["join world -o broken.png", "render world -o broken.png --center 300,100", "bench world"] {
-        assert!(shell.run(line, 1).1.starts_with("error: world") && !shell.0.path().join("broken.png").exists());
+    for line in [
+        "join world -o broken.png",
+        "render world -o broken.png --center 300,100",
+        "bench world",
+    ] {
+        assert!(
+            shell.run(line, 1).1.starts_with("error: world")
+                && !shell.0.path().join("broken.png").exists()
+        );
     }
     fs::remove_file(shell.0.path().join("world_files/2/0_0.png")).unwrap();
-    assert!(shell.run("verify world.dzi", 1).0.contains("2/0_0.png: the tile is missing"));
+    assert!(
+        shell
+            .run("verify world.dzi", 1)
+            .0
+            .contains("2/0_0.png: the tile is missing")
+    );
 }
 
 #[test]
 fn a_likely_slip_is_named() {
     let picture = gradient(40, 40);
-    let shell = Shell::with(&["a.png", "p/00_00.png", "p/01_00.png", "p/01_01.png"].map(|name| (name, &picture)));
-    fs::write(shell.0.path().join("lfs.png"), "version https://git-lfs.github.com/spec/v1").unwrap();
-    assert_eq!(shell.json("slice a.png -o deep --layout dzi")["output"], "deep.dzi");
+    let shell = Shell::with(
+        &["a.png", "p/00_00.png", "p/01_00.png", "p/01_01.png"].map(|name| (name, &picture)),
+    );
+    fs::write(
+        shell.0.path().join("lfs.png"),
+        "version https://git-lfs.github.com/spec/v1",
+    )
+    .unwrap();
+    assert_eq!(
+        shell.json("slice a.png -o deep --layout dzi")["output"],
+        "deep.dzi"
+    );
     for (line, status, words) in [
         ("slice a.png -o out.pmtile", 0, "is a folder"),
         ("slice a.png -o m --quality 50", 0, "lossless"),
@@ -105,7 +146,11 @@ fn a_likely_slip_is_named() {
 fn a_result_that_cannot_be_written_is_a_failure() {
     let full = fs::File::options().write(true).open("/dev/full").unwrap();
     let shell = Shell::with(&[]);
-    let output = shell.command("completions bash").stdout(full).output().unwrap();
+    let output = shell
+        .command("completions bash")
+        .stdout(full)
+        .output()
+        .unwrap();
     assert!(output.status.code() == Some(1) && output.stderr.starts_with(b"error: stdout"));
 }
 
@@ -139,16 +184,25 @@ fn killing_the_slicer_at_any_moment_leaves_the_old_map_or_the_new() {
     let pictures = [noise(640, 640, false, 1), noise(500, 700, false, 2)];
     let shell = Shell::with(&[("0.png", &pictures[0]), ("1.png", &pictures[1])]);
     for name in ["m", "m.pmtiles", "m.dzi"] {
-        let (line, start) = (|source: u32| format!("slice {source}.png -o {name} --tile-size 32"), Instant::now());
+        let (line, start) = (
+            |source: u32| format!("slice {source}.png -o {name} --tile-size 32"),
+            Instant::now(),
+        );
         shell.run(&line(0), 0);
         let whole_run = start.elapsed();
         for moment in 0..30 {
-            let mut child = shell.command(&line(moment % 2)).stdout(Stdio::null()).spawn().unwrap();
+            let mut child = shell
+                .command(&line(moment % 2))
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap();
             std::thread::sleep(whole_run * moment / 20);
             child.kill().unwrap();
             child.wait().unwrap();
             // Where the swap takes several steps, a run that fails on its input still finishes it.
-            if Map::open(shell.0.path().join(name)).is_err_and(|error| error.to_string().contains("interrupted")) {
+            if Map::open(shell.0.path().join(name))
+                .is_err_and(|error| error.to_string().contains("interrupted"))
+            {
                 assert!(name == "m.dzi" || cfg!(windows));
                 shell.run(&line(9), 1);
             }
@@ -156,7 +210,11 @@ fn killing_the_slicer_at_any_moment_leaves_the_old_map_or_the_new() {
             assert!(pictures.contains(&level(&Map::open(shell.0.path().join(name)).unwrap(), 0)));
         }
         shell.run(&line(0), 0);
-        assert!(files(shell.0.path()).keys().all(|name| !name.starts_with('.')));
+        assert!(
+            files(shell.0.path())
+                .keys()
+                .all(|name| !name.starts_with('.'))
+        );
     }
 }
 
@@ -165,8 +223,9 @@ fn bench_reports_its_keys_for_every_loader() {
     let shell = Shell::with(&[("a.png", &noise(600, 600, false, 1))]);
     shell.run("slice a.png -o m --tile-size 64", 0);
     for loader in ["predict", "background", "blocking"] {
-        let found =
-            shell.json(&format!("bench m --viewport 200x100 --seconds 1 --budget 1MiB --path turns --loader {loader}"));
+        let found = shell.json(&format!(
+            "bench m --viewport 200x100 --seconds 1 --budget 1MiB --path turns --loader {loader}"
+        ));
         let keys = [
             "frames",
             "sharp_frames",
@@ -191,22 +250,48 @@ fn atlas_pack_info_and_unpack_go_round() {
     let sprites = [noise(30, 9, false, 1), noise(9, 30, false, 2)];
     let shell = Shell::with(&[("art/a.png", &sprites[0]), ("art/deep/b.png", &sprites[1])]);
     let packed = shell.json("atlas pack art -o sheets/s.plist --width 30 --padding 0");
-    assert!(packed["format"] == "plist3" && packed["pages"][0]["height"] == 18 && packed["occupancy"] == 1.0);
-    assert_eq!(shell.json("atlas info sheets/s.plist --preview p.png")["frames"][1]["name"], "deep/b.png");
-    assert_eq!(shell.picture("p.png").pixel(0, 0).max(shell.picture("p.png").pixel(29, 17)), [255, 160, 30, 255]);
-    shell.run("atlas pack art -o sheets/two.json --max-size 30 --padding 20", 0);
+    assert!(
+        packed["format"] == "plist3"
+            && packed["pages"][0]["height"] == 18
+            && packed["occupancy"] == 1.0
+    );
+    assert_eq!(
+        shell.json("atlas info sheets/s.plist --preview p.png")["frames"][1]["name"],
+        "deep/b.png"
+    );
+    assert_eq!(
+        shell
+            .picture("p.png")
+            .pixel(0, 0)
+            .max(shell.picture("p.png").pixel(29, 17)),
+        [255, 160, 30, 255]
+    );
+    shell.run(
+        "atlas pack art -o sheets/two.json --max-size 30 --padding 20",
+        0,
+    );
     shell.run("atlas unpack sheets -o out", 0);
     assert_eq!(
-        files(&shell.0.path().join("out")).into_keys().collect::<Vec<_>>(),
+        files(&shell.0.path().join("out"))
+            .into_keys()
+            .collect::<Vec<_>>(),
         ["s/a.png", "s/deep/b.png", "two/a.png", "two/deep/b.png"]
     );
-    assert!(shell.picture("out/s/a.png") == sprites[0] && shell.picture("out/two/deep/b.png") == sprites[1]);
+    assert!(
+        shell.picture("out/s/a.png") == sprites[0]
+            && shell.picture("out/two/deep/b.png") == sprites[1]
+    );
 }
 
 #[test]
 fn completions_know_the_options() {
     for name in ["bash", "zsh", "fish", "powershell", "elvish"] {
-        assert!(Shell::with(&[]).run(&format!("completions {name}"), 0).0.contains("tile-size"));
+        assert!(
+            Shell::with(&[])
+                .run(&format!("completions {name}"), 0)
+                .0
+                .contains("tile-size")
+        );
     }
 }
 
@@ -217,9 +302,21 @@ fn without_a_display_the_viewer_says_so_and_the_demo_flies_headless() {
     let (figures, note) = shell.run("demo", 0);
     assert!(
         note.contains("no display")
-            && ["0 blank", "evicted", "peak memory", "longest update"].iter().all(|words| figures.contains(words))
+            && ["0 blank", "evicted", "peak memory", "longest update"]
+                .iter()
+                .all(|words| figures.contains(words))
     );
     let map = Map::open(shell.0.path().join("cache/demo-1")).unwrap();
-    assert!(shell.picture("vastmap-demo.png") == map.read_region(0, Region::new(2400, 2010, 960, 640)).unwrap());
-    assert!(shell.run("view cache/demo-1", 1).1.contains("vastmap render"));
+    assert!(
+        shell.picture("vastmap-demo.png")
+            == map
+                .read_region(0, Region::new(2400, 2010, 960, 640))
+                .unwrap()
+    );
+    assert!(
+        shell
+            .run("view cache/demo-1", 1)
+            .1
+            .contains("vastmap render")
+    );
 }

@@ -7,7 +7,9 @@ use vastmap::{Image, Layout, Map};
 use crate::support::{difference, level};
 
 fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/v1")
+        .join(name)
 }
 
 #[test]
@@ -24,20 +26,43 @@ fn version_1_maps_open() {
         ("one.pmtiles", Layout::PmTiles, 0),
     ] {
         let map = Map::open(fixture(name)).unwrap();
-        assert!(map.layout() == Some(layout) && map.verify().unwrap().faults.is_empty(), "{name}");
+        assert!(
+            map.layout() == Some(layout) && map.verify().unwrap().faults.is_empty(),
+            "{name}"
+        );
         assert!(difference(&level(&map, 0), &source) <= tolerance, "{name}");
     }
-    assert!(level(&Map::from_bytes(include_bytes!("../fixtures/v1/one.pmtiles")).unwrap(), 0) == source);
+    assert!(
+        level(
+            &Map::from_bytes(include_bytes!("../fixtures/v1/one.pmtiles")).unwrap(),
+            0
+        ) == source
+    );
 }
 
 #[cfg(feature = "atlas")]
 #[test]
 fn version_1_atlases_open() {
-    let tall = Image::from_fn(6, 12, |x, y| if x < 3 && y > 1 { [x as u8, y as u8, 1, 255] } else { [0; 4] });
+    let tall = Image::from_fn(6, 12, |x, y| {
+        if x < 3 && y > 1 {
+            [x as u8, y as u8, 1, 255]
+        } else {
+            [0; 4]
+        }
+    });
     let wide = Image::from_fn(10, 4, |x, y| [x as u8, y as u8, 2, 255]);
-    for name in ["plist2.plist", "plist3.plist", "json-hash.json", "json-array.json", "gdx.atlas"] {
+    for name in [
+        "plist2.plist",
+        "plist3.plist",
+        "json-hash.json",
+        "json-array.json",
+        "gdx.atlas",
+    ] {
         let atlas = vastmap::atlas::Atlas::open(fixture("atlas").join(name)).unwrap();
         let sprite = |name| atlas.sprite(atlas.frame(name).unwrap()).unwrap();
-        assert!(atlas.pages().len() == 2 && sprite("tall_1") == tall && sprite("wide") == wide, "{name}");
+        assert!(
+            atlas.pages().len() == 2 && sprite("tall_1") == tall && sprite("wide") == wide,
+            "{name}"
+        );
     }
 }

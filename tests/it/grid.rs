@@ -6,30 +6,44 @@ use crate::support::marked_map;
 
 /// Tests every tile of the map against the view.
 fn brute_force(size: [u32; 2], step: u32, levels: u8, view: &View) -> BTreeSet<TileId> {
-    let level = (0..levels).rev().find(|&level| f64::from(1 << level) * view.zoom() <= 1.0).unwrap_or(0);
+    let level = (0..levels)
+        .rev()
+        .find(|&level| f64::from(1 << level) * view.zoom() <= 1.0)
+        .unwrap_or(0);
     let (texel, span) = (f64::from(1 << level), step << level);
     let seen = |axis: usize| {
         let reach = f64::from(view.viewport()[axis]) / 2.0 / view.zoom() + texel;
         let (low, high) = (view.center()[axis] - reach, view.center()[axis] + reach);
-        (0..size[axis].div_ceil(span))
-            .filter(move |i| f64::from(i * span) < high && f64::from(((i + 1) * span).min(size[axis])) > low)
+        (0..size[axis].div_ceil(span)).filter(move |i| {
+            f64::from(i * span) < high && f64::from(((i + 1) * span).min(size[axis])) > low
+        })
     };
-    seen(1).flat_map(|row| seen(0).map(move |column| TileId::new(level, column, row))).collect()
+    seen(1)
+        .flat_map(|row| seen(0).map(move |column| TileId::new(level, column, row)))
+        .collect()
 }
 
 #[test]
 fn visible_entered_and_left_equal_a_brute_force_model() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..150 {
-        let (size, side) = ([random.u32(1..1500), random.u32(1..1500)], 16 << random.u32(..3));
+        let (size, side) = (
+            [random.u32(1..1500), random.u32(1..1500)],
+            16 << random.u32(..3),
+        );
         let map = marked_map(size[0], size[1], side);
-        let mut streamer = Streamer::builder().deterministic(true).prefetch(false).build();
+        let mut streamer = Streamer::builder()
+            .deterministic(true)
+            .prefetch(false)
+            .build();
         let layer = streamer.add(&map).unwrap();
         let mut before = BTreeSet::new();
         for _ in 0..20 {
             // Whole numbers land on tile edges, where mistakes are.
-            let center = size
-                .map(|side| f64::from(random.i32(-300..side as i32 + 300)) + [0.0, random.f64()][random.usize(..2)]);
+            let center = size.map(|side| {
+                f64::from(random.i32(-300..side as i32 + 300))
+                    + [0.0, random.f64()][random.usize(..2)]
+            });
             let zoom = [1.0, 0.5, 2.0, (random.f64() * 7.0 - 5.0).exp2()][random.usize(..4)];
             let view = View::new(center, zoom, [random.u32(1..200), random.u32(1..200)]);
             let now = brute_force(size, side, map.pyramid().levels(), &view);
@@ -42,25 +56,44 @@ fn visible_entered_and_left_equal_a_brute_force_model() {
 
             streamer.set_view(layer, view);
             streamer.update(|_| ());
-            assert_eq!(streamer.entered(layer).collect::<BTreeSet<_>>(), &now - &before);
-            assert_eq!(streamer.left(layer).collect::<BTreeSet<_>>(), &before - &now);
+            assert_eq!(
+                streamer.entered(layer).collect::<BTreeSet<_>>(),
+                &now - &before
+            );
+            assert_eq!(
+                streamer.left(layer).collect::<BTreeSet<_>>(),
+                &before - &now
+            );
             before = now;
         }
         streamer.update(|_| ());
-        assert_eq!(streamer.entered(layer).chain(streamer.left(layer)).count(), 0);
+        assert_eq!(
+            streamer.entered(layer).chain(streamer.left(layer)).count(),
+            0
+        );
     }
 }
 
 #[test]
 fn a_view_straddles_one_column_more_than_it_is_wide() {
     let view = View::new([680.0, 100.0], 1.0, [960, 100]);
-    assert_eq!(Pyramid::new(4096, 4096, 256).unwrap().visible(&view).len(), 5);
+    assert_eq!(
+        Pyramid::new(4096, 4096, 256).unwrap().visible(&view).len(),
+        5
+    );
 }
 
 #[test]
 fn a_4096_map_has_341_tiles() {
     let pyramid = Pyramid::new(4096, 4096, 256).unwrap();
-    assert_eq!((pyramid.tiles(0).len(), pyramid.tile_count(), pyramid.levels()), (256, 341, 5));
+    assert_eq!(
+        (
+            pyramid.tiles(0).len(),
+            pyramid.tile_count(),
+            pyramid.levels()
+        ),
+        (256, 341, 5)
+    );
 }
 
 #[test]

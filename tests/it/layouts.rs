@@ -12,8 +12,16 @@ struct Pak(BTreeMap<String, Vec<u8>>);
 
 impl Transport for Pak {
     fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-        let file = self.0.get(name).ok_or_else(|| Error::new(ErrorKind::NotFound, "not in the pak"))?;
-        Ok(file.iter().skip(range.start as usize).take((range.end - range.start) as usize).copied().collect())
+        let file = self
+            .0
+            .get(name)
+            .ok_or_else(|| Error::new(ErrorKind::NotFound, "not in the pak"))?;
+        Ok(file
+            .iter()
+            .skip(range.start as usize)
+            .take((range.end - range.start) as usize)
+            .copied()
+            .collect())
     }
 }
 
@@ -32,8 +40,18 @@ fn every_layout_opens_through_a_transport_and_some_without_a_manifest() {
         (Layout::PmTiles, "archive.bin"),
     ];
     for (layout, name) in names {
-        slice(&Slicer::new().tile_size(16).layout(layout), &picture, &folder.path().join(name)).unwrap();
-        assert!(level(&Map::from_transport(Pak(files(folder.path())), name).unwrap(), 0) == picture);
+        slice(
+            &Slicer::new().tile_size(16).layout(layout),
+            &picture,
+            &folder.path().join(name),
+        )
+        .unwrap();
+        assert!(
+            level(
+                &Map::from_transport(Pak(files(folder.path())), name).unwrap(),
+                0
+            ) == picture
+        );
     }
     for (layout, name, levels) in [(Layout::Cocos, "cocos", 1), (Layout::Xyz, "xyz", 4)] {
         fs::remove_file(folder.path().join(name).join("map.json")).unwrap();
@@ -41,7 +59,10 @@ fn every_layout_opens_through_a_transport_and_some_without_a_manifest() {
             Map::open(folder.path().join(name)).unwrap(),
             Map::from_transport(Pak(files(folder.path())), name).unwrap(),
         ] {
-            assert_eq!((map.layout(), map.pyramid().levels()), (Some(layout), levels));
+            assert_eq!(
+                (map.layout(), map.pyramid().levels()),
+                (Some(layout), levels)
+            );
             assert!(level(&map, 0) == picture);
         }
     }
@@ -50,22 +71,49 @@ fn every_layout_opens_through_a_transport_and_some_without_a_manifest() {
 #[test]
 fn cocos_is_anchored_at_the_bottom_left_and_padded_with_transparency() {
     let (folder, picture) = (tempdir().unwrap(), noise(20, 20, false, 2));
-    let map =
-        slice(&Slicer::new().tile_size(16).layout(Layout::Cocos), &picture, folder.path().join("m").as_path()).unwrap();
-    assert!(Image::open(folder.path().join("m/map0_0.png")).unwrap() == picture.crop(Region::new(0, 4, 16, 16)));
+    let map = slice(
+        &Slicer::new().tile_size(16).layout(Layout::Cocos),
+        &picture,
+        folder.path().join("m").as_path(),
+    )
+    .unwrap();
+    assert!(
+        Image::open(folder.path().join("m/map0_0.png")).unwrap()
+            == picture.crop(Region::new(0, 4, 16, 16))
+    );
     let corner = Image::open(folder.path().join("m/map1_1.png")).unwrap();
     assert!(
-        corner == Image::from_fn(16, 16, |x, y| if x < 4 && y >= 12 { picture.pixel(16 + x, y - 12) } else { [0; 4] })
+        corner
+            == Image::from_fn(16, 16, |x, y| if x < 4 && y >= 12 {
+                picture.pixel(16 + x, y - 12)
+            } else {
+                [0; 4]
+            })
     );
-    assert_eq!(map.read_tile(TileId::new(0, 1, 0)).unwrap().pixel(15, 0), picture.pixel(19, 0));
+    assert_eq!(
+        map.read_tile(TileId::new(0, 1, 0)).unwrap().pixel(15, 0),
+        picture.pixel(19, 0)
+    );
 }
 
 #[test]
 fn deep_zoom_keeps_an_edge_tile_that_the_overlap_already_covers() {
     let folder = tempdir().unwrap();
-    slice(&Slicer::new().gutter(1), &gradient(10, 255), &folder.path().join("m.dzi")).unwrap();
-    let size = |name: &str| Image::open(folder.path().join("m_files").join(name)).unwrap().size();
-    assert_eq!([size("8/0_0.png"), size("8/0_1.png"), size("0/0_0.png")], [[10, 255], [10, 2], [1, 1]]);
+    slice(
+        &Slicer::new().gutter(1),
+        &gradient(10, 255),
+        &folder.path().join("m.dzi"),
+    )
+    .unwrap();
+    let size = |name: &str| {
+        Image::open(folder.path().join("m_files").join(name))
+            .unwrap()
+            .size()
+    };
+    assert_eq!(
+        [size("8/0_0.png"), size("8/0_1.png"), size("0/0_0.png")],
+        [[10, 255], [10, 2], [1, 1]]
+    );
 }
 
 #[test]
@@ -74,22 +122,34 @@ fn verify_names_each_missing_undecodable_and_wrong_sized_tile() {
     let output = folder.path().join("m");
     slice(&Slicer::new().tile_size(16), &gradient(64, 64), &output).unwrap();
     fs::remove_file(output.join("0/1_2.png")).unwrap();
-    Image::new(8, 16).save_png(output.join("1/0_1.png")).unwrap();
+    Image::new(8, 16)
+        .save_png(output.join("1/0_1.png"))
+        .unwrap();
     fs::write(output.join("2/0_0.png"), "junk").unwrap();
     let found = Map::open(&output).unwrap().verify().unwrap();
     assert_eq!((found.tiles, found.faults.len()), (21, 3));
-    for (fault, words) in
-        found.faults.iter().zip([["1_2.png", "is missing"], ["0_1.png", "8×16"], ["0_0.png", "not a PNG"]])
-    {
-        assert!(words.iter().all(|word| fault.error.to_string().contains(word)), "{}", fault.error);
+    for (fault, words) in found.faults.iter().zip([
+        ["1_2.png", "is missing"],
+        ["0_1.png", "8×16"],
+        ["0_0.png", "not a PNG"],
+    ]) {
+        assert!(
+            words
+                .iter()
+                .all(|word| fault.error.to_string().contains(word)),
+            "{}",
+            fault.error
+        );
     }
 }
 
 #[test]
 fn a_manifest_from_a_stranger_is_checked() {
-    let good =
-        r#"{"vastmap":1,"layout":"grid","width":600,"height":9,"tile_size":256,"levels":3,"format":"png","later":[1]}"#;
-    assert_eq!(open_one("map.json", good).unwrap().pyramid().tile_count(), 6);
+    let good = r#"{"vastmap":1,"layout":"grid","width":600,"height":9,"tile_size":256,"levels":3,"format":"png","later":[1]}"#;
+    assert_eq!(
+        open_one("map.json", good).unwrap().pyramid().tile_count(),
+        6
+    );
     let newer = open_one("map.json", r#"{"vastmap": 2, "size": "other"}"#).unwrap_err();
     assert!(newer.kind() == ErrorKind::Unsupported && newer.to_string().contains("version 2"));
     for (from, to) in [
@@ -103,13 +163,17 @@ fn a_manifest_from_a_stranger_is_checked() {
         ("[1]", &"[".repeat(9999)),
     ] {
         let error = open_one("map.json", &good.replace(from, to)).unwrap_err();
-        assert!(error.kind() == ErrorKind::Corrupt && error.to_string().starts_with("map.json: "), "{error}");
+        assert!(
+            error.kind() == ErrorKind::Corrupt && error.to_string().starts_with("map.json: "),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn a_descriptor_from_a_stranger_is_checked() {
-    let good = r#"<Image Format="png" Overlap="1" TileSize="254"><Size Width="600" Height="9"/></Image>"#;
+    let good =
+        r#"<Image Format="png" Overlap="1" TileSize="254"><Size Width="600" Height="9"/></Image>"#;
     assert_eq!(open_one("m.dzi", good).unwrap().pyramid().tile_size(), 256);
     for (from, to) in [
         ("png", "png/../../secret"),
@@ -119,7 +183,12 @@ fn a_descriptor_from_a_stranger_is_checked() {
         ("600", "1e99"),
         ("</Image>", ""),
     ] {
-        assert!(open_one("m.dzi", &good.replace(from, to)).unwrap_err().to_string().starts_with("m.dzi: "));
+        assert!(
+            open_one("m.dzi", &good.replace(from, to))
+                .unwrap_err()
+                .to_string()
+                .starts_with("m.dzi: ")
+        );
     }
 }
 
@@ -127,30 +196,54 @@ fn a_descriptor_from_a_stranger_is_checked() {
 fn the_pmtiles_crate_reads_our_archive_tile_for_tile() {
     // More than 65,535 tiles, so that there are leaf directories; a third of them are the same.
     let folder = tempdir().unwrap();
-    let color =
-        |column: u32, row: u32| if row.is_multiple_of(3) { [9, 9, 9, 255] } else { [column as u8, row as u8, 0, 255] };
-    let (path, picture) = (folder.path().join("m.pmtiles"), Image::from_fn(4096, 4096, |x, y| color(x / 16, y / 16)));
+    let color = |column: u32, row: u32| {
+        if row.is_multiple_of(3) {
+            [9, 9, 9, 255]
+        } else {
+            [column as u8, row as u8, 0, 255]
+        }
+    };
+    let (path, picture) = (
+        folder.path().join("m.pmtiles"),
+        Image::from_fn(4096, 4096, |x, y| color(x / 16, y / 16)),
+    );
     let map = slice(&Slicer::new().tile_size(16), &picture, &path).unwrap();
     let header = fs::read(&path).unwrap();
     let number = |at: usize| u64::from_le_bytes(header[at..at + 8].try_into().unwrap());
     let (leaf_bytes, addressed, contents) = (number(48), number(72), number(88));
     assert!(leaf_bytes > 0 && addressed == 87_381 && contents < addressed - 21_000);
 
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
-        let backend = pmtiles::MmapBackend::try_from(&path).await.unwrap();
-        let reader =
-            AsyncPmTilesReader::try_from_cached_source(backend, pmtiles::HashMapCache::default()).await.unwrap();
-        assert!(reader.get_metadata().await.unwrap().contains("\"vastmap\": 1"));
-        for tile in (0..9).flat_map(|level| map.pyramid().tiles(level).iter()) {
-            let bytes =
-                reader.get_tile(TileCoord::new(8 - tile.level, tile.column, tile.row).unwrap()).await.unwrap().unwrap();
-            let theirs = Image::decode(&bytes).unwrap();
+    tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap()
+        .block_on(async {
+            let backend = pmtiles::MmapBackend::try_from(&path).await.unwrap();
+            let reader = AsyncPmTilesReader::try_from_cached_source(
+                backend,
+                pmtiles::HashMapCache::default(),
+            )
+            .await
+            .unwrap();
             assert!(
-                theirs == map.read_tile(tile).unwrap()
-                    && (tile.level > 0 || theirs.pixel(5, 5) == color(tile.column, tile.row))
+                reader
+                    .get_metadata()
+                    .await
+                    .unwrap()
+                    .contains("\"vastmap\": 1")
             );
-        }
-    });
+            for tile in (0..9).flat_map(|level| map.pyramid().tiles(level).iter()) {
+                let bytes = reader
+                    .get_tile(TileCoord::new(8 - tile.level, tile.column, tile.row).unwrap())
+                    .await
+                    .unwrap()
+                    .unwrap();
+                let theirs = Image::decode(&bytes).unwrap();
+                assert!(
+                    theirs == map.read_tile(tile).unwrap()
+                        && (tile.level > 0 || theirs.pixel(5, 5) == color(tile.column, tile.row))
+                );
+            }
+        });
 }
 
 #[test]
@@ -169,17 +262,33 @@ fn we_read_the_pmtiles_crates_archive_and_its_absent_tiles_are_empty() {
         .max_zoom(8)
         .create(&mut bytes)
         .unwrap();
-    for (x, y) in (0..200).flat_map(|x| (0..200).map(move |y| (x, y))).filter(|&(x, y)| which(x, y) < 3) {
-        writer.add_tile(TileCoord::new(8, x, y).unwrap(), &encoded[which(x, y)]).unwrap();
+    for (x, y) in (0..200)
+        .flat_map(|x| (0..200).map(move |y| (x, y)))
+        .filter(|&(x, y)| which(x, y) < 3)
+    {
+        writer
+            .add_tile(TileCoord::new(8, x, y).unwrap(), &encoded[which(x, y)])
+            .unwrap();
     }
     writer.finalize().unwrap();
-    assert_ne!(bytes.get_ref()[48..56], [0; 8], "there should be leaf directories");
+    assert_ne!(
+        bytes.get_ref()[48..56],
+        [0; 8],
+        "there should be leaf directories"
+    );
 
     let map = Map::from_bytes(bytes.into_inner()).unwrap();
-    assert_eq!((map.pyramid().size(), map.pyramid().levels()), ([4096, 4096], 1));
+    assert_eq!(
+        (map.pyramid().size(), map.pyramid().levels()),
+        ([4096, 4096], 1)
+    );
     for tile in map.pyramid().tiles(0).iter() {
-        let stored = pictures.get(which(tile.column, tile.row)).filter(|_| tile.column < 200 && tile.row < 200);
-        assert!(map.read_tile(tile).unwrap() == stored.cloned().unwrap_or_else(|| Image::new(16, 16)));
+        let stored = pictures
+            .get(which(tile.column, tile.row))
+            .filter(|_| tile.column < 200 && tile.row < 200);
+        assert!(
+            map.read_tile(tile).unwrap() == stored.cloned().unwrap_or_else(|| Image::new(16, 16))
+        );
     }
     assert!(map.verify().unwrap().faults.is_empty());
 }
@@ -188,19 +297,33 @@ fn we_read_the_pmtiles_crates_archive_and_its_absent_tiles_are_empty() {
 fn an_archive_cut_short_is_refused_by_name_and_a_damaged_one_does_no_harm() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("m.pmtiles");
-    slice(&Slicer::new().tile_size(16), &noise(64, 64, false, 1), &path).unwrap();
+    slice(
+        &Slicer::new().tile_size(16),
+        &noise(64, 64, false, 1),
+        &path,
+    )
+    .unwrap();
     let whole = fs::read(&path).unwrap();
     for length in [3, 100, 200, 16_400, whole.len() - 1] {
         fs::write(&path, &whole[..length]).unwrap();
         let error = Map::open(&path).unwrap_err();
-        assert!(error.kind() == ErrorKind::Corrupt && error.to_string().contains("m.pmtiles"), "{error}");
+        assert!(
+            error.kind() == ErrorKind::Corrupt && error.to_string().contains("m.pmtiles"),
+            "{error}"
+        );
     }
     for at in 0..300 {
         let mut damaged = whole.clone();
         damaged[at] ^= 0xC1;
-        let faults =
-            Map::from_bytes(damaged).and_then(|map| map.verify()).map(|found| found.faults).unwrap_or_default();
-        assert!(faults.iter().all(|fault| !fault.error.to_string().contains("panicked")));
+        let faults = Map::from_bytes(damaged)
+            .and_then(|map| map.verify())
+            .map(|found| found.faults)
+            .unwrap_or_default();
+        assert!(
+            faults
+                .iter()
+                .all(|fault| !fault.error.to_string().contains("panicked"))
+        );
     }
 }
 
@@ -210,6 +333,9 @@ fn the_corpus_deep_zoom_sets_open() {
     for name in ["testpattern", "wide"] {
         let map = Map::open(corpus(&format!("images/dzi/{name}.dzi"))).unwrap();
         let found = map.verify().unwrap();
-        assert!(found.tiles > 5 && found.faults.is_empty() && map.pyramid().step() == 254, "{found:?}");
+        assert!(
+            found.tiles > 5 && found.faults.is_empty() && map.pyramid().step() == 254,
+            "{found:?}"
+        );
     }
 }

@@ -16,11 +16,20 @@ fn a_new_slice_leaves_no_stale_tile_and_keeps_what_is_not_ours() {
         (Layout::Xyz, "m", "m"),
         (Layout::DeepZoom, "m.dzi", "m_files"),
     ] {
-        let (used, fresh, slicer) = (tempdir().unwrap(), tempdir().unwrap(), Slicer::new().layout(layout));
+        let (used, fresh, slicer) = (
+            tempdir().unwrap(),
+            tempdir().unwrap(),
+            Slicer::new().layout(layout),
+        );
         slice(&slicer, &gradient(600, 600), &used.path().join(name)).unwrap();
         slice(&slicer, &gradient(200, 200), &fresh.path().join(name)).unwrap();
         for folder in [&used, &fresh] {
-            for foreign in ["note.txt", "0/0_0.png.meta", "2/99_99.png", "art/source.png"] {
+            for foreign in [
+                "note.txt",
+                "0/0_0.png.meta",
+                "2/99_99.png",
+                "art/source.png",
+            ] {
                 let path = folder.path().join(tiles).join(foreign);
                 fs::create_dir_all(path.parent().unwrap()).unwrap();
                 fs::write(path, foreign).unwrap();
@@ -39,13 +48,26 @@ fn an_edit_touches_only_its_own_tiles() {
     let (output, slicer) = (folder.path().join("m"), Slicer::new().tile_size(32));
     let before = slice(&slicer, &picture, &output).unwrap();
     for name in files(&output).keys() {
-        fs::File::options().write(true).open(output.join(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(output.join(name))
+            .unwrap()
+            .set_modified(SystemTime::UNIX_EPOCH)
+            .unwrap();
     }
     picture.set_pixel(40, 70, [0, 0, 0, 0]);
-    assert_ne!(slice(&slicer, &picture, &output).unwrap().content_id(), before.content_id());
-    let is_new = |name: &String| fs::metadata(output.join(name)).unwrap().modified().unwrap() != SystemTime::UNIX_EPOCH;
+    assert_ne!(
+        slice(&slicer, &picture, &output).unwrap().content_id(),
+        before.content_id()
+    );
+    let is_new = |name: &String| {
+        fs::metadata(output.join(name)).unwrap().modified().unwrap() != SystemTime::UNIX_EPOCH
+    };
     assert_eq!(
-        files(&output).into_keys().filter(is_new).collect::<Vec<_>>(),
+        files(&output)
+            .into_keys()
+            .filter(is_new)
+            .collect::<Vec<_>>(),
         ["0/1_2.png", "1/0_1.png", "2/0_0.png", "map.json"]
     );
 }
@@ -65,7 +87,9 @@ fn what_is_neither_empty_nor_a_map_is_refused_untouched() {
         fs::write(folder.path().join(existing), r#"{"layers": []}"#).unwrap();
         let before = files(folder.path());
         assert_eq!(
-            slice(&Slicer::new(), &gradient(9, 9), &folder.path().join(output)).unwrap_err().kind(),
+            slice(&Slicer::new(), &gradient(9, 9), &folder.path().join(output))
+                .unwrap_err()
+                .kind(),
             ErrorKind::Refused
         );
         assert_eq!(files(folder.path()), before);
@@ -78,9 +102,20 @@ fn a_failure_half_way_leaves_the_old_map() {
         let (folder, slicer) = (tempdir().unwrap(), Slicer::new().tile_size(16));
         slice(&slicer, &gradient(90, 90), &folder.path().join(name)).unwrap();
         let before = files(folder.path());
-        let fill =
-            |row: u32, _: &mut [u8]| if row < 200 { Ok(()) } else { Err(Error::new(ErrorKind::Corrupt, "no more")) };
-        assert_eq!(slicer.slice_rows([100, 400], fill, folder.path().join(name)).unwrap_err().to_string(), "no more");
+        let fill = |row: u32, _: &mut [u8]| {
+            if row < 200 {
+                Ok(())
+            } else {
+                Err(Error::new(ErrorKind::Corrupt, "no more"))
+            }
+        };
+        assert_eq!(
+            slicer
+                .slice_rows([100, 400], fill, folder.path().join(name))
+                .unwrap_err()
+                .to_string(),
+            "no more"
+        );
         assert!(files(folder.path()) == before);
     }
 }
@@ -90,7 +125,12 @@ fn a_second_run_on_the_same_output_is_turned_away() {
     let folder = tempdir().unwrap();
     let output = folder.path().join("m");
     let fill = |_: u32, _: &mut [u8]| {
-        assert!(slice(&Slicer::new(), &gradient(9, 9), &output).unwrap_err().to_string().contains("another run"));
+        assert!(
+            slice(&Slicer::new(), &gradient(9, 9), &output)
+                .unwrap_err()
+                .to_string()
+                .contains("another run")
+        );
         Ok(())
     };
     Slicer::new().slice_rows([300, 300], fill, &output).unwrap();

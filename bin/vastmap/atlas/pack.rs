@@ -61,12 +61,25 @@ pub fn run(args: Args) -> Result<()> {
         if input.is_dir() {
             packer.add_folder(input)?;
         } else {
-            packer.add(input.file_name().unwrap_or_default().to_string_lossy(), Image::open(input)?)?;
+            packer.add(
+                input.file_name().unwrap_or_default().to_string_lossy(),
+                Image::open(input)?,
+            )?;
         }
     }
-    let named = |error: Error| Error::new(error.kind(), format!("{}: {error}", args.inputs[0].display()));
-    let atlas =
-        packer.pack().map_err(|error| if error.kind() == ErrorKind::NotFound { named(error) } else { error })?;
+    let named = |error: Error| {
+        Error::new(
+            error.kind(),
+            format!("{}: {error}", args.inputs[0].display()),
+        )
+    };
+    let atlas = packer.pack().map_err(|error| {
+        if error.kind() == ErrorKind::NotFound {
+            named(error)
+        } else {
+            error
+        }
+    })?;
     let files = atlas.save(&args.output, format)?;
 
     let pages = atlas.pages().iter().map(|page| page.size());
@@ -80,8 +93,13 @@ pub fn run(args: Args) -> Result<()> {
         });
         say!("{summary:#}");
     } else {
-        let sizes: Vec<_> = pages.map(|[width, height]| format!("{width}×{height}")).collect();
-        let (sprites, pages) = (count(atlas.frames().len(), "sprite"), count(sizes.len(), "page"));
+        let sizes: Vec<_> = pages
+            .map(|[width, height]| format!("{width}×{height}"))
+            .collect();
+        let (sprites, pages) = (
+            count(atlas.frames().len(), "sprite"),
+            count(sizes.len(), "page"),
+        );
         say!(
             "{}: {sprites} on {pages} ({}), {:.1}% occupancy",
             args.output.display(),
@@ -94,20 +112,37 @@ pub fn run(args: Args) -> Result<()> {
 
 impl Args {
     fn format(&self) -> Result<Format> {
-        let implied = match self.output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        let implied = match self
+            .output
+            .extension()
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+            .to_str()
+        {
             Some("plist") => Some(Format::Plist3),
             Some("json") => Some(Format::JsonHash),
             Some("atlas") => Some(Format::Gdx),
             _ => None,
         };
-        let message =
-            || format!("{}: name the output .plist, .json or .atlas, or give --format", self.output.display());
-        self.format.or(implied).ok_or_else(|| Error::new(ErrorKind::Usage, message()))
+        let message = || {
+            format!(
+                "{}: name the output .plist, .json or .atlas, or give --format",
+                self.output.display()
+            )
+        };
+        self.format
+            .or(implied)
+            .ok_or_else(|| Error::new(ErrorKind::Usage, message()))
     }
 
     fn packer(&self) -> Packer {
-        let mut rects = RectPacker::new().algorithm(self.algorithm).effort(self.effort);
-        rects = rects.power_of_two(self.pot).padding(self.padding).rotate(!self.no_rotate);
+        let mut rects = RectPacker::new()
+            .algorithm(self.algorithm)
+            .effort(self.effort);
+        rects = rects
+            .power_of_two(self.pot)
+            .padding(self.padding)
+            .rotate(!self.no_rotate);
         rects = self.width.into_iter().fold(rects, RectPacker::width);
         rects = self.max_size.into_iter().fold(rects, RectPacker::max_size);
         Packer::new()

@@ -35,11 +35,23 @@ pub fn run(args: Args) -> Result<()> {
         }
         let done = Atlas::open(file).and_then(|atlas| {
             seen.extend(atlas.files().iter().map(|name| file.with_file_name(name)));
-            let whole = args.output.join(file.strip_prefix(&args.atlas).unwrap_or(file));
+            let whole = args
+                .output
+                .join(file.strip_prefix(&args.atlas).unwrap_or(file));
             let short = whole.with_extension("");
-            unpack(&atlas, if folders.insert(short.clone()) { &short } else { &whole })
+            unpack(
+                &atlas,
+                if folders.insert(short.clone()) {
+                    &short
+                } else {
+                    &whole
+                },
+            )
         });
-        if let Some(error) = done.err().filter(|error| error.kind() != ErrorKind::Unsupported) {
+        if let Some(error) = done
+            .err()
+            .filter(|error| error.kind() != ErrorKind::Unsupported)
+        {
             eprintln!("error: {error}");
             failed += 1;
         }
@@ -47,15 +59,25 @@ pub fn run(args: Args) -> Result<()> {
     match (failed, folders.len()) {
         (0, 0) => Err(Error::new(
             ErrorKind::NotFound,
-            format!("{}: there is no atlas here; check the path", args.atlas.display()),
+            format!(
+                "{}: there is no atlas here; check the path",
+                args.atlas.display()
+            ),
         )),
         (0, _) => Ok(()),
-        _ => Err(Error::new(ErrorKind::Corrupt, format!("{} could not be unpacked", count(failed, "file")))),
+        _ => Err(Error::new(
+            ErrorKind::Corrupt,
+            format!("{} could not be unpacked", count(failed, "file")),
+        )),
     }
 }
 
 fn unpack(atlas: &Atlas, folder: &Path) -> Result<()> {
-    say!("{}: {}", folder.display(), count(atlas.unpack(folder)?.len(), "sprite"));
+    say!(
+        "{}: {}",
+        folder.display(),
+        count(atlas.unpack(folder)?.len(), "sprite")
+    );
     Ok(())
 }
 
@@ -69,10 +91,11 @@ fn find(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
         let path = entry.path();
         if entry.file_type().map_err(named)?.is_dir() {
             find(&path, files)?;
-        } else if path
-            .extension()
-            .is_some_and(|extension| METADATA.iter().any(|known| extension.eq_ignore_ascii_case(known)))
-        {
+        } else if path.extension().is_some_and(|extension| {
+            METADATA
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known))
+        }) {
             files.push(path);
         }
     }

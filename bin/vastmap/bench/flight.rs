@@ -4,7 +4,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use vastmap::{
-    Cancel, Event, LayerId, Map, Result, Stats, Streamer, Tile, TileData, TileId, TileSource, Uploader, View,
+    Cancel, Event, LayerId, Map, Result, Stats, Streamer, Tile, TileData, TileId, TileSource,
+    Uploader, View,
 };
 
 use super::path::{JUMP_SECONDS, Kind, Path};
@@ -77,11 +78,19 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
     streamer.set_wrap(layer, [true; 2]);
     let tile_bytes = pyramid.tile_size().pow(2) as usize * 4;
     let free = vec![vec![1; tile_bytes]; args.budget.min(1 << 30) as usize / tile_bytes];
-    let mut buffers = Buffers { free, spent: Duration::ZERO };
-    let path =
-        Path { kind: args.path, map_size: pyramid.size().map(f64::from), viewport: args.viewport, speed: args.speed };
+    let mut buffers = Buffers {
+        free,
+        spent: Duration::ZERO,
+    };
+    let path = Path {
+        kind: args.path,
+        map_size: pyramid.size().map(f64::from),
+        viewport: args.viewport,
+        speed: args.speed,
+    };
 
-    let (mut tally, mut at_warm_up, mut blurred, mut pin) = (Tally::default(), Stats::default(), 0, None);
+    let (mut tally, mut at_warm_up, mut blurred, mut pin) =
+        (Tally::default(), Stats::default(), 0, None);
     let (start, mut frame) = (Instant::now(), 0.0);
     while frame * FRAME < WARM_UP + args.seconds {
         let (seconds, view) = (frame * FRAME, path.view(frame * FRAME));
@@ -116,12 +125,18 @@ pub fn fly(map: &Map, args: &Args) -> Result<Tally> {
             tally.sharp_frames += u64::from(sharp);
             tally.frames_to_sharp_max = tally.frames_to_sharp_max.max(blurred);
             tally.updates.push(took);
-            tally.updates_without_uploads.push(took.saturating_sub(uploading));
-            tally.quiet_updates.extend(uploading.is_zero().then_some(took));
+            tally
+                .updates_without_uploads
+                .push(took.saturating_sub(uploading));
+            tally
+                .quiet_updates
+                .extend(uploading.is_zero().then_some(took));
         }
 
         // As with vertical sync, a late frame misses its turns and the camera moves on.
-        let next = (start.elapsed().as_secs_f64() / FRAME).ceil().max(frame + 1.0);
+        let next = (start.elapsed().as_secs_f64() / FRAME)
+            .ceil()
+            .max(frame + 1.0);
         streamer.advance(Duration::from_secs_f64((next - frame) * FRAME));
         sleep(Duration::from_secs_f64(next * FRAME).saturating_sub(start.elapsed()));
         frame = next;
@@ -151,6 +166,9 @@ fn judge(streamer: &Streamer<Vec<u8>>, layer: LayerId, map: &Map, view: &View) -
         (true, _) => (blurred == 0.0, false),
         (false, true) => (false, true),
         // Transparent tiles have no quads, so only the streamer can tell them from holes.
-        (false, false) => (blurred == 0.0 && streamer.status(layer).sharp, streamer.status(layer).blank),
+        (false, false) => (
+            blurred == 0.0 && streamer.status(layer).sharp,
+            streamer.status(layer).blank,
+        ),
     }
 }

@@ -87,9 +87,17 @@ pub fn run(args: Args) -> Result<()> {
         args.seconds,
         count(frames_to_sharp_max, "frame")
     );
-    say!("update  p50 {p50:.0} µs, p99 {p99:.0} µs, longest {longest:.0} µs; p99 without uploads {bare_p99:.0} µs");
-    say!("memory  peak {} of {}", show_bytes(peak_bytes), show_bytes(args.budget));
-    say!("tiles   {tiles_loaded} loaded, {tiles_drawn} first drawn, {evictions} evicted, after the warm-up");
+    say!(
+        "update  p50 {p50:.0} µs, p99 {p99:.0} µs, longest {longest:.0} µs; p99 without uploads {bare_p99:.0} µs"
+    );
+    say!(
+        "memory  peak {} of {}",
+        show_bytes(peak_bytes),
+        show_bytes(args.budget)
+    );
+    say!(
+        "tiles   {tiles_loaded} loaded, {tiles_drawn} first drawn, {evictions} evicted, after the warm-up"
+    );
     Ok(())
 }
 
@@ -98,6 +106,8 @@ fn percentiles(times: &mut [Duration]) -> [f64; 3] {
     times.sort_unstable();
     [50, 99, 100].map(|percent| {
         let rank = (times.len() * percent).div_ceil(100);
-        times.get(rank.saturating_sub(1)).map_or(0.0, |time| time.as_nanos() as f64 / 1000.0)
+        times
+            .get(rank.saturating_sub(1))
+            .map_or(0.0, |time| time.as_nanos() as f64 / 1000.0)
     })
 }

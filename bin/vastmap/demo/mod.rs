@@ -33,17 +33,28 @@ pub fn run(args: Args) -> Result<()> {
     #[cfg(feature = "viewer")]
     if args.screenshot.is_none() {
         use crate::view::{Ending, Options, show};
-        let options = Options { size: VIEWPORT, budget: BUDGET, latency: Duration::ZERO, start: Some(START) };
+        let options = Options {
+            size: VIEWPORT,
+            budget: BUDGET,
+            latency: Duration::ZERO,
+            start: Some(START),
+        };
         match show(folder, Some(map.clone()), options)? {
             Ending::Closed => return Ok(()),
             Ending::NoWindow(cause) => eprintln!("note: {cause}; flying without one"),
         }
     }
-    fly(&map, &args.screenshot.unwrap_or_else(|| "vastmap-demo.png".into()))
+    fly(
+        &map,
+        &args.screenshot.unwrap_or_else(|| "vastmap-demo.png".into()),
+    )
 }
 
 fn world(folder: &Path) -> Result<Map> {
-    if let Some(map) = Map::open(folder).ok().filter(|map| map.verify().is_ok_and(|found| found.faults.is_empty())) {
+    if let Some(map) = Map::open(folder)
+        .ok()
+        .filter(|map| map.verify().is_ok_and(|found| found.faults.is_empty()))
+    {
         return Ok(map);
     }
     eprintln!("generating a {SIDE}×{SIDE} world in {}", folder.display());
@@ -67,7 +78,9 @@ fn fly(map: &Map, screenshot: &Path) -> Result<()> {
     let view = |left: f64| {
         let left = left * left * (3.0 - 2.0 * left);
         let (sin, cos) = (left * 7.0).sin_cos();
-        let point = |axis: usize, turn: f64| START[axis] + (SIDE as f64 / 2.0 + 1700.0 * turn - START[axis]) * left;
+        let point = |axis: usize, turn: f64| {
+            START[axis] + (SIDE as f64 / 2.0 + 1700.0 * turn - START[axis]) * left
+        };
         View::new([point(0, cos), point(1, sin)], 1.0, VIEWPORT)
     };
     streamer.set_view(layer, view(1.0));
@@ -80,7 +93,9 @@ fn fly(map: &Map, screenshot: &Path) -> Result<()> {
         longest = longest.max(began.elapsed());
         sharp += u32::from(streamer.status(layer).sharp);
         blank += u32::from(streamer.status(layer).blank);
-        std::thread::sleep((Duration::from_secs(frame.into()) / 60).saturating_sub(start.elapsed()));
+        std::thread::sleep(
+            (Duration::from_secs(frame.into()) / 60).saturating_sub(start.elapsed()),
+        );
     }
     streamer.wait(layer, Duration::from_secs(30), Texture::new)?;
     let mut picture = Image::new(VIEWPORT[0], VIEWPORT[1]);
@@ -89,8 +104,16 @@ fn fly(map: &Map, screenshot: &Path) -> Result<()> {
 
     let stats = streamer.stats();
     say!("frames          {FRAMES}: {sharp} sharp, {blank} blank");
-    say!("tiles           {} loaded, {} evicted", stats.tiles_loaded, stats.evictions);
-    say!("peak memory     {} of {}; the whole map is 64 MiB", show_bytes(stats.peak_bytes), show_bytes(BUDGET));
+    say!(
+        "tiles           {} loaded, {} evicted",
+        stats.tiles_loaded,
+        stats.evictions
+    );
+    say!(
+        "peak memory     {} of {}; the whole map is 64 MiB",
+        show_bytes(stats.peak_bytes),
+        show_bytes(BUDGET)
+    );
     say!("longest update  {:.2} ms", longest.as_secs_f64() * 1000.0);
     say!("picture         {}", screenshot.display());
     Ok(())

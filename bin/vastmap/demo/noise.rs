@@ -2,8 +2,9 @@
 
 /// From 0 to 1.
 pub fn hash(x: i32, y: i32, seed: u32) -> f32 {
-    let mut mixed =
-        (x as u32).wrapping_mul(0x85EB_CA6B) ^ (y as u32).wrapping_mul(0xC2B2_AE35) ^ seed.wrapping_mul(0x27D4_EB2F);
+    let mut mixed = (x as u32).wrapping_mul(0x85EB_CA6B)
+        ^ (y as u32).wrapping_mul(0xC2B2_AE35)
+        ^ seed.wrapping_mul(0x27D4_EB2F);
     mixed = (mixed ^ mixed >> 15).wrapping_mul(0x2C1B_3C6D);
     mixed = (mixed ^ mixed >> 13).wrapping_mul(0x297A_2D39);
     (mixed >> 8) as f32 / (1 << 24) as f32
@@ -22,7 +23,10 @@ pub fn ramp(from: f32, to: f32, value: f32) -> f32 {
 /// Smooth bumps about one unit apart, from −1 to 1.
 pub fn bumps(x: f32, y: f32, seed: u32) -> f32 {
     let (column, row) = (x as i32 - i32::from(x < 0.0), y as i32 - i32::from(y < 0.0));
-    let (across, down) = (ramp(0.0, 1.0, x - column as f32), ramp(0.0, 1.0, y - row as f32));
+    let (across, down) = (
+        ramp(0.0, 1.0, x - column as f32),
+        ramp(0.0, 1.0, y - row as f32),
+    );
     let along = |row| lerp(hash(column, row, seed), hash(column + 1, row, seed), across);
     lerp(along(row), along(row + 1), down) * 2.0 - 1.0
 }
@@ -32,7 +36,11 @@ pub fn layers(mut x: f32, mut y: f32, seed: u32, count: u32, shape: impl Fn(f32)
     let (mut sum, mut weight) = (0.0, 0.5);
     for layer in 0..count {
         sum += weight * shape(bumps(x, y, seed + layer));
-        (x, y, weight) = (1.6 * x + 1.2 * y + 7.3, 1.6 * y - 1.2 * x + 3.1, weight * 0.5);
+        (x, y, weight) = (
+            1.6 * x + 1.2 * y + 7.3,
+            1.6 * y - 1.2 * x + 3.1,
+            weight * 0.5,
+        );
     }
     sum
 }

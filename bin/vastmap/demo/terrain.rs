@@ -17,21 +17,30 @@ pub struct Terrain {
 impl Terrain {
     pub fn generate() -> Self {
         let sample = |index: usize| {
-            let (x, y) = ((index % GRID) as f32 / GRID as f32, (index / GRID) as f32 / GRID as f32);
-            let plain =
-                |scale: f32, seed: u32, count: u32| layers(x * scale, y * scale, SEED + seed, count, |bump| bump);
+            let (x, y) = (
+                (index % GRID) as f32 / GRID as f32,
+                (index / GRID) as f32 / GRID as f32,
+            );
+            let plain = |scale: f32, seed: u32, count: u32| {
+                layers(x * scale, y * scale, SEED + seed, count, |bump| bump)
+            };
             let (u, v) = (x + 0.05 * plain(6.0, 10, 3), y + 0.05 * plain(6.0, 20, 3));
             let outward = ((x - 0.5).powi(4) + (y - 0.5).powi(4)).sqrt() * 4.0;
-            let land = 0.55 * layers(u * 5.0, v * 5.0, SEED, 9, |bump| bump) + 0.17 - 0.55 * outward * outward;
+            let land = 0.55 * layers(u * 5.0, v * 5.0, SEED, 9, |bump| bump) + 0.17
+                - 0.55 * outward * outward;
             let highland = ramp(0.08, 0.36, land);
             let ridges = if highland > 0.0 {
-                layers(u * 17.0, v * 17.0, SEED + 30, 7, |bump| (1.0 - bump.abs()).powi(2))
+                layers(u * 17.0, v * 17.0, SEED + 30, 7, |bump| {
+                    (1.0 - bump.abs()).powi(2)
+                })
             } else {
                 0.0
             };
             [land + 0.62 * highland * ridges, plain(11.0, 40, 5)]
         };
-        Self { samples: (0..GRID * GRID).into_par_iter().map(sample).collect() }
+        Self {
+            samples: (0..GRID * GRID).into_par_iter().map(sample).collect(),
+        }
     }
 
     fn field(&self, field: usize, [x, y]: [f32; 2]) -> f32 {
@@ -57,7 +66,10 @@ impl Terrain {
 
     /// The rise over a hundred pixels, to the right and down.
     pub fn slope(&self, [x, y]: [f32; 2]) -> [f32; 2] {
-        [self.height([x + 1.0, y]) - self.height([x - 1.0, y]), self.height([x, y + 1.0]) - self.height([x, y - 1.0])]
-            .map(|rise| rise * 50.0)
+        [
+            self.height([x + 1.0, y]) - self.height([x - 1.0, y]),
+            self.height([x, y + 1.0]) - self.height([x, y - 1.0]),
+        ]
+        .map(|rise| rise * 50.0)
     }
 }

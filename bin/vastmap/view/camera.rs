@@ -43,7 +43,15 @@ impl Camera {
             let half = f64::from(self.viewport[axis]) / 2.0;
             ((self.center[axis] * self.zoom - half).round() + half) / self.zoom
         };
-        View::new(if self.zoom.fract() == 0.0 { [snap(0), snap(1)] } else { self.center }, self.zoom, self.viewport)
+        View::new(
+            if self.zoom.fract() == 0.0 {
+                [snap(0), snap(1)]
+            } else {
+                self.center
+            },
+            self.zoom,
+            self.viewport,
+        )
     }
 
     pub fn middle(&self) -> [f64; 2] {
@@ -61,17 +69,25 @@ impl Camera {
 
     /// Moves the camera by screen pixels, keeping the map under its middle.
     pub fn pan(&mut self, by: [f64; 2]) {
-        self.center =
-            [0, 1].map(|axis| (self.center[axis] + by[axis] / self.zoom).clamp(0.0, self.map_size[axis].into()));
+        self.center = [0, 1].map(|axis| {
+            (self.center[axis] + by[axis] / self.zoom).clamp(0.0, self.map_size[axis].into())
+        });
     }
 
     pub fn zoom_by(&mut self, doublings: f64, at: [f64; 2]) {
-        self.zoom_to(self.goal.map_or(self.zoom, |(zoom, _)| zoom) * doublings.exp2(), at);
+        self.zoom_to(
+            self.goal.map_or(self.zoom, |(zoom, _)| zoom) * doublings.exp2(),
+            at,
+        );
     }
 
     pub fn zoom_to(&mut self, zoom: f64, at: [f64; 2]) {
         let least = (View::fit(self.map_size, self.viewport).zoom() / 4.0).min(1.0);
-        let zoom = if (zoom - zoom.round()).abs() < 1e-9 * zoom { zoom.round() } else { zoom };
+        let zoom = if (zoom - zoom.round()).abs() < 1e-9 * zoom {
+            zoom.round()
+        } else {
+            zoom
+        };
         self.goal = Some((zoom.clamp(least, MAX_ZOOM), at)).filter(|(zoom, _)| *zoom > 0.0);
     }
 
@@ -84,12 +100,19 @@ impl Camera {
         if !self.held {
             let kept = (-seconds / GLIDE).exp();
             self.pan(self.glide.map(|speed| speed * GLIDE * (1.0 - kept)));
-            self.glide =
-                if self.glide[0].hypot(self.glide[1]) < 20.0 { [0.0; 2] } else { self.glide.map(|speed| speed * kept) };
+            self.glide = if self.glide[0].hypot(self.glide[1]) < 20.0 {
+                [0.0; 2]
+            } else {
+                self.glide.map(|speed| speed * kept)
+            };
         }
         if let Some((goal, at)) = self.goal {
             let left = (self.zoom / goal).log2() * (-seconds / EASE).exp();
-            let zoom = if left.abs() < 0.002 { goal } else { goal * left.exp2() };
+            let zoom = if left.abs() < 0.002 {
+                goal
+            } else {
+                goal * left.exp2()
+            };
             let (middle, growth) = (self.middle(), zoom / self.zoom - 1.0);
             self.zoom = zoom;
             self.pan([0, 1].map(|axis| (at[axis] - middle[axis]) * growth));

@@ -22,24 +22,28 @@ impl Canvas<'_> {
 
     pub fn fill(&mut self, [x, y, width, height]: [f64; 4], color: Color) {
         let span = |start: f64, length: f64, side: u32| {
-            let [start, end] =
-                [start, start + length.max(0.0)].map(|at| ((at * self.scale).round() as usize).min(side as usize));
+            let [start, end] = [start, start + length.max(0.0)]
+                .map(|at| ((at * self.scale).round() as usize).min(side as usize));
             start..end
         };
         let (columns, alpha) = (span(x, width, self.viewport[0]), u16::from(color[3]));
         for row in span(y, height, self.viewport[1]) {
             for pixel in &mut self.pixels[row * self.viewport[0] as usize..][columns.clone()] {
                 for (value, new) in pixel[..3].iter_mut().zip(color) {
-                    *value = ((u16::from(*value) * (255 - alpha) + u16::from(new) * alpha) / 255) as u8;
+                    *value =
+                        ((u16::from(*value) * (255 - alpha) + u16::from(new) * alpha) / 255) as u8;
                 }
             }
         }
     }
 
     pub fn outline(&mut self, [x, y, width, height]: [f64; 4], color: Color) {
-        for side in
-            [[x, y, width, 1.0], [x, y + height, width + 1.0, 1.0], [x, y, 1.0, height], [x + width, y, 1.0, height]]
-        {
+        for side in [
+            [x, y, width, 1.0],
+            [x, y + height, width + 1.0, 1.0],
+            [x, y, 1.0, height],
+            [x + width, y, 1.0, height],
+        ] {
             self.fill(side, color);
         }
     }
@@ -47,21 +51,43 @@ impl Canvas<'_> {
     pub fn text(&mut self, [x, y]: [f64; 2], text: &str, color: Color) {
         for (index, letter) in text.chars().enumerate() {
             let latin = || LATIN_LEGACY.get((letter as usize).checked_sub(0xA0)?);
-            let glyph = BASIC_LEGACY.get(letter as usize).or_else(latin).unwrap_or(&BASIC_LEGACY[usize::from(b'?')]);
+            let glyph = BASIC_LEGACY
+                .get(letter as usize)
+                .or_else(latin)
+                .unwrap_or(&BASIC_LEGACY[usize::from(b'?')]);
             for dot in (0..64).filter(|dot| glyph[dot / 8] >> (dot % 8) & 1 == 1) {
-                self.fill([x + (index * 8 + dot % 8) as f64, y + (dot / 8) as f64, 1.0, 1.0], color);
+                self.fill(
+                    [
+                        x + (index * 8 + dot % 8) as f64,
+                        y + (dot / 8) as f64,
+                        1.0,
+                        1.0,
+                    ],
+                    color,
+                );
             }
         }
     }
 
     /// Lines of text on a panel. `anchor` is the share of the panel that lies left of and above `at`.
     pub fn label(&mut self, at: [f64; 2], anchor: [f64; 2], lines: &[impl AsRef<str>]) {
-        let letters = lines.iter().map(|line| line.as_ref().chars().count()).max().unwrap_or(0);
-        let size = [letters as f64 * 8.0 + 8.0, lines.len() as f64 * LINE_HEIGHT + 4.0];
+        let letters = lines
+            .iter()
+            .map(|line| line.as_ref().chars().count())
+            .max()
+            .unwrap_or(0);
+        let size = [
+            letters as f64 * 8.0 + 8.0,
+            lines.len() as f64 * LINE_HEIGHT + 4.0,
+        ];
         let [x, y] = [0, 1].map(|axis| (at[axis] - size[axis] * anchor[axis]).round());
         self.fill([x, y, size[0], size[1]], PANEL);
         for (index, line) in lines.iter().enumerate() {
-            self.text([x + 4.0, y + 4.0 + index as f64 * LINE_HEIGHT], line.as_ref(), WHITE);
+            self.text(
+                [x + 4.0, y + 4.0 + index as f64 * LINE_HEIGHT],
+                line.as_ref(),
+                WHITE,
+            );
         }
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, Touch, TouchPhase, WindowEvent};
+use winit::event::{
+    ElementState, KeyEvent, MouseButton, MouseScrollDelta, Touch, TouchPhase, WindowEvent,
+};
 use winit::keyboard::{Key, KeyCode, NamedKey, PhysicalKey};
 
 use super::camera::Camera;
@@ -51,22 +53,39 @@ impl Input {
                 }
             }
             WindowEvent::CursorLeft { .. } if !camera.held => self.cursor = None,
-            WindowEvent::MouseInput { state, button: MouseButton::Left | MouseButton::Middle, .. } => {
-                self.hold(camera, state.is_pressed())
-            }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(across, lines), .. } => {
+            WindowEvent::MouseInput {
+                state,
+                button: MouseButton::Left | MouseButton::Middle,
+                ..
+            } => self.hold(camera, state.is_pressed()),
+            WindowEvent::MouseWheel {
+                delta: MouseScrollDelta::LineDelta(across, lines),
+                ..
+            } => {
                 camera.pan([f64::from(across) * -40.0, 0.0]);
                 camera.zoom_by(f64::from(lines) / 4.0, at);
             }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(by), .. } if self.control => {
-                camera.zoom_by(by.y / 200.0, at)
+            WindowEvent::MouseWheel {
+                delta: MouseScrollDelta::PixelDelta(by),
+                ..
+            } if self.control => camera.zoom_by(by.y / 200.0, at),
+            WindowEvent::MouseWheel {
+                delta: MouseScrollDelta::PixelDelta(by),
+                ..
+            } => camera.pan([-by.x, -by.y]),
+            WindowEvent::PinchGesture { delta, .. } if delta > -1.0 => {
+                camera.zoom_by((1.0 + delta).log2(), at)
             }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(by), .. } => camera.pan([-by.x, -by.y]),
-            WindowEvent::PinchGesture { delta, .. } if delta > -1.0 => camera.zoom_by((1.0 + delta).log2(), at),
             WindowEvent::Touch(touch) => self.touch(camera, touch),
-            WindowEvent::ModifiersChanged(modifiers) => self.control = modifiers.state().control_key(),
+            WindowEvent::ModifiersChanged(modifiers) => {
+                self.control = modifiers.state().control_key()
+            }
             WindowEvent::Focused(false) => (self.keys, camera.steering) = Default::default(),
-            WindowEvent::KeyboardInput { ref event, is_synthetic: false, .. } => return self.key(camera, event, at),
+            WindowEvent::KeyboardInput {
+                ref event,
+                is_synthetic: false,
+                ..
+            } => return self.key(camera, event, at),
             _ => {}
         }
         None
@@ -79,37 +98,65 @@ impl Input {
     }
 
     fn hold(&mut self, camera: &mut Camera, held: bool) {
-        let recent = self.trail.drain(..).filter(|(when, _)| !held && when.elapsed() < FLICK);
-        camera.glide =
-            recent.fold([0.0; 2], |[x, y], (_, [dx, dy])| [x + dx, y + dy]).map(|way| way / FLICK.as_secs_f64());
+        let recent = self
+            .trail
+            .drain(..)
+            .filter(|(when, _)| !held && when.elapsed() < FLICK);
+        camera.glide = recent
+            .fold([0.0; 2], |[x, y], (_, [dx, dy])| [x + dx, y + dy])
+            .map(|way| way / FLICK.as_secs_f64());
         camera.held = held;
     }
 
-    fn touch(&mut self, camera: &mut Camera, Touch { id, phase, location, .. }: Touch) {
+    fn touch(
+        &mut self,
+        camera: &mut Camera,
+        Touch {
+            id,
+            phase,
+            location,
+            ..
+        }: Touch,
+    ) {
         let to: [f64; 2] = location.into();
         let from = match phase {
             TouchPhase::Started | TouchPhase::Moved => self.fingers.insert(id, to),
             TouchPhase::Ended | TouchPhase::Cancelled => self.fingers.remove(&id).and(None),
         };
-        let Some(from) = from else { return self.hold(camera, !self.fingers.is_empty()) };
+        let Some(from) = from else {
+            return self.hold(camera, !self.fingers.is_empty());
+        };
         let count = self.fingers.len() as f64;
         self.drag(camera, [0, 1].map(|axis| (from[axis] - to[axis]) / count));
         if let Some((_, &other)) = self.fingers.iter().find(|(finger, _)| **finger != id) {
             let apart = |point: [f64; 2]| (point[0] - other[0]).hypot(point[1] - other[1]).max(1.0);
-            camera.zoom_by((apart(to) / apart(from)).log2(), [0, 1].map(|axis| to[axis].midpoint(other[axis])));
+            camera.zoom_by(
+                (apart(to) / apart(from)).log2(),
+                [0, 1].map(|axis| to[axis].midpoint(other[axis])),
+            );
         }
     }
 
     fn key(&mut self, camera: &mut Camera, event: &KeyEvent, at: [f64; 2]) -> Option<Command> {
         if let PhysicalKey::Code(code) = event.physical_key {
-            let _ = if event.state.is_pressed() { self.keys.insert(code) } else { self.keys.remove(&code) };
-            let down = |keys: [KeyCode; 2]| f64::from(keys.iter().any(|key| self.keys.contains(key)));
+            let _ = if event.state.is_pressed() {
+                self.keys.insert(code)
+            } else {
+                self.keys.remove(&code)
+            };
+            let down =
+                |keys: [KeyCode; 2]| f64::from(keys.iter().any(|key| self.keys.contains(key)));
             camera.steering = [
-                down([KeyCode::ArrowRight, KeyCode::KeyD]) - down([KeyCode::ArrowLeft, KeyCode::KeyA]),
+                down([KeyCode::ArrowRight, KeyCode::KeyD])
+                    - down([KeyCode::ArrowLeft, KeyCode::KeyA]),
                 down([KeyCode::ArrowDown, KeyCode::KeyS]) - down([KeyCode::ArrowUp, KeyCode::KeyW]),
             ];
             // One frame's worth at once, so that a tap between two frames is not lost.
-            camera.pan(camera.steering.map(|share| if event.repeat { 0.0 } else { share * 15.0 }));
+            camera.pan(
+                camera
+                    .steering
+                    .map(|share| if event.repeat { 0.0 } else { share * 15.0 }),
+            );
         }
         if event.state == ElementState::Released {
             return None;
@@ -121,9 +168,15 @@ impl Input {
             Key::Named(NamedKey::Home) => camera.fit(),
             Key::Character("1") => camera.zoom_to(1.0, at),
             Key::Character("n" | "N") => return Some(Command::ToggleFilter),
-            Key::Character("o" | "O") | Key::Named(NamedKey::F3) => return Some(Command::ToggleOverlay),
-            Key::Character("p" | "P") | Key::Named(NamedKey::F12) => return Some(Command::Screenshot),
-            Key::Character("h" | "H" | "?") | Key::Named(NamedKey::F1) => return Some(Command::ToggleHelp),
+            Key::Character("o" | "O") | Key::Named(NamedKey::F3) => {
+                return Some(Command::ToggleOverlay);
+            }
+            Key::Character("p" | "P") | Key::Named(NamedKey::F12) => {
+                return Some(Command::Screenshot);
+            }
+            Key::Character("h" | "H" | "?") | Key::Named(NamedKey::F1) => {
+                return Some(Command::ToggleHelp);
+            }
             Key::Named(NamedKey::Escape) => return Some(Command::Quit),
             _ => {}
         }

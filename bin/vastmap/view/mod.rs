@@ -17,7 +17,9 @@ pub use self::window::show;
 use crate::values;
 
 #[derive(clap::Args)]
-#[command(after_help = "Drag to pan and turn the wheel to zoom. Press H in the window for the keys.")]
+#[command(
+    after_help = "Drag to pan and turn the wheel to zoom. Press H in the window for the keys."
+)]
 pub struct Args {
     /// A map's folder, .pmtiles or .dzi file, or the URL of one; or a picture, which is sliced into the cache folder
     #[arg(value_name = "MAP|IMAGE")]
@@ -47,7 +49,11 @@ pub enum Ending {
 
 pub fn run(args: Args) -> Result<()> {
     // A map that does not open is named before a window appears; a picture is sliced while the window shows progress.
-    let map = if opener::is_picture(&args.map) { None } else { Some(Map::open(&args.map)?) };
+    let map = if opener::is_picture(&args.map) {
+        None
+    } else {
+        Some(Map::open(&args.map)?)
+    };
     let options = Options {
         size: [960, 640],
         budget: args.budget,
@@ -56,8 +62,9 @@ pub fn run(args: Args) -> Result<()> {
     };
     match show(args.map, map, options)? {
         Ending::Closed => Ok(()),
-        Ending::NoWindow(cause) => {
-            Err(Error::new(ErrorKind::Unavailable, format!("{cause}; `vastmap render` draws a view without one")))
-        }
+        Ending::NoWindow(cause) => Err(Error::new(
+            ErrorKind::Unavailable,
+            format!("{cause}; `vastmap render` draws a view without one"),
+        )),
     }
 }

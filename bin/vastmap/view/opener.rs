@@ -21,7 +21,11 @@ pub struct Opener {
 
 impl Opener {
     /// `tell` gets the news, and the flag that says whether they are still wanted.
-    pub fn start(path: PathBuf, is_open: bool, tell: impl Fn(Cancel, News) + Clone + Send + Sync + 'static) -> Self {
+    pub fn start(
+        path: PathBuf,
+        is_open: bool,
+        tell: impl Fn(Cancel, News) + Clone + Send + Sync + 'static,
+    ) -> Self {
         let cancel = Cancel::new();
         let stop = cancel.clone();
         let mut known = is_open.then(|| stamp(&path));
@@ -37,7 +41,11 @@ impl Opener {
                         .on_progress(move |share| progress(flag.clone(), News::Slicing(share)));
                     tell(
                         stop.clone(),
-                        News::Opened(if is_picture(&path) { slice(&path, slicer) } else { Map::open(&path) }),
+                        News::Opened(if is_picture(&path) {
+                            slice(&path, slicer)
+                        } else {
+                            Map::open(&path)
+                        }),
                     );
                 }
                 thread::sleep(POLL);
@@ -55,25 +63,37 @@ impl Drop for Opener {
 
 pub fn is_picture(path: &Path) -> bool {
     let is_map = |extension: &std::ffi::OsStr| {
-        ["json", "dzi", "pmtiles"].iter().any(|name| extension.eq_ignore_ascii_case(name))
+        ["json", "dzi", "pmtiles"]
+            .iter()
+            .any(|name| extension.eq_ignore_ascii_case(name))
     };
     path.is_file() && !path.extension().is_some_and(is_map) && Map::open(path).is_err()
 }
 
 /// What changes when a file is saved or a map is sliced again.
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
-    let facts = fs::metadata(path.join("map.json")).or_else(|_| fs::metadata(path)).ok()?;
+    let facts = fs::metadata(path.join("map.json"))
+        .or_else(|_| fs::metadata(path))
+        .ok()?;
     Some((facts.modified().ok()?, facts.len()))
 }
 
 /// Each picture has one folder in the cache, which is used again while the picture is unchanged.
 fn slice(picture: &Path, slicer: Slicer) -> Result<Map> {
     let mut hasher = DefaultHasher::new();
-    picture.canonicalize().unwrap_or_else(|_| picture.to_owned()).hash(&mut hasher);
+    picture
+        .canonicalize()
+        .unwrap_or_else(|_| picture.to_owned())
+        .hash(&mut hasher);
     let folder = crate::cache::folder(&format!("picture-{:016x}", hasher.finish()));
-    let (note, version) = (folder.join("source.txt"), format!("{}\n{:?}\n", picture.display(), stamp(picture)));
-    if let Some(map) =
-        fs::read_to_string(&note).ok().filter(|noted| *noted == version).and_then(|_| Map::open(&folder).ok())
+    let (note, version) = (
+        folder.join("source.txt"),
+        format!("{}\n{:?}\n", picture.display(), stamp(picture)),
+    );
+    if let Some(map) = fs::read_to_string(&note)
+        .ok()
+        .filter(|noted| *noted == version)
+        .and_then(|_| Map::open(&folder).ok())
     {
         return Ok(map);
     }

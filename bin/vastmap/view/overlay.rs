@@ -35,15 +35,20 @@ impl Overlay<'_> {
     pub fn draw(&self, canvas: &mut Canvas<'_>) {
         self.grid(canvas);
         let (stats, status) = (self.streamer.stats(), self.streamer.status(self.layer));
-        let map_height =
-            (WIDTH * f64::from(self.pyramid.height()) / f64::from(self.pyramid.width())).clamp(8.0, WIDTH).round();
+        let map_height = (WIDTH * f64::from(self.pyramid.height())
+            / f64::from(self.pyramid.width()))
+        .clamp(8.0, WIDTH)
+        .round();
         let x = canvas.size()[0] - WIDTH - 16.0;
         canvas.fill([x - 8.0, 8.0, WIDTH + 16.0, map_height + 218.0], PANEL);
         self.minimap(canvas, [x, 16.0, WIDTH, map_height]);
 
         let mut y = map_height + 24.0;
         for (index, (_, name, color)) in STATES.iter().enumerate() {
-            let [x, y] = [x + (index % 2) as f64 * 104.0, y + (index / 2) as f64 * LINE_HEIGHT];
+            let [x, y] = [
+                x + (index % 2) as f64 * 104.0,
+                y + (index / 2) as f64 * LINE_HEIGHT,
+            ];
             canvas.fill([x, y, 8.0, 8.0], *color);
             canvas.text([x + 12.0, y], name, WHITE);
         }
@@ -59,22 +64,42 @@ impl Overlay<'_> {
             format!("{} tiles, {} loading", stats.tiles, stats.loading),
             format!("{} loaded, {} evicted", stats.tiles_loaded, stats.evictions),
             format!("latency {:.1} ms", status.latency.as_secs_f64() * 1000.0),
-            format!("{} of {}", show_bytes(stats.bytes), show_bytes(stats.budget)),
+            format!(
+                "{} of {}",
+                show_bytes(stats.bytes),
+                show_bytes(stats.budget)
+            ),
         ] {
             canvas.text([x, y], &line, WHITE);
             y += LINE_HEIGHT;
         }
-        for (bytes, color) in [(stats.budget, TROUGH), (stats.bytes, YELLOW), (stats.texture_bytes, BLUE)] {
-            canvas.fill([x, y, WIDTH * bytes as f64 / stats.budget as f64, 8.0], color);
+        for (bytes, color) in [
+            (stats.budget, TROUGH),
+            (stats.bytes, YELLOW),
+            (stats.texture_bytes, BLUE),
+        ] {
+            canvas.fill(
+                [x, y, WIDTH * bytes as f64 / stats.budget as f64, 8.0],
+                color,
+            );
         }
         self.graph(canvas, [x, y + 18.0]);
     }
 
     fn grid(&self, canvas: &mut Canvas<'_>) {
         for quad in self.streamer.quads(self.layer) {
-            let [x, y, width, height] = quad.screen_rect().map(|value| f64::from(value) / canvas.scale);
+            let [x, y, width, height] = quad
+                .screen_rect()
+                .map(|value| f64::from(value) / canvas.scale);
             let own_level = quad.tile.level == self.pyramid.level_for(self.view.zoom());
-            canvas.outline([x, y, width, height], if own_level { [255, 255, 255, 110] } else { YELLOW });
+            canvas.outline(
+                [x, y, width, height],
+                if own_level {
+                    [255, 255, 255, 110]
+                } else {
+                    YELLOW
+                },
+            );
             if width >= 96.0 {
                 canvas.label([x + 3.0, y + 3.0], [0.0; 2], &[quad.tile.to_string()]);
             }
@@ -83,23 +108,44 @@ impl Overlay<'_> {
 
     /// The level that is shown; of a huge map, the part around the view.
     fn minimap(&self, canvas: &mut Canvas<'_>, [x, y, width, height]: [f64; 4]) {
-        let (level, size) = (self.streamer.status(self.layer).level, self.pyramid.size().map(f64::from));
+        let (level, size) = (
+            self.streamer.status(self.layer).level,
+            self.pyramid.size().map(f64::from),
+        );
         let scale = (width / size[0])
             .min(height / size[1])
             .max(3.0 / f64::from(self.pyramid.step()) / f64::from(1u32 << level));
         let start = |axis: usize, room: f64| {
-            (self.view.center()[axis] * scale - room / 2.0).min(size[axis] * scale - room).max(0.0)
+            (self.view.center()[axis] * scale - room / 2.0)
+                .min(size[axis] * scale - room)
+                .max(0.0)
         };
         let place = |area: Rect| {
-            let [left, right] =
-                [area.left, area.right].map(|at| (at * scale - start(0, width)).clamp(0.0, width).round());
-            let [top, bottom] =
-                [area.top, area.bottom].map(|at| (at * scale - start(1, height)).clamp(0.0, height).round());
+            let [left, right] = [area.left, area.right]
+                .map(|at| (at * scale - start(0, width)).clamp(0.0, width).round());
+            let [top, bottom] = [area.top, area.bottom]
+                .map(|at| (at * scale - start(1, height)).clamp(0.0, height).round());
             [x + left, y + top, right - left - 1.0, bottom - top - 1.0]
         };
-        canvas.fill(place(Rect { left: 0.0, top: 0.0, right: size[0], bottom: size[1] }), TROUGH);
-        for (tile, state) in self.streamer.tile_states(self.layer).into_iter().filter(|(tile, _)| tile.level == level) {
-            let color = STATES.iter().find(|(known, ..)| *known == state).map_or(WHITE, |(.., color)| *color);
+        canvas.fill(
+            place(Rect {
+                left: 0.0,
+                top: 0.0,
+                right: size[0],
+                bottom: size[1],
+            }),
+            TROUGH,
+        );
+        for (tile, state) in self
+            .streamer
+            .tile_states(self.layer)
+            .into_iter()
+            .filter(|(tile, _)| tile.level == level)
+        {
+            let color = STATES
+                .iter()
+                .find(|(known, ..)| *known == state)
+                .map_or(WHITE, |(.., color)| *color);
             canvas.fill(place(self.pyramid.bounds(tile)), color);
         }
         canvas.outline(place(self.view.bounds()), WHITE);
@@ -108,16 +154,30 @@ impl Overlay<'_> {
     /// The graph's full height is one frame at 60 Hz.
     fn graph(&self, canvas: &mut Canvas<'_>, [x, y]: [f64; 2]) {
         const HEIGHT: f64 = 48.0;
-        let longest =
-            |part: usize| self.times.iter().map(|times| times[part]).max().unwrap_or_default().as_secs_f64() * 1000.0;
+        let longest = |part: usize| {
+            self.times
+                .iter()
+                .map(|times| times[part])
+                .max()
+                .unwrap_or_default()
+                .as_secs_f64()
+                * 1000.0
+        };
         canvas.text([x, y], &format!("frame  max {:5.2} ms", longest(1)), BLUE);
-        canvas.text([x, y + LINE_HEIGHT], &format!("update max {:5.2} ms", longest(0)), GREEN);
+        canvas.text(
+            [x, y + LINE_HEIGHT],
+            &format!("update max {:5.2} ms", longest(0)),
+            GREEN,
+        );
         let top = y + 2.0 * LINE_HEIGHT + 2.0;
         canvas.fill([x, top, WIDTH, HEIGHT], TROUGH);
         for (index, [update, frame]) in self.times.iter().enumerate() {
             for (time, color) in [(frame, BLUE), (update, GREEN)] {
                 let height = (time.as_secs_f64() * 60.0 * HEIGHT).clamp(1.0, HEIGHT);
-                canvas.fill([x + 2.0 * index as f64, top + HEIGHT - height, 2.0, height], color);
+                canvas.fill(
+                    [x + 2.0 * index as f64, top + HEIGHT - height, 2.0, height],
+                    color,
+                );
             }
         }
     }

@@ -36,7 +36,10 @@ impl Scene {
             overlay: false,
             help: false,
             slicing: None,
-            streamer: Streamer::builder().budget(options.budget).alpha(Alpha::Premultiplied).build(),
+            streamer: Streamer::builder()
+                .budget(options.budget)
+                .alpha(Alpha::Premultiplied)
+                .build(),
             options,
             shown: None,
             notice: None,
@@ -56,7 +59,10 @@ impl Scene {
             Some((layer, _)) => self.streamer.reload(*layer, &map).map(|()| *layer)?,
             None => self.streamer.add(&map)?,
         };
-        if std::mem::replace(&mut self.camera.map_size, map.pyramid().size()) != map.pyramid().size() || is_new {
+        if std::mem::replace(&mut self.camera.map_size, map.pyramid().size())
+            != map.pyramid().size()
+            || is_new
+        {
             self.camera.fit();
         }
         self.shown = Some((layer, map));
@@ -78,11 +84,18 @@ impl Scene {
 
     /// How long nothing will change by itself; `None` is for good.
     pub fn rest(&self) -> Option<Duration> {
-        let notice = self.notice.as_ref().map(|(_, until)| until.saturating_duration_since(Instant::now()));
-        [self.camera.is_moving().then_some(Duration::ZERO), self.streamer.next_update(), notice]
-            .into_iter()
-            .flatten()
-            .min()
+        let notice = self
+            .notice
+            .as_ref()
+            .map(|(_, until)| until.saturating_duration_since(Instant::now()));
+        [
+            self.camera.is_moving().then_some(Duration::ZERO),
+            self.streamer.next_update(),
+            notice,
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, cursor: Option<[f64; 2]>) -> Result<()> {
@@ -90,9 +103,19 @@ impl Scene {
         self.draw_map(canvas, cursor)?;
         let [width, height] = canvas.size();
         if let Some(share) = self.slicing {
-            canvas.label([width / 2.0, height / 2.0 - 8.0], [0.5, 1.0], &[format!("slicing {:3.0}%", share * 100.0)]);
-            canvas.fill([width / 2.0 - 122.0, height / 2.0 - 2.0, 244.0, 12.0], PANEL);
-            canvas.fill([width / 2.0 - 120.0, height / 2.0, 240.0 * share, 8.0], WHITE);
+            canvas.label(
+                [width / 2.0, height / 2.0 - 8.0],
+                [0.5, 1.0],
+                &[format!("slicing {:3.0}%", share * 100.0)],
+            );
+            canvas.fill(
+                [width / 2.0 - 122.0, height / 2.0 - 2.0, 244.0, 12.0],
+                PANEL,
+            );
+            canvas.fill(
+                [width / 2.0 - 120.0, height / 2.0, 240.0 * share, 8.0],
+                WHITE,
+            );
         }
         if self.help {
             canvas.label([width / 2.0, height / 2.0], [0.5; 2], HELP);
@@ -100,22 +123,31 @@ impl Scene {
         self.notice.take_if(|(_, until)| *until <= Instant::now());
         if let Some((text, _)) = &self.notice {
             let letters: Vec<char> = text.chars().collect();
-            let lines: Vec<String> =
-                letters.chunks((width as usize / 8).saturating_sub(4).max(1)).map(String::from_iter).collect();
+            let lines: Vec<String> = letters
+                .chunks((width as usize / 8).saturating_sub(4).max(1))
+                .map(String::from_iter)
+                .collect();
             canvas.label([width / 2.0, height - 32.0], [0.5, 1.0], &lines);
         }
         Ok(())
     }
 
     fn draw_map(&mut self, canvas: &mut Canvas<'_>, cursor: Option<[f64; 2]>) -> Result<()> {
-        let Some((layer, pyramid)) = self.shown.as_ref().map(|(layer, map)| (*layer, map.pyramid())) else {
+        let Some((layer, pyramid)) = self
+            .shown
+            .as_ref()
+            .map(|(layer, map)| (*layer, map.pyramid()))
+        else {
             return Ok(());
         };
         let (view, start) = (self.camera.view(), Instant::now());
         self.streamer.set_view(layer, view);
         self.streamer.update(Texture::new);
         let update = start.elapsed();
-        Compositor::new().filter(self.filter).draw(self.streamer.patches(layer), canvas.pixels.as_flattened_mut())?;
+        Compositor::new().filter(self.filter).draw(
+            self.streamer.patches(layer),
+            canvas.pixels.as_flattened_mut(),
+        )?;
         self.times.truncate(GRAPHED_FRAMES - 1);
         self.times.push_front([update, start.elapsed()]);
         for event in self.streamer.events() {
@@ -125,10 +157,21 @@ impl Scene {
         }
 
         if self.overlay {
-            Overlay { streamer: &self.streamer, layer, pyramid, view, times: &self.times }.draw(canvas);
+            Overlay {
+                streamer: &self.streamer,
+                layer,
+                pyramid,
+                view,
+                times: &self.times,
+            }
+            .draw(canvas);
         }
         if let Some([x, y]) = cursor.map(|cursor| view.to_map(cursor).map(f64::floor)) {
-            canvas.label([0.0, canvas.size()[1]], [0.0, 1.0], &[format!("{x}, {y}  {}", percent(view.zoom()))]);
+            canvas.label(
+                [0.0, canvas.size()[1]],
+                [0.0, 1.0],
+                &[format!("{x}, {y}  {}", percent(view.zoom()))],
+            );
         }
         Ok(())
     }
@@ -140,7 +183,9 @@ impl Scene {
             .find(|name| !Path::new(name).exists())
             .unwrap_or_default();
         let [width, height] = self.camera.viewport;
-        match Image::from_pixels(width, height, frame.to_vec()).and_then(|picture| picture.save_png(&name)) {
+        match Image::from_pixels(width, height, frame.to_vec())
+            .and_then(|picture| picture.save_png(&name))
+        {
             Ok(()) => {
                 say!("{name}");
                 self.notify(format!("saved {name}"));

@@ -44,10 +44,17 @@ pub fn show(path: PathBuf, map: Option<Map>, options: Options) -> Result<Ending>
     if let Some(map) = &map {
         scene.show(map, true)?;
     }
-    let events = match without_panics(|| EventLoop::with_user_event().build().map_err(|error| error.to_string())) {
+    let events = match without_panics(|| {
+        EventLoop::with_user_event()
+            .build()
+            .map_err(|error| error.to_string())
+    }) {
         Ok(events) => events,
         Err(cause) => {
-            return Ok(Ending::NoWindow(format!("there is no display for a window ({})", without_source_path(&cause))));
+            return Ok(Ending::NoWindow(format!(
+                "there is no display for a window ({})",
+                without_source_path(&cause)
+            )));
         }
     };
     let mut viewer = Viewer {
@@ -64,7 +71,9 @@ pub fn show(path: PathBuf, map: Option<Map>, options: Options) -> Result<Ending>
         ending: Ok(Ending::Closed),
     };
     viewer.watch(path, map.is_some());
-    events.run_app(&mut viewer).map_err(|error| failure("the window failed", error))?;
+    events
+        .run_app(&mut viewer)
+        .map_err(|error| failure("the window failed", error))?;
     viewer.ending
 }
 
@@ -75,7 +84,10 @@ fn without_panics<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Stri
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     panic::set_hook(hook);
     result.unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| panic.downcast_ref::<&str>().copied());
         Err(text.unwrap_or("a system library is missing").to_owned())
     })
 }
@@ -96,24 +108,42 @@ fn failure(what: &str, cause: impl std::fmt::Display) -> Error {
 impl Viewer {
     fn watch(&mut self, path: PathBuf, is_open: bool) {
         let proxy = self.proxy.clone();
-        self.opener =
-            Some(Opener::start(path.clone(), is_open, move |cancel, news| drop(proxy.send_event((cancel, news)))));
+        self.opener = Some(Opener::start(path.clone(), is_open, move |cancel, news| {
+            drop(proxy.send_event((cancel, news)))
+        }));
         (self.path, self.is_open, self.scene.slicing) = (path, is_open, None);
     }
 
-    fn open_window(&self, events: &ActiveEventLoop) -> Result<(Arc<Window>, Pixels<'static>), String> {
-        let attributes =
-            Window::default_attributes().with_title("vastmap").with_inner_size(LogicalSize::<u32>::from(self.size));
+    fn open_window(
+        &self,
+        events: &ActiveEventLoop,
+    ) -> Result<(Arc<Window>, Pixels<'static>), String> {
+        let attributes = Window::default_attributes()
+            .with_title("vastmap")
+            .with_inner_size(LogicalSize::<u32>::from(self.size));
         let window = Arc::new(
-            events.create_window(attributes).map_err(|error| without_source_path(&error.to_string()).to_owned())?,
+            events
+                .create_window(attributes)
+                .map_err(|error| without_source_path(&error.to_string()).to_owned())?,
         );
         let [width, height] = <[u32; 2]>::from(window.inner_size()).map(|side| side.max(1));
-        let pixels = Pixels::new(width, height, SurfaceTexture::new(width, height, window.clone()));
-        Ok((window, pixels.map_err(|error| format!("{error} Install a Vulkan or OpenGL driver, such as Mesa's"))?))
+        let pixels = Pixels::new(
+            width,
+            height,
+            SurfaceTexture::new(width, height, window.clone()),
+        );
+        Ok((
+            window,
+            pixels.map_err(|error| {
+                format!("{error} Install a Vulkan or OpenGL driver, such as Mesa's")
+            })?,
+        ))
     }
 
     fn redraw(&mut self, events: &ActiveEventLoop) -> Result<()> {
-        let Some((window, pixels)) = &mut self.screen else { return Ok(()) };
+        let Some((window, pixels)) = &mut self.screen else {
+            return Ok(());
+        };
         let (viewport, now): ([u32; 2], _) = (window.inner_size().into(), Instant::now());
         if viewport.contains(&0) {
             events.set_control_flow(ControlFlow::Wait);
@@ -125,23 +155,41 @@ impl Viewer {
                 .and_then(|()| pixels.resize_buffer(viewport[0], viewport[1]));
             resized.map_err(|error| failure("the window is too large for the GPU", error))?;
         }
-        self.scene.camera.advance(self.moving_since.map_or(1.0 / 60.0, |since| (now - since).as_secs_f64().min(0.1)));
+        self.scene.camera.advance(
+            self.moving_since
+                .map_or(1.0 / 60.0, |since| (now - since).as_secs_f64().min(0.1)),
+        );
         self.moving_since = self.scene.camera.is_moving().then_some(now);
         let scale = window.scale_factor().round().max(1.0);
-        self.scene
-            .draw(&mut Canvas { pixels: pixels.frame_mut().as_chunks_mut().0, viewport, scale }, self.input.cursor)?;
+        self.scene.draw(
+            &mut Canvas {
+                pixels: pixels.frame_mut().as_chunks_mut().0,
+                viewport,
+                scale,
+            },
+            self.input.cursor,
+        )?;
         window.pre_present_notify();
-        pixels.render().map_err(|error| failure("the GPU failed", error))?;
+        pixels
+            .render()
+            .map_err(|error| failure("the GPU failed", error))?;
 
-        let name = self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy();
-        let title = format!("{name} at {} - vastmap", percent(self.scene.camera.view().zoom()));
+        let name = self
+            .path
+            .file_name()
+            .unwrap_or(self.path.as_os_str())
+            .to_string_lossy();
+        let title = format!(
+            "{name} at {} - vastmap",
+            percent(self.scene.camera.view().zoom())
+        );
         if title != self.title {
             window.set_title(&title);
             self.title = title;
         }
-        events.set_control_flow(
-            self.scene.rest().map_or(ControlFlow::Wait, |rest| ControlFlow::WaitUntil(now + rest.max(SHORTEST_FRAME))),
-        );
+        events.set_control_flow(self.scene.rest().map_or(ControlFlow::Wait, |rest| {
+            ControlFlow::WaitUntil(now + rest.max(SHORTEST_FRAME))
+        }));
         Ok(())
     }
 
@@ -149,19 +197,28 @@ impl Viewer {
         let scene = &mut self.scene;
         match command {
             Command::ToggleFilter => {
-                scene.filter = if scene.filter == Filter::Nearest { Filter::Linear } else { Filter::Nearest };
+                scene.filter = if scene.filter == Filter::Nearest {
+                    Filter::Linear
+                } else {
+                    Filter::Nearest
+                };
                 scene.notify(format!("{} filtering", scene.filter));
             }
             Command::ToggleOverlay => scene.overlay ^= true,
             Command::ToggleHelp => scene.help ^= true,
-            Command::Screenshot => self.screen.iter().for_each(|(_, pixels)| scene.save(pixels.frame())),
+            Command::Screenshot => self
+                .screen
+                .iter()
+                .for_each(|(_, pixels)| scene.save(pixels.frame())),
             Command::Quit if scene.help => scene.help = false,
             Command::Quit => events.exit(),
         }
     }
 
     fn request_redraw(&self) {
-        self.screen.iter().for_each(|(window, _)| window.request_redraw());
+        self.screen
+            .iter()
+            .for_each(|(window, _)| window.request_redraw());
     }
 
     fn end(&mut self, ending: Result<Ending>, events: &ActiveEventLoop) {
@@ -177,12 +234,18 @@ impl ApplicationHandler<(Cancel, News)> for Viewer {
         }
         match without_panics(|| self.open_window(events)) {
             Ok((window, pixels)) => {
-                self.scene.camera.viewport = <[u32; 2]>::from(window.inner_size()).map(|side| side.max(1));
+                self.scene.camera.viewport =
+                    <[u32; 2]>::from(window.inner_size()).map(|side| side.max(1));
                 self.scene.start();
                 self.screen = Some((window, pixels));
                 self.request_redraw();
             }
-            Err(cause) => self.end(Ok(Ending::NoWindow(format!("no window could be opened ({cause})"))), events),
+            Err(cause) => self.end(
+                Ok(Ending::NoWindow(format!(
+                    "no window could be opened ({cause})"
+                ))),
+                events,
+            ),
         }
     }
 
@@ -216,7 +279,9 @@ impl ApplicationHandler<(Cancel, News)> for Viewer {
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match event {
             WindowEvent::RedrawRequested => {
-                return self.redraw(events).unwrap_or_else(|error| self.end(Err(error), events));
+                return self
+                    .redraw(events)
+                    .unwrap_or_else(|error| self.end(Err(error), events));
             }
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
             WindowEvent::DroppedFile(path) => self.watch(path, false),

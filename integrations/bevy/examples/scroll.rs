@@ -21,11 +21,19 @@ fn setup(mut commands: Commands) -> Result {
     Ok(())
 }
 
-fn steer(keys: Res<ButtonInput<KeyCode>>, time: Res<Time>, mut camera: Single<&mut Transform, With<Camera2d>>) {
-    let axis = |plus, minus| (f32::from(keys.pressed(plus)) - f32::from(keys.pressed(minus))) * time.delta_secs();
-    let step =
-        Vec3::new(axis(KeyCode::ArrowRight, KeyCode::ArrowLeft), axis(KeyCode::ArrowUp, KeyCode::ArrowDown), 0.0)
-            * camera.scale;
+fn steer(
+    keys: Res<ButtonInput<KeyCode>>,
+    time: Res<Time>,
+    mut camera: Single<&mut Transform, With<Camera2d>>,
+) {
+    let axis = |plus, minus| {
+        (f32::from(keys.pressed(plus)) - f32::from(keys.pressed(minus))) * time.delta_secs()
+    };
+    let step = Vec3::new(
+        axis(KeyCode::ArrowRight, KeyCode::ArrowLeft),
+        axis(KeyCode::ArrowUp, KeyCode::ArrowDown),
+        0.0,
+    ) * camera.scale;
     camera.translation += step * 900.0;
     camera.scale *= Vec2::splat(axis(KeyCode::KeyQ, KeyCode::KeyE).exp2()).extend(1.0);
 }

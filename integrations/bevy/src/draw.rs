@@ -26,8 +26,17 @@ type MapParts<'a> = (
     &'a InheritedVisibility,
     Option<&'a RenderLayers>,
 );
-type CameraParts<'a> = (Entity, &'a Camera, &'a GlobalTransform, Option<&'a RenderLayers>);
-type SpriteParts<'a> = (&'a mut Sprite, &'a mut GlobalTransform, &'a mut RenderLayers);
+type CameraParts<'a> = (
+    Entity,
+    &'a Camera,
+    &'a GlobalTransform,
+    Option<&'a RenderLayers>,
+);
+type SpriteParts<'a> = (
+    &'a mut Sprite,
+    &'a mut GlobalTransform,
+    &'a mut RenderLayers,
+);
 type OnlyTiles = (With<TileFor>, Without<VastMap>, Without<Camera>);
 
 pub(crate) fn follow_cameras(
@@ -38,7 +47,10 @@ pub(crate) fn follow_cameras(
     mut sprites: Query<SpriteParts<'_>, OnlyTiles>,
 ) {
     for (entity, options, mut stream, place, anchor, visible, layers) in &mut maps {
-        let (layers, Some(size)) = (layers.unwrap_or_default(), stream.map().map(|map| map.pyramid().size())) else {
+        let (layers, Some(size)) = (
+            layers.unwrap_or_default(),
+            stream.map().map(|map| map.pyramid().size()),
+        ) else {
             continue;
         };
         let watching = cameras.iter().filter(|(_, camera, _, seen)| {
@@ -46,14 +58,19 @@ pub(crate) fn follow_cameras(
         });
         let lenses: Vec<_> = watching
             .filter_map(|(id, camera, eye, _)| {
-                Some((id, Lens::new(camera, eye, place, size, anchor.0, options.parallax)?))
+                Some((
+                    id,
+                    Lens::new(camera, eye, place, size, anchor.0, options.parallax)?,
+                ))
             })
             .collect();
         if let Err(error) = aim(&mut stream, options, &lenses, &mut commands) {
             stream.report(error);
         }
 
-        let MapStream { streamer, cameras, .. } = &mut *stream;
+        let MapStream {
+            streamer, cameras, ..
+        } = &mut *stream;
         streamer.update(|tile| images.add(image(tile, options.nearest)));
         for event in streamer.events() {
             if let Event::Failed { error, .. } = event {
@@ -61,23 +78,45 @@ pub(crate) fn follow_cameras(
             }
         }
         for (camera, lens) in &lenses {
-            let Some((layer, entities)) = cameras.get_mut(camera) else { continue };
+            let Some((layer, entities)) = cameras.get_mut(camera) else {
+                continue;
+            };
             let mut unused = std::mem::take(entities);
-            for (quad, (rect, transform)) in streamer.quads(*layer).filter_map(|quad| Some((quad, lens.place(&quad)?)))
+            for (quad, (rect, transform)) in streamer
+                .quads(*layer)
+                .filter_map(|quad| Some((quad, lens.place(&quad)?)))
             {
-                let sprite = Sprite { image: quad.texture.clone(), rect: Some(rect), ..Sprite::sized(Vec2::ONE) };
-                entities.push(match unused.pop().and_then(|id| Some((id, sprites.get_mut(id).ok()?))) {
-                    Some((id, mut parts)) => {
-                        (*parts.0, *parts.1) = (sprite, transform);
-                        parts.2.set_if_neq(layers.clone());
-                        id
-                    }
-                    None => commands
-                        .spawn((sprite, transform, layers.clone(), TileFor(*camera), NoFrustumCulling, ChildOf(entity)))
-                        .id(),
-                });
+                let sprite = Sprite {
+                    image: quad.texture.clone(),
+                    rect: Some(rect),
+                    ..Sprite::sized(Vec2::ONE)
+                };
+                entities.push(
+                    match unused
+                        .pop()
+                        .and_then(|id| Some((id, sprites.get_mut(id).ok()?)))
+                    {
+                        Some((id, mut parts)) => {
+                            (*parts.0, *parts.1) = (sprite, transform);
+                            parts.2.set_if_neq(layers.clone());
+                            id
+                        }
+                        None => commands
+                            .spawn((
+                                sprite,
+                                transform,
+                                layers.clone(),
+                                TileFor(*camera),
+                                NoFrustumCulling,
+                                ChildOf(entity),
+                            ))
+                            .id(),
+                    },
+                );
             }
-            unused.into_iter().for_each(|id| commands.entity(id).try_despawn());
+            unused
+                .into_iter()
+                .for_each(|id| commands.entity(id).try_despawn());
         }
     }
 }
@@ -89,7 +128,16 @@ fn aim(
     lenses: &[(Entity, Lens)],
     commands: &mut Commands,
 ) -> vastmap::Result<()> {
-    let MapStream { streamer, cameras, map: Some(map), nearest, .. } = stream else { return Ok(()) };
+    let MapStream {
+        streamer,
+        cameras,
+        map: Some(map),
+        nearest,
+        ..
+    } = stream
+    else {
+        return Ok(());
+    };
     let budget = streamer.set_budget(options.budget);
     if std::mem::replace(nearest, options.nearest) != options.nearest {
         streamer.clear_textures();
@@ -102,15 +150,23 @@ fn aim(
         streamer.set_wrap(cameras[camera].0, options.wrap.into());
         streamer.set_view(cameras[camera].0, lens.view());
     }
-    for (_, (layer, sprites)) in cameras.extract_if(|camera, _| lenses.iter().all(|(watching, _)| watching != camera)) {
+    for (_, (layer, sprites)) in
+        cameras.extract_if(|camera, _| lenses.iter().all(|(watching, _)| watching != camera))
+    {
         streamer.remove(layer);
-        sprites.into_iter().for_each(|id| commands.entity(id).try_despawn());
+        sprites
+            .into_iter()
+            .for_each(|id| commands.entity(id).try_despawn());
     }
     budget
 }
 
 fn image(tile: Tile<'_>, nearest: bool) -> Image {
-    let size = Extent3d { width: tile.width(), height: tile.height(), depth_or_array_layers: 1 };
+    let size = Extent3d {
+        width: tile.width(),
+        height: tile.height(),
+        depth_or_array_layers: 1,
+    };
     let image = Image::new(
         size,
         TextureDimension::D2,
@@ -118,11 +174,21 @@ fn image(tile: Tile<'_>, nearest: bool) -> Image {
         TextureFormat::Rgba8UnormSrgb,
         RenderAssetUsages::RENDER_WORLD,
     );
-    Image { sampler: if nearest { ImageSampler::nearest() } else { ImageSampler::linear() }, ..image }
+    Image {
+        sampler: if nearest {
+            ImageSampler::nearest()
+        } else {
+            ImageSampler::linear()
+        },
+        ..image
+    }
 }
 
 /// Cameras differ in level and parallax, so each may draw only its own sprites.
-pub(crate) fn hide_from_other_cameras(mut cameras: Query<(Entity, &mut VisibleEntities)>, tiles: Query<&TileFor>) {
+pub(crate) fn hide_from_other_cameras(
+    mut cameras: Query<(Entity, &mut VisibleEntities)>,
+    tiles: Query<&TileFor>,
+) {
     for (camera, mut visible) in &mut cameras {
         visible
             .get_mut(TypeId::of::<Sprite>())

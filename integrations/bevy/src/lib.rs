@@ -25,12 +25,19 @@ pub struct VastMapPlugin;
 impl Plugin for VastMapPlugin {
     fn build(&self, app: &mut App) {
         // After the cameras and transforms are final, so that the map never lags them by a frame.
-        let streaming =
-            (stream::open, draw::follow_cameras).chain().after(TransformSystems::Propagate).after(CameraUpdateSystems);
-        let streaming = streaming.before(VisibilitySystems::VisibilityPropagate).before(AssetEventSystems);
+        let streaming = (stream::open, draw::follow_cameras)
+            .chain()
+            .after(TransformSystems::Propagate)
+            .after(CameraUpdateSystems);
+        let streaming = streaming
+            .before(VisibilitySystems::VisibilityPropagate)
+            .before(AssetEventSystems);
         app.add_systems(
             PostUpdate,
-            (streaming, draw::hide_from_other_cameras.after(VisibilitySystems::CheckVisibility)),
+            (
+                streaming,
+                draw::hide_from_other_cameras.after(VisibilitySystems::CheckVisibility),
+            ),
         );
     }
 }
@@ -99,6 +106,12 @@ impl VastMap {
     }
 
     fn showing(source: MapSource) -> Self {
-        Self { source, parallax: Vec2::ONE, wrap: BVec2::FALSE, nearest: false, budget: 128 << 20 }
+        Self {
+            source,
+            parallax: Vec2::ONE,
+            wrap: BVec2::FALSE,
+            nearest: false,
+            budget: 128 << 20,
+        }
     }
 }

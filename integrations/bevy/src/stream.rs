@@ -36,7 +36,10 @@ impl MapStream {
     pub fn is_sharp(&self) -> bool {
         self.opening.is_none()
             && !self.cameras.is_empty()
-            && self.cameras.values().all(|(layer, _)| self.streamer.status(*layer).sharp)
+            && self
+                .cameras
+                .values()
+                .all(|(layer, _)| self.streamer.status(*layer).sharp)
     }
 
     /// The streamer's layer for a camera.
@@ -56,7 +59,11 @@ impl MapStream {
 
     /// Keeps an error, and logs it unless it is the last one again.
     pub(crate) fn report(&mut self, error: Error) {
-        if self.error.as_ref().is_none_or(|last| last.to_string() != error.to_string()) {
+        if self
+            .error
+            .as_ref()
+            .is_none_or(|last| last.to_string() != error.to_string())
+        {
             error!("{error}");
         }
         self.error = Some(error);
@@ -70,14 +77,20 @@ impl MapStream {
                 MapSource::Path(path) => {
                     // A thread of its own: opening waits on I/O, and Bevy's pools may have no threads at all.
                     let server = server.clone();
-                    self.opening = Some(std::thread::Builder::new().spawn(move || assets::open(server, &path))?);
+                    self.opening = Some(
+                        std::thread::Builder::new().spawn(move || assets::open(server, &path))?,
+                    );
                 }
             }
         }
-        match self.opening.take_if(|thread| thread.is_finished()).map(JoinHandle::join) {
-            Some(opened) => {
-                self.show(opened.unwrap_or_else(|_| Err(Error::new(ErrorKind::Corrupt, "opening the map panicked")))?)
-            }
+        match self
+            .opening
+            .take_if(|thread| thread.is_finished())
+            .map(JoinHandle::join)
+        {
+            Some(opened) => self.show(opened.unwrap_or_else(|_| {
+                Err(Error::new(ErrorKind::Corrupt, "opening the map panicked"))
+            })?),
             None => Ok(()),
         }
     }
@@ -98,9 +111,9 @@ pub(crate) fn open(
 ) {
     for (entity, map, stream) in &mut maps {
         match (map, stream) {
-            (Some(map), Some(mut stream)) => {
-                stream.follow(&map.source, &server).unwrap_or_else(|error| stream.report(error))
-            }
+            (Some(map), Some(mut stream)) => stream
+                .follow(&map.source, &server)
+                .unwrap_or_else(|error| stream.report(error)),
             (Some(_), None) => {
                 let (streamer, cameras) = Default::default();
                 let stream = MapStream {
@@ -115,7 +128,10 @@ pub(crate) fn open(
                 commands.entity(entity).try_insert(stream);
             }
             (None, stream) => {
-                let sprites = stream.iter().flat_map(|stream| stream.cameras.values()).flat_map(|(_, sprites)| sprites);
+                let sprites = stream
+                    .iter()
+                    .flat_map(|stream| stream.cameras.values())
+                    .flat_map(|(_, sprites)| sprites);
                 sprites.for_each(|&sprite| commands.entity(sprite).try_despawn());
                 commands.entity(entity).try_remove::<MapStream>();
             }

@@ -18,7 +18,12 @@ const SIZE: UVec2 = UVec2::new(640, 400);
 const MAP: UVec2 = UVec2::new(3048, 2032);
 
 fn source(x: u32, y: u32) -> [u8; 4] {
-    [(60 + (x * x + y * 7) % 191) as u8, (60 + (x * y) % 181) as u8, (60 + x / 16) as u8, 255]
+    [
+        (60 + (x * x + y * 7) % 191) as u8,
+        (60 + (x * y) % 181) as u8,
+        (60 + x / 16) as u8,
+        255,
+    ]
 }
 
 /// Filters the source as an sRGB texture is filtered, in linear light. `point` maps a screen point to the map.
@@ -26,9 +31,12 @@ fn reference(point: impl Fn(DVec2) -> DVec2) -> vastmap::Image {
     vastmap::Image::from_fn(SIZE.x, SIZE.y, |x, y| {
         let at = point(UVec2::new(x, y).as_dvec2() + 0.5) - 0.5;
         let light = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|step| {
-            let (texel, weights) =
-                ((at.floor() + step).rem_euclid(MAP.as_dvec2()).as_uvec2(), 1.0 - (at - at.floor() - step).abs());
-            LinearRgba::from(Srgba::from_u8_array(source(texel.x, texel.y))) * weights.element_product() as f32
+            let (texel, weights) = (
+                (at.floor() + step).rem_euclid(MAP.as_dvec2()).as_uvec2(),
+                1.0 - (at - at.floor() - step).abs(),
+            );
+            LinearRgba::from(Srgba::from_u8_array(source(texel.x, texel.y)))
+                * weights.element_product() as f32
         });
         Srgba::from(light[0] + light[1] + light[2] + light[3]).to_u8_array()
     })
@@ -44,30 +52,72 @@ struct Eye(Entity, Arc<Mutex<Vec<u8>>>);
 impl Game {
     fn new() -> Self {
         let assets = tempfile::tempdir().unwrap();
-        vastmap::Image::from_fn(MAP.x, MAP.y, source).save_png(assets.path().join("source.png")).unwrap();
-        Slicer::new().gutter(1).slice(assets.path().join("source.png"), assets.path().join("maps/world")).unwrap();
-        Slicer::new().slice(assets.path().join("source.png"), assets.path().join("world.pmtiles")).unwrap();
+        vastmap::Image::from_fn(MAP.x, MAP.y, source)
+            .save_png(assets.path().join("source.png"))
+            .unwrap();
+        Slicer::new()
+            .gutter(1)
+            .slice(
+                assets.path().join("source.png"),
+                assets.path().join("maps/world"),
+            )
+            .unwrap();
+        Slicer::new()
+            .slice(
+                assets.path().join("source.png"),
+                assets.path().join("world.pmtiles"),
+            )
+            .unwrap();
         let plugins = DefaultPlugins
-            .set(AssetPlugin { file_path: assets.path().to_str().unwrap().into(), ..default() })
-            .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
-            .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() });
+            .set(AssetPlugin {
+                file_path: assets.path().to_str().unwrap().into(),
+                ..default()
+            })
+            .set(WindowPlugin {
+                primary_window: None,
+                exit_condition: ExitCondition::DontExit,
+                ..default()
+            })
+            .set(RenderPlugin {
+                synchronous_pipeline_compilation: true,
+                ..default()
+            });
         let mut app = App::new();
-        app.add_plugins((plugins.disable::<WinitPlugin>().disable::<LogPlugin>(), VastMapPlugin::default()));
+        app.add_plugins((
+            plugins.disable::<WinitPlugin>().disable::<LogPlugin>(),
+            VastMapPlugin::default(),
+        ));
         app.finish();
         app.cleanup();
-        Self { app, _assets: assets }
+        Self {
+            app,
+            _assets: assets,
+        }
     }
 
     fn camera(&mut self, transform: Transform, scale_factor: f32) -> Eye {
-        let mut target = Image::new_target_texture(SIZE.x, SIZE.y, TextureFormat::Rgba8UnormSrgb, None);
+        let mut target =
+            Image::new_target_texture(SIZE.x, SIZE.y, TextureFormat::Rgba8UnormSrgb, None);
         target.texture_descriptor.usage |= TextureUsages::COPY_SRC;
         let (world, frame) = (self.app.world_mut(), Arc::<Mutex<Vec<u8>>>::default());
-        let (handle, latest) = (world.resource_mut::<Assets<Image>>().add(target), frame.clone());
-        world
-            .spawn(Readback::texture(handle.clone()))
-            .observe(move |done: On<ReadbackComplete>| latest.lock().unwrap().clone_from(&done.data));
+        let (handle, latest) = (
+            world.resource_mut::<Assets<Image>>().add(target),
+            frame.clone(),
+        );
+        world.spawn(Readback::texture(handle.clone())).observe(
+            move |done: On<ReadbackComplete>| latest.lock().unwrap().clone_from(&done.data),
+        );
         Eye(
-            world.spawn((Camera2d, transform, RenderTarget::Image(ImageRenderTarget { handle, scale_factor }))).id(),
+            world
+                .spawn((
+                    Camera2d,
+                    transform,
+                    RenderTarget::Image(ImageRenderTarget {
+                        handle,
+                        scale_factor,
+                    }),
+                ))
+                .id(),
             frame,
         )
     }
@@ -83,12 +133,22 @@ impl Game {
     /// The largest difference from `expected`, once the map is sharp.
     fn difference(&mut self, map: Entity, eye: &Eye, expected: &vastmap::Image) -> u8 {
         self.run_until(map, MapStream::is_sharp);
-        eye.1.lock().unwrap().iter().zip(expected.pixels()).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
+        eye.1
+            .lock()
+            .unwrap()
+            .iter()
+            .zip(expected.pixels())
+            .map(|(a, b)| a.abs_diff(*b))
+            .max()
+            .unwrap()
     }
 
     fn counts(&mut self) -> (usize, usize) {
         let world = self.app.world_mut();
-        (world.resource::<Assets<Image>>().len(), world.query::<&Sprite>().iter(world).count())
+        (
+            world.resource::<Assets<Image>>().len(),
+            world.query::<&Sprite>().iter(world).count(),
+        )
     }
 }
 
@@ -98,7 +158,9 @@ fn zoomed(zoom: f32) -> Transform {
 
 /// The map point at a screen point, for a camera at `eye` on a centred map.
 fn seen(eye: [f64; 2], zoom: f64) -> impl Fn(DVec2) -> DVec2 {
-    move |screen| MAP.as_dvec2() / 2.0 + DVec2::new(eye[0], -eye[1]) + (screen - SIZE.as_dvec2() / 2.0) / zoom
+    move |screen| {
+        MAP.as_dvec2() / 2.0 + DVec2::new(eye[0], -eye[1]) + (screen - SIZE.as_dvec2() / 2.0) / zoom
+    }
 }
 
 #[test]
@@ -106,17 +168,28 @@ fn seen(eye: [f64; 2], zoom: f64) -> impl Fn(DVec2) -> DVec2 {
 fn the_map_is_drawn_true_for_each_camera_and_freed_afterwards() {
     let mut game = Game::new();
     let plain = game.camera(Transform::from_xyz(100.0, 50.0, 0.0), 1.0);
-    let close = game.camera(zoomed(1.37).with_translation(Vec3::new(90.3, 20.6, 0.0)), 1.0);
+    let close = game.camera(
+        zoomed(1.37).with_translation(Vec3::new(90.3, 20.6, 0.0)),
+        1.0,
+    );
     (0..4).for_each(|_| game.app.update());
     let before = game.counts();
-    let map = game.app.world_mut().spawn(VastMap::new("maps/world").with_budget(16 << 20)).id();
+    let map = game
+        .app
+        .world_mut()
+        .spawn(VastMap::new("maps/world").with_budget(16 << 20))
+        .id();
     assert!(game.difference(map, &plain, &reference(seen([100.0, 50.0], 1.0))) <= 1);
     assert!(game.difference(map, &close, &reference(seen([90.3, 20.6], 1.37))) <= 3);
 
     // A turned camera, and a dense screen.
-    game.app.world_mut().entity_mut(close.0).insert(Transform::from_rotation(Quat::from_rotation_z(0.4)));
-    let turned =
-        reference(|screen| MAP.as_dvec2() / 2.0 + DVec2::from_angle(-0.4).rotate(screen - SIZE.as_dvec2() / 2.0));
+    game.app
+        .world_mut()
+        .entity_mut(close.0)
+        .insert(Transform::from_rotation(Quat::from_rotation_z(0.4)));
+    let turned = reference(|screen| {
+        MAP.as_dvec2() / 2.0 + DVec2::from_angle(-0.4).rotate(screen - SIZE.as_dvec2() / 2.0)
+    });
     assert!(game.difference(map, &close, &turned) <= 6);
     game.app.world_mut().despawn(close.0);
     let dense = game.camera(zoomed(0.5), 2.0);
@@ -128,7 +201,10 @@ fn the_map_is_drawn_true_for_each_camera_and_freed_afterwards() {
         .with_wrap(BVec2::TRUE)
         .with_nearest(true)
         .with_budget(16 << 20);
-    game.app.world_mut().entity_mut(map).insert((options, Transform::from_xyz(1500.0, 0.0, 0.0)));
+    game.app
+        .world_mut()
+        .entity_mut(map)
+        .insert((options, Transform::from_xyz(1500.0, 0.0, 0.0)));
     assert!(game.difference(map, &plain, &reference(seen([50.0 - 1500.0, 25.0], 1.0))) <= 1);
     assert!(game.difference(map, &dense, &reference(seen([-1500.0, 0.0], 1.0))) <= 1);
 
@@ -142,12 +218,29 @@ fn the_map_is_drawn_true_for_each_camera_and_freed_afterwards() {
         game.app.world_mut().entity_mut(plain.0).insert(transform);
         game.app.update();
         let (images, sprites) = game.counts();
-        assert!(images <= before.0 + 64 + 16 && sprites <= 100, "{images} images, {sprites} sprites");
+        assert!(
+            images <= before.0 + 64 + 16 && sprites <= 100,
+            "{images} images, {sprites} sprites"
+        );
     }
-    assert!(game.app.world().get::<MapStream>(map).unwrap().streamer().stats().evictions > 100);
+    assert!(
+        game.app
+            .world()
+            .get::<MapStream>(map)
+            .unwrap()
+            .streamer()
+            .stats()
+            .evictions
+            > 100
+    );
 
-    game.app.world_mut().get_mut::<VastMap>(map).unwrap().source = MapSource::Path("nowhere".into());
-    game.run_until(map, |stream| stream.error().is_some_and(|error| error.to_string().contains("nowhere")));
+    game.app.world_mut().get_mut::<VastMap>(map).unwrap().source =
+        MapSource::Path("nowhere".into());
+    game.run_until(map, |stream| {
+        stream
+            .error()
+            .is_some_and(|error| error.to_string().contains("nowhere"))
+    });
     game.app.world_mut().despawn(map);
     (0..4).for_each(|_| game.app.update());
     assert_eq!(game.counts(), (before.0 + 1, 0));

@@ -30,18 +30,42 @@ struct Game {
 
 impl Game {
     fn new(events: &ActiveEventLoop) -> Result<Self, Box<dyn Error>> {
-        let window = Arc::new(events.create_window(Window::default_attributes().with_title("vastmap in wgpu"))?);
+        let window = Arc::new(
+            events.create_window(Window::default_attributes().with_title("vastmap in wgpu"))?,
+        );
         let instance = wgpu::Instance::default();
         let surface = instance.create_surface(window.clone())?;
-        let options = wgpu::RequestAdapterOptions { compatible_surface: Some(&surface), ..Default::default() };
+        let options = wgpu::RequestAdapterOptions {
+            compatible_surface: Some(&surface),
+            ..Default::default()
+        };
         let adapter = pollster::block_on(instance.request_adapter(&options))?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
-        let config = surface.get_default_config(&adapter, 0, 0).ok_or("the GPU cannot draw to this window")?;
+        let config = surface
+            .get_default_config(&adapter, 0, 0)
+            .ok_or("the GPU cannot draw to this window")?;
 
-        let (map, renderer) = (terrain::from_arguments()?, Renderer::new(&device, &queue, Target::new(config.format)));
+        let (map, renderer) = (
+            terrain::from_arguments()?,
+            Renderer::new(&device, &queue, Target::new(config.format)),
+        );
         let mut streamer = Streamer::builder().alpha(Alpha::Premultiplied).build();
-        let (world, middle) = (streamer.add(&map)?, map.pyramid().size().map(|side| f64::from(side) / 2.0));
-        Ok(Self { window, surface, config, device, queue, renderer, streamer, world, middle, start: Instant::now() })
+        let (world, middle) = (
+            streamer.add(&map)?,
+            map.pyramid().size().map(|side| f64::from(side) / 2.0),
+        );
+        Ok(Self {
+            window,
+            surface,
+            config,
+            device,
+            queue,
+            renderer,
+            streamer,
+            world,
+            middle,
+            start: Instant::now(),
+        })
     }
 
     fn draw(&mut self) {
@@ -59,20 +83,28 @@ impl Game {
             return;
         };
         let center = [self.middle[0] + 900.0 * time.sin(), self.middle[1]];
-        self.streamer.set_view(self.world, View::new(center, 0.8 + 0.4 * time.cos(), size).with_rotation(time / 4.0));
+        self.streamer.set_view(
+            self.world,
+            View::new(center, 0.8 + 0.4 * time.cos(), size).with_rotation(time / 4.0),
+        );
         self.renderer.update(&mut self.streamer);
 
-        let (view, mut encoder) =
-            (&frame.texture.create_view(&Default::default()), self.device.create_command_encoder(&Default::default()));
+        let (view, mut encoder) = (
+            &frame.texture.create_view(&Default::default()),
+            self.device.create_command_encoder(&Default::default()),
+        );
         let color_attachments = &[Some(wgpu::RenderPassColorAttachment {
             view,
             depth_slice: None,
             resolve_target: None,
             ops: Default::default(),
         })];
-        let mut pass =
-            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
-        self.renderer.draw(&mut pass, self.streamer.patches(self.world), Filter::Linear);
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments,
+            ..Default::default()
+        });
+        self.renderer
+            .draw(&mut pass, self.streamer.patches(self.world), Filter::Linear);
         drop(pass);
         self.queue.submit([encoder.finish()]);
         frame.present();

@@ -20,7 +20,11 @@ pub struct Target {
 impl Target {
     /// One colour attachment. An sRGB or floating-point format gets linear light, and any other sRGB values.
     pub fn new(format: wgpu::TextureFormat) -> Self {
-        Self { format, samples: 1, depth: None }
+        Self {
+            format,
+            samples: 1,
+            depth: None,
+        }
     }
 
     /// Sets the pass's sample count.
@@ -30,7 +34,10 @@ impl Target {
 
     /// Sets the format of the pass's depth or stencil attachment, which the map neither tests nor writes.
     pub fn depth(self, format: wgpu::TextureFormat) -> Self {
-        Self { depth: Some(format), ..self }
+        Self {
+            depth: Some(format),
+            ..self
+        }
     }
 
     fn is_linear(&self) -> bool {
@@ -89,7 +96,12 @@ impl Renderer {
     ///
     /// # Errors
     /// As for that.
-    pub fn wait(&mut self, streamer: &mut Streamer<Slot>, layer: LayerId, timeout: Duration) -> Result<()> {
+    pub fn wait(
+        &mut self,
+        streamer: &mut Streamer<Slot>,
+        layer: LayerId,
+        timeout: Duration,
+    ) -> Result<()> {
         self.fit(streamer);
         streamer.wait_with(layer, timeout, &mut self.pool)
     }
@@ -102,16 +114,21 @@ impl Renderer {
         patches: impl IntoIterator<Item = Patch<'a, Slot>>,
         filter: Filter,
     ) {
-        let instances: Vec<_> = patches.into_iter().map(|patch| self.instance(&patch, filter)).collect();
+        let instances: Vec<_> = patches
+            .into_iter()
+            .map(|patch| self.instance(&patch, filter))
+            .collect();
         if instances.is_empty() {
             return;
         }
         let (contents, usage) = (bytemuck::cast_slice(&instances), wgpu::BufferUsages::VERTEX);
-        let buffer = self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-            label: Some("vastmap patches"),
-            contents,
-            usage,
-        });
+        let buffer = self
+            .device
+            .create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                label: Some("vastmap patches"),
+                contents,
+                usage,
+            });
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.tiles, &[]);
         pass.set_vertex_buffer(0, buffer.slice(..));
@@ -124,12 +141,18 @@ impl Renderer {
     }
 
     fn fit(&mut self, streamer: &mut Streamer<Slot>) {
-        let mut sizes: Vec<_> = streamer.maps().map(|map| map.pyramid().tile_size()).collect();
+        let mut sizes: Vec<_> = streamer
+            .maps()
+            .map(|map| map.pyramid().tile_size())
+            .collect();
         sizes.sort_unstable();
         sizes.dedup();
         let budget = streamer.stats().budget;
         if sizes.is_empty()
-            || self.made_for.as_ref().is_some_and(|made_for| made_for.0 == budget && made_for.1 == sizes)
+            || self
+                .made_for
+                .as_ref()
+                .is_some_and(|made_for| made_for.0 == budget && made_for.1 == sizes)
         {
             return;
         }
@@ -144,7 +167,16 @@ impl Renderer {
 
     fn instance(&self, patch: &Patch<'_, Slot>, filter: Filter) -> Instance {
         // Cut to the view, so that a much enlarged tile's corners stay within f32's precision.
-        let (seen, Patch { world, source, owned, view, .. }) = (patch.view.bounds(), patch);
+        let (
+            seen,
+            Patch {
+                world,
+                source,
+                owned,
+                view,
+                ..
+            },
+        ) = (patch.view.bounds(), patch);
         let cut = Rect {
             left: world.left.max(seen.left),
             top: world.top.max(seen.top),
@@ -155,17 +187,36 @@ impl Renderer {
         let corners = cut
             .corners()
             .map(|corner| view.to_screen(corner))
-            .map(|[x, y]| [(2.0 * x / width - 1.0) as f32, (1.0 - 2.0 * y / height) as f32]);
+            .map(|[x, y]| {
+                [
+                    (2.0 * x / width - 1.0) as f32,
+                    (1.0 - 2.0 * y / height) as f32,
+                ]
+            });
         let texel = f64::from(1u32 << patch.tile.level);
         let column = |x: f64| (source.left + (x - world.left) / texel - f64::from(owned.x)) as f32;
         let row = |y: f64| (source.top + (y - world.top) / texel - f64::from(owned.y)) as f32;
-        let locate =
-            |(slot, [x, y]): (&Slot, [u32; 2])| self.pool.locate(slot).map(|at| ((at.x + x) | (at.y + y) << 16, at.z));
-        let blocks = patch.blocks.map(|row| row.map(|block| block.and_then(locate).unwrap_or((0, u32::MAX))));
+        let locate = |(slot, [x, y]): (&Slot, [u32; 2])| {
+            self.pool
+                .locate(slot)
+                .map(|at| ((at.x + x) | (at.y + y) << 16, at.z))
+        };
+        let blocks = patch
+            .blocks
+            .map(|row| row.map(|block| block.and_then(locate).unwrap_or((0, u32::MAX))));
         Instance {
             corners,
-            source: [column(cut.left), row(cut.top), column(cut.right), row(cut.bottom)],
-            owned_and_nearest: [owned.width, owned.height, u32::from(filter == Filter::Nearest)],
+            source: [
+                column(cut.left),
+                row(cut.top),
+                column(cut.right),
+                row(cut.bottom),
+            ],
+            owned_and_nearest: [
+                owned.width,
+                owned.height,
+                u32::from(filter == Filter::Nearest),
+            ],
             block_texels: blocks.map(|row| row.map(|(texel, _)| texel)),
             block_layers: blocks.map(|row| row.map(|(_, layer)| layer)),
         }
@@ -174,7 +225,9 @@ impl Renderer {
 
 impl fmt::Debug for Renderer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Renderer").field("texture", &self.pool.texture.size()).finish_non_exhaustive()
+        f.debug_struct("Renderer")
+            .field("texture", &self.pool.texture.size())
+            .finish_non_exhaustive()
     }
 }
 
@@ -190,8 +243,16 @@ fn pipeline(device: &wgpu::Device, target: Target) -> wgpu::RenderPipeline {
         attributes,
     }];
     let blend = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-    let targets = &[Some(wgpu::ColorTargetState { format: target.format, blend, write_mask: wgpu::ColorWrites::ALL })];
-    let entry_point = Some(if target.is_linear() { "as_linear" } else { "as_srgb" });
+    let targets = &[Some(wgpu::ColorTargetState {
+        format: target.format,
+        blend,
+        write_mask: wgpu::ColorWrites::ALL,
+    })];
+    let entry_point = Some(if target.is_linear() {
+        "as_linear"
+    } else {
+        "as_srgb"
+    });
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some("vastmap"),
         layout: None,
@@ -201,8 +262,16 @@ fn pipeline(device: &wgpu::Device, target: Target) -> wgpu::RenderPipeline {
             compilation_options: Default::default(),
             buffers,
         },
-        fragment: Some(wgpu::FragmentState { module, entry_point, compilation_options: Default::default(), targets }),
-        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point,
+            compilation_options: Default::default(),
+            targets,
+        }),
+        primitive: wgpu::PrimitiveState {
+            topology: wgpu::PrimitiveTopology::TriangleStrip,
+            ..Default::default()
+        },
         depth_stencil: target.depth.map(|format| wgpu::DepthStencilState {
             format,
             depth_write_enabled: Some(false),
@@ -210,7 +279,10 @@ fn pipeline(device: &wgpu::Device, target: Target) -> wgpu::RenderPipeline {
             stencil: Default::default(),
             bias: Default::default(),
         }),
-        multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
+        multisample: wgpu::MultisampleState {
+            count: target.samples,
+            ..Default::default()
+        },
         multiview_mask: None,
         cache: None,
     })
@@ -221,7 +293,10 @@ fn bind(device: &wgpu::Device, pipeline: &wgpu::RenderPipeline, pool: &Pool) -> 
         dimension: Some(wgpu::TextureViewDimension::D2Array),
         ..Default::default()
     });
-    let entries = &[wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&view) }];
+    let entries = &[wgpu::BindGroupEntry {
+        binding: 0,
+        resource: wgpu::BindingResource::TextureView(&view),
+    }];
     device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: Some("vastmap tiles"),
         layout: &pipeline.get_bind_group_layout(0),

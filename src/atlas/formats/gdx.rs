@@ -5,7 +5,9 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use super::{Format, Frame, Numbers, Rotation, Sheet, bad_frame, exactly, not_an_atlas, page, unwritable};
+use super::{
+    Format, Frame, Numbers, Rotation, Sheet, bad_frame, exactly, not_an_atlas, page, unwritable,
+};
 use crate::atlas::packer::PICTURES;
 use crate::base::error::Result;
 
@@ -16,27 +18,42 @@ struct Block<'a> {
 
 impl Block<'_> {
     fn text(&self, key: &str) -> Option<&str> {
-        self.fields.iter().rfind(|(name, _)| *name == key).map(|(_, value)| *value)
+        self.fields
+            .iter()
+            .rfind(|(name, _)| *name == key)
+            .map(|(_, value)| *value)
     }
 
     fn list<const N: usize>(&self, key: &str) -> Result<Option<[f64; N]>> {
         self.text(key)
-            .map(|text| exactly(text).ok_or_else(|| bad_frame(self.name, format_args!("has no usable {key}"))))
+            .map(|text| {
+                exactly(text)
+                    .ok_or_else(|| bad_frame(self.name, format_args!("has no usable {key}")))
+            })
             .transpose()
     }
 }
 
 pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
     let mut blocks: Vec<Block<'_>> = Vec::new();
-    for line in text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()) {
+    for line in text
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+    {
         match (line.split_once(':'), blocks.last_mut()) {
             (Some((key, value)), Some(block)) => block.fields.push((key.trim(), value.trim())),
             (Some(_), None) => {}
-            (None, _) => blocks.push(Block { name: line, fields: Vec::new() }),
+            (None, _) => blocks.push(Block {
+                name: line,
+                fields: Vec::new(),
+            }),
         }
     }
     let is_region = |block: &Block<'_>| {
-        ["xy", "bounds", "rotate", "index", "orig", "offsets"].iter().any(|key| block.text(key).is_some())
+        ["xy", "bounds", "rotate", "index", "orig", "offsets"]
+            .iter()
+            .any(|key| block.text(key).is_some())
     };
     if blocks.first().is_none_or(is_region) || !blocks.iter().any(is_region) {
         return Err(not_an_atlas());
@@ -45,9 +62,14 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
     let mut sheet = Sheet::default();
     for block in &blocks {
         if is_region(block) {
-            sheet.frames.push(Frame { page: sheet.pages.len() - 1, ..frame(block)? });
+            sheet.frames.push(Frame {
+                page: sheet.pages.len() - 1,
+                ..frame(block)?
+            });
         } else if block.name.contains('.') || !block.fields.is_empty() {
-            sheet.pages.push(page(block.name, block.list("size")?.unwrap_or_default()));
+            sheet
+                .pages
+                .push(page(block.name, block.list("size")?.unwrap_or_default()));
         } else {
             return Err(bad_frame(block.name, "has no fields"));
         }
@@ -66,41 +88,75 @@ fn frame(block: &Block<'_>) -> Result<Frame> {
         return Err(bad_frame(block.name, "has neither bounds nor xy and size"));
     };
     let (offset, source_size) = joined("offsets", "offset", "orig")?;
-    let ([left, bottom], height) =
-        (offset.unwrap_or_default(), source_size.filter(|size| !size.contains(&0.0)).unwrap_or(size)[1]);
+    let ([left, bottom], height) = (
+        offset.unwrap_or_default(),
+        source_size
+            .filter(|size| !size.contains(&0.0))
+            .unwrap_or(size)[1],
+    );
     let rotation = match block.text("rotate").unwrap_or("0") {
         "false" | "0" => Rotation::None,
         "true" | "90" => Rotation::CounterClockwise,
         "180" => Rotation::UpsideDown,
         "270" => Rotation::Clockwise,
         other => {
-            return Err(bad_frame(block.name, format_args!("is rotated by \"{other}\", which is no quarter turn")));
+            return Err(bad_frame(
+                block.name,
+                format_args!("is rotated by \"{other}\", which is no quarter turn"),
+            ));
         }
     };
     let name = match block.list("index")? {
         Some([index]) if index >= 0.0 => format!("{}_{index}", block.name),
         _ => block.name.to_owned(),
     };
-    Numbers { position, size, rotation, offset: [left, height - size[1] - bottom], source_size }.into_frame(&name)
+    Numbers {
+        position,
+        size,
+        rotation,
+        offset: [left, height - size[1] - bottom],
+        source_size,
+    }
+    .into_frame(&name)
 }
 
 /// Names lose their extension, and a final `_number` becomes the index, as with libGDX's own packer.
 fn key(name: &str) -> (&str, i32) {
-    let is_picture = |extension: &str| PICTURES.iter().any(|known| extension.eq_ignore_ascii_case(known));
-    let name = name.rsplit_once('.').filter(|(_, extension)| is_picture(extension)).map_or(name, |(stem, _)| stem);
+    let is_picture = |extension: &str| {
+        PICTURES
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    let name = name
+        .rsplit_once('.')
+        .filter(|(_, extension)| is_picture(extension))
+        .map_or(name, |(stem, _)| stem);
     // An index keeps no leading zero, so such a name stays whole.
-    let index = |digits: &str| digits.parse().ok().filter(|index: &i32| *index >= 0 && index.to_string() == digits);
-    let split = name.rsplit_once('_').filter(|(stem, _)| !stem.trim().is_empty() && stem.trim() == *stem);
-    split.and_then(|(stem, digits)| Some((stem, index(digits)?))).unwrap_or((name, -1))
+    let index = |digits: &str| {
+        digits
+            .parse()
+            .ok()
+            .filter(|index: &i32| *index >= 0 && index.to_string() == digits)
+    };
+    let split = name
+        .rsplit_once('_')
+        .filter(|(stem, _)| !stem.trim().is_empty() && stem.trim() == *stem);
+    split
+        .and_then(|(stem, digits)| Some((stem, index(digits)?)))
+        .unwrap_or((name, -1))
 }
 
 pub(super) fn write(sheet: &Sheet) -> Result<Vec<u8>> {
     let check = |given: &str, written: &str| match () {
         () if written.contains(':') => Err(unwritable(Format::Gdx, given, "has a colon")),
-        () if written.contains(char::is_control) => Err(unwritable(Format::Gdx, given, "has a control character")),
-        () if written.is_empty() || written.trim() != written => {
-            Err(unwritable(Format::Gdx, given, "is empty or starts or ends with a space"))
+        () if written.contains(char::is_control) => {
+            Err(unwritable(Format::Gdx, given, "has a control character"))
         }
+        () if written.is_empty() || written.trim() != written => Err(unwritable(
+            Format::Gdx,
+            given,
+            "is empty or starts or ends with a space",
+        )),
         () => Ok(()),
     };
     let (mut text, mut keys) = (String::new(), HashSet::new());
@@ -116,7 +172,11 @@ pub(super) fn write(sheet: &Sheet) -> Result<Vec<u8>> {
             let (name, index) = key(&frame.name);
             check(&frame.name, name)?;
             if !keys.insert((name, index)) {
-                return Err(unwritable(Format::Gdx, &frame.name, "differs from another only in its extension"));
+                return Err(unwritable(
+                    Format::Gdx,
+                    &frame.name,
+                    "differs from another only in its extension",
+                ));
             }
             let ([width, height], [source_width, source_height], [left, top]) =
                 (frame.size(), frame.source_size, frame.offset);

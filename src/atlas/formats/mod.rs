@@ -56,7 +56,11 @@ named!(
 impl Format {
     /// How it stores a turned sprite.
     pub(super) fn rotation(self) -> Rotation {
-        if self == Self::Gdx { Rotation::CounterClockwise } else { Rotation::Clockwise }
+        if self == Self::Gdx {
+            Rotation::CounterClockwise
+        } else {
+            Rotation::Clockwise
+        }
     }
 }
 
@@ -75,7 +79,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Format, Sheet)> {
         return plist::read_binary(bytes);
     }
     if crate::TileFormat::sniff(bytes).is_some() {
-        return Err(Error::unsupported("this is a picture; name the metadata file that goes with it"));
+        return Err(Error::unsupported(
+            "this is a picture; name the metadata file that goes with it",
+        ));
     }
     let text = text::decode(bytes)?;
     let text = text.trim_start();
@@ -85,7 +91,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Format, Sheet)> {
         Some(b'<') if text.contains("<TextureAtlas") => starling::read(text),
         Some(b'<') if text.contains("<plist") || text.contains("<dict") => plist::read_xml(text),
         Some(b'<') => Err(not_an_atlas()),
-        None => Err(Error::unsupported("the file is empty; copy or export it again")),
+        None => Err(Error::unsupported(
+            "the file is empty; copy or export it again",
+        )),
         Some(_) => gdx::read(text),
     }
 }
@@ -103,8 +111,17 @@ pub(super) fn write(format: Format, sheet: Sheet) -> Result<Vec<Vec<u8>>> {
         }
     };
     let document = |(index, page)| {
-        let frames: Vec<_> = sheet.frames.iter().filter(|frame| frame.page == index).collect();
-        one_page(format, page, &frames, if index == 0 { &sheet.related } else { &[] })
+        let frames: Vec<_> = sheet
+            .frames
+            .iter()
+            .filter(|frame| frame.page == index)
+            .collect();
+        one_page(
+            format,
+            page,
+            &frames,
+            if index == 0 { &sheet.related } else { &[] },
+        )
     };
     sheet.pages.iter().enumerate().map(document).collect()
 }
@@ -116,15 +133,23 @@ fn not_an_atlas() -> Error {
 }
 
 fn bad_frame(name: &str, problem: impl std::fmt::Display) -> Error {
-    Error::corrupt(format!("the frame \"{name}\" {problem}; export the atlas again"))
+    Error::corrupt(format!(
+        "the frame \"{name}\" {problem}; export the atlas again"
+    ))
 }
 
 fn unwritable(format: Format, name: &str, reason: &str) -> Error {
-    Error::unsupported(format!("{format} cannot hold the name {name:?}, which {reason}; rename it, or use json-hash"))
+    Error::unsupported(format!(
+        "{format} cannot hold the name {name:?}, which {reason}; rename it, or use json-hash"
+    ))
 }
 
 fn page(file: &str, size: [f64; 2]) -> Page {
-    Page { file: file.to_owned(), size: size.map(|side| side as u32), image: None }
+    Page {
+        file: file.to_owned(),
+        size: size.map(|side| side as u32),
+        image: None,
+    }
 }
 
 /// A frame's numbers as a file gives them, before they are checked.
@@ -140,36 +165,78 @@ struct Numbers {
 
 impl Numbers {
     fn into_frame(self, name: &str) -> Result<Frame> {
-        let (most, source_size) =
-            (f64::from(Image::MAX_SIDE), self.source_size.filter(|size| !size.contains(&0.0)).unwrap_or(self.size));
+        let (most, source_size) = (
+            f64::from(Image::MAX_SIDE),
+            self.source_size
+                .filter(|size| !size.contains(&0.0))
+                .unwrap_or(self.size),
+        );
         let unsigned = [self.position, self.size, source_size];
-        if !unsigned.as_flattened().iter().all(|n| (0.0..=most).contains(n))
+        if !unsigned
+            .as_flattened()
+            .iter()
+            .all(|n| (0.0..=most).contains(n))
             || !self.offset.iter().all(|n| n.abs() <= most)
         {
-            return Err(bad_frame(name, format_args!("has a position or size outside 0 to {most} px")));
+            return Err(bad_frame(
+                name,
+                format_args!("has a position or size outside 0 to {most} px"),
+            ));
         }
         let [[x, y], size, source_size] = unsigned.map(|pair| pair.map(|n| n.round() as u32));
-        let ([width, height], offset) = (self.rotation.turned(size), self.offset.map(|n| n.floor() as i32));
+        let ([width, height], offset) = (
+            self.rotation.turned(size),
+            self.offset.map(|n| n.floor() as i32),
+        );
         let region = Region::new(x, y, width, height);
-        Ok(Frame { name: name.to_owned(), region, rotation: self.rotation, offset, source_size, ..Frame::default() })
+        Ok(Frame {
+            name: name.to_owned(),
+            region,
+            rotation: self.rotation,
+            offset,
+            source_size,
+            ..Frame::default()
+        })
     }
 }
 
 /// Triangles from flat lists of coordinates and of corner indices.
 fn triangles(name: &str, coordinates: &[f64], indices: &[f64]) -> Result<Vec<[[f32; 2]; 3]>> {
     if indices.len() > 3 * MAX_TRIANGLES {
-        return Err(bad_frame(name, format_args!("has over {MAX_TRIANGLES} triangles")));
+        return Err(bad_frame(
+            name,
+            format_args!("has over {MAX_TRIANGLES} triangles"),
+        ));
     }
-    let corner = |index: f64| coordinates.as_chunks::<2>().0.get(index as usize).map(|point| point.map(|at| at as f32));
-    let triangles: Option<_> =
-        indices.as_chunks().0.iter().map(|&[a, b, c]| Some([corner(a)?, corner(b)?, corner(c)?])).collect();
-    triangles.ok_or_else(|| bad_frame(name, "has a triangle whose corner is not among its vertices"))
+    let corner = |index: f64| {
+        coordinates
+            .as_chunks::<2>()
+            .0
+            .get(index as usize)
+            .map(|point| point.map(|at| at as f32))
+    };
+    let triangles: Option<_> = indices
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&[a, b, c]| Some([corner(a)?, corner(b)?, corner(c)?]))
+        .collect();
+    triangles.ok_or_else(|| {
+        bad_frame(
+            name,
+            "has a triangle whose corner is not among its vertices",
+        )
+    })
 }
 
 /// The numbers in text like `{{1, 2}, {3, 4}}`, `1,2` or `1 2`.
 fn numbers(text: &str) -> Option<Vec<f64>> {
-    let parts = text.split(|c: char| matches!(c, '{' | '}' | ',') || c.is_whitespace()).filter(|part| !part.is_empty());
-    parts.map(|part| part.parse().ok().filter(|number: &f64| number.is_finite())).collect()
+    let parts = text
+        .split(|c: char| matches!(c, '{' | '}' | ',') || c.is_whitespace())
+        .filter(|part| !part.is_empty());
+    parts
+        .map(|part| part.parse().ok().filter(|number: &f64| number.is_finite()))
+        .collect()
 }
 
 fn exactly<const N: usize>(text: &str) -> Option<[f64; N]> {

@@ -5,8 +5,8 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use plist::{Dictionary, Value};
 
 use super::{
-    Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, exactly, not_an_atlas, numbers, page, triangles,
-    unwritable,
+    Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, exactly, not_an_atlas, numbers, page,
+    triangles, unwritable,
 };
 use crate::base::error::{Error, Result};
 
@@ -23,7 +23,10 @@ struct Rationed<'a> {
 impl Read for Rationed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.bytes.read(buffer)?;
-        self.left = self.left.checked_sub(length).ok_or_else(|| io::Error::other("it repeats its parts too often"))?;
+        self.left = self
+            .left
+            .checked_sub(length)
+            .ok_or_else(|| io::Error::other("it repeats its parts too often"))?;
         Ok(length)
     }
 }
@@ -48,23 +51,42 @@ pub(super) fn read_xml(text: &str) -> Result<(Format, Sheet)> {
 fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {
     let root = root.map_err(|cause| Error::damaged("plist", cause))?;
     let section = |key| root.as_dictionary()?.get(key)?.as_dictionary();
-    let (frames, metadata) = (section("frames").ok_or_else(not_an_atlas)?, Fields(section("metadata")));
+    let (frames, metadata) = (
+        section("frames").ok_or_else(not_an_atlas)?,
+        Fields(section("metadata")),
+    );
     let format = match metadata.number("format").unwrap_or(0.0) {
         0.0 => Format::Plist0,
         1.0 => Format::Plist1,
         2.0 => Format::Plist2,
         3.0 => Format::Plist3,
-        other => return Err(Error::unsupported(format!("cocos plist format {other} is not known; export format 3"))),
+        other => {
+            return Err(Error::unsupported(format!(
+                "cocos plist format {other} is not known; export format 3"
+            )));
+        }
     };
-    let file =
-        metadata.text("textureFileName").filter(|name| !name.is_empty()).or(metadata.text("realTextureFileName"));
-    let size = metadata.list("size").or(Fields(section("texture")).pair("width", "height"));
+    let file = metadata
+        .text("textureFileName")
+        .filter(|name| !name.is_empty())
+        .or(metadata.text("realTextureFileName"));
+    let size = metadata
+        .list("size")
+        .or(Fields(section("texture")).pair("width", "height"));
     let frames = frames
         .iter()
         .map(|(name, fields)| frame(format, name, Fields(fields.as_dictionary())))
         .collect::<Result<_>>()?;
     let pages = vec![page(file.unwrap_or_default(), size.unwrap_or_default())];
-    Ok((format, Sheet { pages, frames, tags: Vec::new(), related: metadata.texts(RELATED) }))
+    Ok((
+        format,
+        Sheet {
+            pages,
+            frames,
+            tags: Vec::new(),
+            related: metadata.texts(RELATED),
+        },
+    ))
 }
 
 #[derive(Clone, Copy)]
@@ -114,12 +136,24 @@ impl<'a> Fields<'a> {
 
 fn frame(format: Format, name: &str, fields: Fields<'_>) -> Result<Frame> {
     let lacking = |key: &str| bad_frame(name, format_args!("has no usable {key}"));
-    let optional = |key: &str| fields.get(key).map(|_| fields.list::<2>(key).ok_or_else(|| lacking(key))).transpose();
+    let optional = |key: &str| {
+        fields
+            .get(key)
+            .map(|_| fields.list::<2>(key).ok_or_else(|| lacking(key)))
+            .transpose()
+    };
     let ([x, y, width, height], center_offset, source_size, rotated) = if format == Format::Plist0 {
         let [x, y, width, height] =
             ["x", "y", "width", "height"].map(|key| fields.number(key).ok_or_else(|| lacking(key)));
-        let source_size = fields.pair("originalWidth", "originalHeight").map(|size| size.map(f64::abs));
-        ([x?, y?, width?, height?], fields.pair("offsetX", "offsetY"), source_size, false)
+        let source_size = fields
+            .pair("originalWidth", "originalHeight")
+            .map(|size| size.map(f64::abs));
+        (
+            [x?, y?, width?, height?],
+            fields.pair("offsetX", "offsetY"),
+            source_size,
+            false,
+        )
     } else {
         let [rect, offset, source_size, rotated] = keys(format);
         (
@@ -129,33 +163,64 @@ fn frame(format: Format, name: &str, fields: Fields<'_>) -> Result<Frame> {
             fields.flag(rotated),
         )
     };
-    let ([off_x, off_y], source) =
-        (center_offset.unwrap_or_default(), source_size.filter(|size| !size.contains(&0.0)).unwrap_or([width, height]));
-    let from_center = [(source[0] - width) / 2.0 + off_x, (source[1] - height) / 2.0 - off_y];
+    let ([off_x, off_y], source) = (
+        center_offset.unwrap_or_default(),
+        source_size
+            .filter(|size| !size.contains(&0.0))
+            .unwrap_or([width, height]),
+    );
+    let from_center = [
+        (source[0] - width) / 2.0 + off_x,
+        (source[1] - height) / 2.0 - off_y,
+    ];
     // Some tools round the offset and keep the exact place here; others fill this with nonsense.
     let exact = fields.list("sourceColorRect").map(|[x, y, _, _]| [x, y]);
-    let offset =
-        exact.filter(|exact| (0..2).all(|axis| (exact[axis] - from_center[axis]).abs() <= 1.0)).unwrap_or(from_center);
-    let rotation = if rotated { Rotation::Clockwise } else { Rotation::None };
+    let offset = exact
+        .filter(|exact| (0..2).all(|axis| (exact[axis] - from_center[axis]).abs() <= 1.0))
+        .unwrap_or(from_center);
+    let rotation = if rotated {
+        Rotation::Clockwise
+    } else {
+        Rotation::None
+    };
 
     let polygon = |key| fields.text(key).and_then(numbers).unwrap_or_default();
     Ok(Frame {
         aliases: fields.texts("aliases"),
-        pivot: fields.list("anchor").map(|[x, y]| [x as f32, 1.0 - y as f32]),
+        pivot: fields
+            .list("anchor")
+            .map(|[x, y]| [x as f32, 1.0 - y as f32]),
         triangles: triangles(name, &polygon("vertices"), &polygon("triangles"))?,
-        ..Numbers { position: [x, y], size: [width, height], rotation, offset, source_size }.into_frame(name)?
+        ..Numbers {
+            position: [x, y],
+            size: [width, height],
+            rotation,
+            offset,
+            source_size,
+        }
+        .into_frame(name)?
     })
 }
 
 /// The keys of the rectangle, the offset, the original's size and the rotation.
 fn keys(format: Format) -> [&'static str; 4] {
     match format {
-        Format::Plist3 => ["textureRect", "spriteOffset", "spriteSourceSize", "textureRotated"],
+        Format::Plist3 => [
+            "textureRect",
+            "spriteOffset",
+            "spriteSourceSize",
+            "textureRotated",
+        ],
         _ => ["frame", "offset", "sourceSize", "rotated"],
     }
 }
 
-pub(super) fn write(format: Format, page: &Page, frames: &[&Frame], related: &[String]) -> Result<Vec<u8>> {
+pub(super) fn write(
+    format: Format,
+    page: &Page,
+    frames: &[&Frame],
+    related: &[String],
+) -> Result<Vec<u8>> {
     fn pair<N: std::fmt::Display>([a, b]: [N; 2]) -> String {
         format!("{{{a},{b}}}")
     }
@@ -163,33 +228,53 @@ pub(super) fn write(format: Format, page: &Page, frames: &[&Frame], related: &[S
         Value::Dictionary(entries.into_iter().collect())
     }
     let mut names = frames.iter().map(|frame| &frame.name).chain([&page.file]);
-    if let Some(name) =
-        names.find(|name| name.contains(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}')))
-    {
+    if let Some(name) = names.find(|name| {
+        name.contains(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'))
+    }) {
         return Err(unwritable(format, name, "has a control character"));
     }
     let entries = frames.iter().map(|frame| {
         let (position, size) = (pair([frame.region.x, frame.region.y]), pair(frame.size()));
-        let values = [pair([&position, &size]), pair(frame.center_offset()), pair(frame.source_size)].map(Value::from);
-        let shared =
-            keys(format).into_iter().zip(values.into_iter().chain([(frame.rotation != Rotation::None).into()]));
+        let values = [
+            pair([&position, &size]),
+            pair(frame.center_offset()),
+            pair(frame.source_size),
+        ]
+        .map(Value::from);
+        let shared = keys(format).into_iter().zip(
+            values
+                .into_iter()
+                .chain([(frame.rotation != Rotation::None).into()]),
+        );
         let own = match format {
             // cocos2d-x reads the aliases without asking whether they are there.
-            Format::Plist3 => vec![("spriteSize", size.into()), ("aliases", Value::Array(Vec::new()))],
+            Format::Plist3 => vec![
+                ("spriteSize", size.into()),
+                ("aliases", Value::Array(Vec::new())),
+            ],
             _ => vec![("sourceColorRect", pair([pair(frame.offset), size]).into())],
         };
         (frame.name.as_str(), dictionary(shared.chain(own)))
     });
     let metadata = [
-        ("format", Value::from(if format == Format::Plist3 { 3 } else { 2 })),
+        (
+            "format",
+            Value::from(if format == Format::Plist3 { 3 } else { 2 }),
+        ),
         ("size", pair(page.size).into()),
         ("textureFileName", page.file.as_str().into()),
         ("realTextureFileName", page.file.as_str().into()),
     ];
-    let related = (!related.is_empty())
-        .then(|| (RELATED, Value::Array(related.iter().map(|name| name.as_str().into()).collect())));
-    let root =
-        dictionary([("frames", dictionary(entries)), ("metadata", dictionary(metadata.into_iter().chain(related)))]);
+    let related = (!related.is_empty()).then(|| {
+        (
+            RELATED,
+            Value::Array(related.iter().map(|name| name.as_str().into()).collect()),
+        )
+    });
+    let root = dictionary([
+        ("frames", dictionary(entries)),
+        ("metadata", dictionary(metadata.into_iter().chain(related))),
+    ]);
     let mut bytes = Vec::new();
     root.to_writer_xml(&mut bytes)
         .map_err(|cause| Error::unsupported(format!("the plist cannot be written ({cause})")))?;

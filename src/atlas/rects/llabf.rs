@@ -9,7 +9,11 @@ use super::skyline::{Gap, Skyline};
 const NEXT_FEW: usize = 8;
 
 pub(super) fn pack(items: &[Item], page: [u32; 2], rotate: bool, layout: &mut Layout) {
-    let mut waiting = Waiting { items: items.to_vec(), widths: FxHashMap::default(), rotate };
+    let mut waiting = Waiting {
+        items: items.to_vec(),
+        widths: FxHashMap::default(),
+        rotate,
+    };
     items.iter().for_each(|&item| waiting.count(item, 1));
     let mut skyline = Skyline::new(page);
     while !waiting.items.is_empty()
@@ -44,37 +48,55 @@ impl Waiting {
 
     /// The five rules, in their order.
     fn choose(&self, gap: Gap) -> Option<(usize, Item)> {
-        let as_wide = || self.fitting(gap, Some(gap.width)).filter(|(_, item)| item.width == gap.width);
+        let as_wide = || {
+            self.fitting(gap, Some(gap.width))
+                .filter(|(_, item)| item.width == gap.width)
+        };
         let has_partner = |item: Item| {
             let rest = gap.width - item.width;
             let itself = i32::from(item.width == rest || (self.rotate && item.height == rest));
             self.widths.get(&rest).is_some_and(|&count| count > itself)
         };
-        let full_fit = || as_wide().find(|(_, item)| item.height == gap.left || item.height == gap.right);
+        let full_fit =
+            || as_wide().find(|(_, item)| item.height == gap.left || item.height == gap.right);
         let width_fit = || largest(as_wide(), |_| true);
-        let height_fit = || self.fitting(gap, Some(gap.left)).find(|(_, item)| item.height == gap.left);
+        let height_fit = || {
+            self.fitting(gap, Some(gap.left))
+                .find(|(_, item)| item.height == gap.left)
+        };
         let joint_width_fit = || largest(self.fitting(gap, None), has_partner);
         let placeable = || largest(self.fitting(gap, None).take(NEXT_FEW), |_| true);
-        full_fit().or_else(width_fit).or_else(height_fit).or_else(joint_width_fit).or_else(placeable)
+        full_fit()
+            .or_else(width_fit)
+            .or_else(height_fit)
+            .or_else(joint_width_fit)
+            .or_else(placeable)
     }
 
     /// Each way that an item fits the gap, in order; only of the items with a side of `side`, if that is given.
     fn fitting(&self, gap: Gap, side: Option<u32>) -> impl Iterator<Item = (usize, Item)> {
-        let items = self
-            .items
-            .iter()
-            .enumerate()
-            .filter(move |(_, item)| side.is_none_or(|side| (item.width == side) | (item.height == side)));
+        let items = self.items.iter().enumerate().filter(move |(_, item)| {
+            side.is_none_or(|side| (item.width == side) | (item.height == side))
+        });
         let ways = items.flat_map(|(index, &item)| {
-            [(index, item), (index, item.turned())].into_iter().take(1 + usize::from(self.rotate))
+            [(index, item), (index, item.turned())]
+                .into_iter()
+                .take(1 + usize::from(self.rotate))
         });
         ways.filter(move |&(_, item)| gap.takes(item))
     }
 }
 
 /// The first of the largest that pass `test`.
-fn largest(items: impl Iterator<Item = (usize, Item)>, test: impl Fn(Item) -> bool) -> Option<(usize, Item)> {
+fn largest(
+    items: impl Iterator<Item = (usize, Item)>,
+    test: impl Fn(Item) -> bool,
+) -> Option<(usize, Item)> {
     items.fold(None, |best: Option<(usize, Item)>, next| {
-        if best.is_none_or(|best| next.1.area() > best.1.area()) && test(next.1) { Some(next) } else { best }
+        if best.is_none_or(|best| next.1.area() > best.1.area()) && test(next.1) {
+            Some(next)
+        } else {
+            best
+        }
     })
 }

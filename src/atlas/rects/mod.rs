@@ -31,7 +31,13 @@ pub enum Algorithm {
     MaxRects,
 }
 
-named!(Algorithm, "packing algorithm", Search = "search", Llabf = "llabf", MaxRects = "maxrects");
+named!(
+    Algorithm,
+    "packing algorithm",
+    Search = "search",
+    Llabf = "llabf",
+    MaxRects = "maxrects"
+);
 
 /// Arranges rectangles on pages of the least area. The same sizes and options give the same result on any number of
 /// cores, since the search is seeded and bounded by work.
@@ -109,17 +115,26 @@ impl RectPacker {
 
     /// Fixes the pages' width. Their height is then free, unless a [`max_size`](Self::max_size) is set too.
     pub fn width(self, width: u32) -> Self {
-        Self { width: Some(width), ..self }
+        Self {
+            width: Some(width),
+            ..self
+        }
     }
 
     /// Sets the longest side of a page. What does not fit goes on further pages.
     pub fn max_size(self, side: u32) -> Self {
-        Self { max_size: Some(side), ..self }
+        Self {
+            max_size: Some(side),
+            ..self
+        }
     }
 
     /// Sets whether the pages' sides are powers of two.
     pub fn power_of_two(self, power_of_two: bool) -> Self {
-        Self { power_of_two, ..self }
+        Self {
+            power_of_two,
+            ..self
+        }
     }
 
     /// Sets the empty pixels between rectangles. There are none at a page's edge.
@@ -142,21 +157,36 @@ impl RectPacker {
 
     /// The same options, for pages that must be readable as pictures.
     pub(super) fn for_pictures(self) -> Result<Self> {
-        if self.width.into_iter().chain(self.max_size).any(|side| !(1..=Image::MAX_SIDE).contains(&side)) {
+        if self
+            .width
+            .into_iter()
+            .chain(self.max_size)
+            .any(|side| !(1..=Image::MAX_SIDE).contains(&side))
+        {
             return Err(Error::usage(format!(
                 "a page's width and maximum size must be from 1 to {} px",
                 Image::MAX_SIDE
             )));
         }
-        Ok(Self { max_size: self.max_size.or(self.width.map(|_| Image::MAX_SIDE)), ..self })
+        Ok(Self {
+            max_size: self.max_size.or(self.width.map(|_| Image::MAX_SIDE)),
+            ..self
+        })
     }
 
-    pub(super) fn pack_named(&self, sizes: &[[u32; 2]], name: impl Fn(usize) -> String) -> Result<Packing> {
+    pub(super) fn pack_named(
+        &self,
+        sizes: &[[u32; 2]],
+        name: impl Fn(usize) -> String,
+    ) -> Result<Packing> {
         let limit @ [page_width, page_height] = self.limit()?;
         for (index, &[width, height]) in sizes.iter().enumerate() {
             let fits = |width, height| Region::new(0, 0, width, height).fits(limit);
             if width == 0 || height == 0 {
-                return Err(Error::usage(format!("{} is {width}×{height}, and so empty", name(index))));
+                return Err(Error::usage(format!(
+                    "{} is {width}×{height}, and so empty",
+                    name(index)
+                )));
             }
             if !(fits(width, height) || self.rotate && fits(height, width)) {
                 let name = name(index);
@@ -166,7 +196,10 @@ impl RectPacker {
             }
         }
         let problem = Problem {
-            sizes: sizes.iter().map(|size| size.map(|side| side + self.padding)).collect(),
+            sizes: sizes
+                .iter()
+                .map(|size| size.map(|side| side + self.padding))
+                .collect(),
             limit: limit.map(|side| side + self.padding),
             fixed_width: self.width.is_some(),
             power_of_two: self.power_of_two,
@@ -177,7 +210,9 @@ impl RectPacker {
     }
 
     fn limit(&self) -> Result<[u32; 2]> {
-        let side = self.max_size.unwrap_or(if self.width.is_some() { MAX_SIDE } else { 4096 });
+        let side = self
+            .max_size
+            .unwrap_or(if self.width.is_some() { MAX_SIDE } else { 4096 });
         let width = self.width.unwrap_or(side);
         let problem = if !(1..=MAX_SIDE).contains(&side) || width == 0 {
             format!("a page's width and maximum size must be from 1 to {MAX_SIDE} px")
@@ -188,7 +223,13 @@ impl RectPacker {
         } else if self.power_of_two && self.width.is_some() && !width.is_power_of_two() {
             format!("the width, {width}, is not a power of two")
         } else {
-            return Ok([width, side].map(|side| if self.power_of_two { 1 << side.ilog2() } else { side }));
+            return Ok([width, side].map(|side| {
+                if self.power_of_two {
+                    1 << side.ilog2()
+                } else {
+                    side
+                }
+            }));
         };
         Err(Error::usage(problem))
     }

@@ -14,21 +14,40 @@ pub(super) fn pack(problem: &Problem, algorithm: Algorithm, effort: Effort) -> P
         Algorithm::MaxRects => return packing(problem, &alone(Method::MaxRects)),
         Algorithm::Search => rayon::join(|| alone(Method::Llabf), || alone(Method::MaxRects)),
     };
-    let total = |pages: &Vec<Layout>| (pages.len(), pages.iter().map(|page| problem.cost(page).1).sum::<u64>());
+    let total = |pages: &Vec<Layout>| {
+        (
+            pages.len(),
+            pages.iter().map(|page| problem.cost(page).1).sum::<u64>(),
+        )
+    };
     let start = std::cmp::min_by_key(llabf, maxrects, total);
     let work = search::work(effort) / start.len().max(1) as u64;
     let searched = fill(problem, |rest| {
         let is_first = rest.sizes.len() == problem.sizes.len();
-        search::improve(rest, if is_first { start[0].clone() } else { best_pass(rest, Method::Snug) }, work)
+        search::improve(
+            rest,
+            if is_first {
+                start[0].clone()
+            } else {
+                best_pass(rest, Method::Snug)
+            },
+            work,
+        )
     });
     packing(problem, &std::cmp::min_by_key(start, searched, total))
 }
 
 /// Gives what is left to `page` until nothing is.
 fn fill(problem: &Problem, page: impl Fn(&Problem) -> Layout) -> Vec<Layout> {
-    let (mut waiting, mut pages) = ((0..problem.sizes.len() as u32).collect::<Vec<_>>(), Vec::new());
+    let (mut waiting, mut pages) = (
+        (0..problem.sizes.len() as u32).collect::<Vec<_>>(),
+        Vec::new(),
+    );
     while !waiting.is_empty() {
-        let sizes = waiting.iter().map(|&index| problem.sizes[index as usize]).collect();
+        let sizes = waiting
+            .iter()
+            .map(|&index| problem.sizes[index as usize])
+            .collect();
         let mut layout = page(&Problem { sizes, ..*problem });
         for (_, item) in &mut layout.placed {
             item.index = std::mem::replace(&mut waiting[item.index as usize], u32::MAX);
@@ -43,31 +62,56 @@ fn fill(problem: &Problem, page: impl Fn(&Problem) -> Layout) -> Vec<Layout> {
 fn best_pass(problem: &Problem, method: Method) -> Layout {
     let passes = (20_000_000 / problem.sizes.len().pow(2)).clamp(1, 32 * ORDERS);
     let best_of = |widths: Vec<u32>| {
-        let tries: Vec<_> =
-            widths.into_iter().flat_map(|width| (0..ORDERS.min(passes)).map(move |order| (width, order))).collect();
+        let tries: Vec<_> = widths
+            .into_iter()
+            .flat_map(|width| (0..ORDERS.min(passes)).map(move |order| (width, order)))
+            .collect();
         let layouts = tries.into_par_iter().map(|(width, order)| {
             let mut layout = Layout::default();
-            method.run(&problem.sorted(order), [width, problem.limit[1]], problem.rotate, &mut layout);
+            method.run(
+                &problem.sorted(order),
+                [width, problem.limit[1]],
+                problem.rotate,
+                &mut layout,
+            );
             layout
         });
-        layouts.min_by_key(|layout| problem.cost(layout)).unwrap_or_default()
+        layouts
+            .min_by_key(|layout| problem.cost(layout))
+            .unwrap_or_default()
     };
     let widths = problem.widths(passes.div_ceil(ORDERS));
     let (tried_widest, best) = (widths.contains(&problem.limit[0]), best_of(widths));
     if tried_widest || best.placed.len() == problem.sizes.len() {
         return best;
     }
-    std::cmp::min_by_key(best, best_of(vec![problem.limit[0]]), |layout| problem.cost(layout))
+    std::cmp::min_by_key(best, best_of(vec![problem.limit[0]]), |layout| {
+        problem.cost(layout)
+    })
 }
 
 fn packing(problem: &Problem, pages: &[Layout]) -> Packing {
     let mut placements = vec![Placement::default(); problem.sizes.len()];
     for (page, layout) in pages.iter().enumerate() {
         for &([x, y], item) in &layout.placed {
-            let region = Region::new(x, y, item.width - problem.padding, item.height - problem.padding);
-            placements[item.index as usize] =
-                Placement { page, region, rotated: item.width != problem.sizes[item.index as usize][0] };
+            let region = Region::new(
+                x,
+                y,
+                item.width - problem.padding,
+                item.height - problem.padding,
+            );
+            placements[item.index as usize] = Placement {
+                page,
+                region,
+                rotated: item.width != problem.sizes[item.index as usize][0],
+            };
         }
     }
-    Packing { pages: pages.iter().map(|layout| problem.page_size(layout)).collect(), placements }
+    Packing {
+        pages: pages
+            .iter()
+            .map(|layout| problem.page_size(layout))
+            .collect(),
+        placements,
+    }
 }

@@ -14,7 +14,11 @@ impl Item {
     }
 
     pub(super) fn turned(self) -> Self {
-        Self { width: self.height, height: self.width, ..self }
+        Self {
+            width: self.height,
+            height: self.width,
+            ..self
+        }
     }
 }
 
@@ -36,7 +40,10 @@ impl Layout {
 
     pub(super) fn place(&mut self, [x, y]: [u32; 2], item: Item) {
         self.placed.push(([x, y], item));
-        self.extent = [self.extent[0].max(x + item.width), self.extent[1].max(y + item.height)];
+        self.extent = [
+            self.extent[0].max(x + item.width),
+            self.extent[1].max(y + item.height),
+        ];
         self.area += item.area();
     }
 }
@@ -76,34 +83,68 @@ pub(super) struct Problem {
 
 impl Problem {
     pub(super) fn area(&self) -> u64 {
-        self.sizes.iter().map(|&[width, height]| u64::from(width) * u64::from(height)).fold(0, u64::saturating_add)
+        self.sizes
+            .iter()
+            .map(|&[width, height]| u64::from(width) * u64::from(height))
+            .fold(0, u64::saturating_add)
     }
 
     /// The size of the page around a layout, without padding.
     pub(super) fn page_size(&self, layout: &Layout) -> [u32; 2] {
-        let extent = [if self.fixed_width { self.limit[0] } else { layout.extent[0] }, layout.extent[1]];
+        let extent = [
+            if self.fixed_width {
+                self.limit[0]
+            } else {
+                layout.extent[0]
+            },
+            layout.extent[1],
+        ];
         extent
             .map(|side| side.saturating_sub(self.padding))
-            .map(|side| if self.power_of_two { side.next_power_of_two() } else { side })
+            .map(|side| {
+                if self.power_of_two {
+                    side.next_power_of_two()
+                } else {
+                    side
+                }
+            })
     }
 
     /// Less is better: the area that is left out, then the page's area, then its longer side.
     pub(super) fn cost(&self, layout: &Layout) -> (u64, u64, u32) {
         let [width, height] = self.page_size(layout);
-        (u64::MAX - layout.area, u64::from(width) * u64::from(height), width.max(height))
+        (
+            u64::MAX - layout.area,
+            u64::from(width) * u64::from(height),
+            width.max(height),
+        )
     }
 
     /// The items from the largest down, by one of [`ORDERS`] measures.
     pub(super) fn sorted(&self, order: usize) -> Vec<Item> {
-        let items = (0..).zip(&self.sizes).map(|(index, &[width, height])| Item { width, height, index });
+        let items = (0..)
+            .zip(&self.sizes)
+            .map(|(index, &[width, height])| Item {
+                width,
+                height,
+                index,
+            });
         let mut items: Vec<_> = items
             .map(|item| {
-                if self.rotate && (item.width < item.height) == order.is_multiple_of(2) { item.turned() } else { item }
+                if self.rotate && (item.width < item.height) == order.is_multiple_of(2) {
+                    item.turned()
+                } else {
+                    item
+                }
             })
             .collect();
         items.sort_by_key(|item| {
-            let measure =
-                [item.area(), item.height.into(), (item.width + item.height).into(), item.width.into()][order % ORDERS];
+            let measure = [
+                item.area(),
+                item.height.into(),
+                (item.width + item.height).into(),
+                item.width.into(),
+            ][order % ORDERS];
             std::cmp::Reverse((measure, item.area()))
         });
         items
@@ -111,7 +152,13 @@ impl Problem {
 
     /// The narrowest page that takes every item.
     pub(super) fn least_width(&self) -> u32 {
-        let least = |&[width, height]: &[u32; 2]| if self.rotate { width.min(height) } else { width };
+        let least = |&[width, height]: &[u32; 2]| {
+            if self.rotate {
+                width.min(height)
+            } else {
+                width
+            }
+        };
         self.sizes.iter().map(least).max().unwrap_or(1)
     }
 
@@ -123,9 +170,17 @@ impl Problem {
         }
         let narrowest = f64::from(self.least_width()).max(area / f64::from(tallest));
         let least = narrowest.max((area / 12.0).sqrt());
-        let widest = (area * if self.rotate { 2.0 } else { 12.0 }).sqrt().max(least);
-        let spread = (0..count)
-            .map(|step| least * (widest / least).powf(if count == 1 { 0.7 } else { step as f64 / (count - 1) as f64 }));
+        let widest = (area * if self.rotate { 2.0 } else { 12.0 })
+            .sqrt()
+            .max(least);
+        let spread = (0..count).map(|step| {
+            least
+                * (widest / least).powf(if count == 1 {
+                    0.7
+                } else {
+                    step as f64 / (count - 1) as f64
+                })
+        });
         let round = |width: u32| {
             if self.power_of_two {
                 width.saturating_sub(self.padding).next_power_of_two() + self.padding
@@ -135,8 +190,11 @@ impl Problem {
         };
         // A single column is often the tightest page for sprites of one size.
         let column = (count > 2).then_some(narrowest);
-        let mut widths: Vec<_> =
-            column.into_iter().chain(spread).map(|width| round(width.ceil() as u32).min(most)).collect();
+        let mut widths: Vec<_> = column
+            .into_iter()
+            .chain(spread)
+            .map(|width| round(width.ceil() as u32).min(most))
+            .collect();
         widths.dedup();
         widths
     }

@@ -22,15 +22,23 @@ pub(super) fn work(effort: Effort) -> u64 {
 
 pub(super) fn improve(problem: &Problem, mut best: Layout, work: u64) -> Layout {
     // A few items have few arrangements.
-    let work = work.min((problem.sizes.len() as u64).saturating_pow(4).saturating_mul(work / 50_000));
+    let work = work.min(
+        (problem.sizes.len() as u64)
+            .saturating_pow(4)
+            .saturating_mul(work / 50_000),
+    );
     let affordable = (work / ROUNDS.len() as u64 / best.work.max(1) / 2) as usize;
     let widths = if best.placed.len() < problem.sizes.len() {
         vec![problem.limit[0]]
     } else {
         problem.widths(affordable.clamp(2, ROUNDS[0]) / 2)
     };
-    let count =
-        if widths.len() == 1 { 2 * ORDERS } else { ROUNDS[0] }.min(affordable.max(usize::from(work > best.work) * 2));
+    let count = if widths.len() == 1 {
+        2 * ORDERS
+    } else {
+        ROUNDS[0]
+    }
+    .min(affordable.max(usize::from(work > best.work) * 2));
     let mut climbers: Vec<_> = (0..count)
         .map(|seed| Climber {
             method: [Method::Snug, Method::MaxRects][seed % 2],
@@ -45,12 +53,15 @@ pub(super) fn improve(problem: &Problem, mut best: Layout, work: u64) -> Layout 
     for (round, count) in (1..).zip(ROUNDS) {
         climbers.sort_by_key(|climber| std::cmp::Reverse(climber.fitted));
         climbers.truncate(count);
-        let share = (work * round / ROUNDS.len() as u64).saturating_sub(spent) / climbers.len().max(1) as u64;
-        let found: Vec<_> =
-            climbers.par_iter_mut().filter_map(|climber| climber.climb(problem, &best, share)).collect();
-        best = found
-            .into_iter()
-            .fold(best, |best, found| std::cmp::min_by_key(best, found, |layout| problem.cost(layout)));
+        let share = (work * round / ROUNDS.len() as u64).saturating_sub(spent)
+            / climbers.len().max(1) as u64;
+        let found: Vec<_> = climbers
+            .par_iter_mut()
+            .filter_map(|climber| climber.climb(problem, &best, share))
+            .collect();
+        best = found.into_iter().fold(best, |best, found| {
+            std::cmp::min_by_key(best, found, |layout| problem.cost(layout))
+        });
         spent += climbers.iter().map(|climber| climber.work).sum::<u64>();
     }
     best
@@ -69,7 +80,8 @@ struct Climber {
 impl Climber {
     /// Returns a layout better than `rival`, if it finds one within `work`.
     fn climb(&mut self, problem: &Problem, rival: &Layout, work: u64) -> Option<Layout> {
-        let (mut best, mut layout, mut order) = (None::<Layout>, Layout::default(), self.order.clone());
+        let (mut best, mut layout, mut order) =
+            (None::<Layout>, Layout::default(), self.order.clone());
         let (total, patience) = (problem.area(), 2000 + 200 * order.len());
         let (mut width, mut current, mut stuck_for) = (self.width, 0, 0);
         (self.fitted, self.work) = (0, 0);
@@ -82,10 +94,15 @@ impl Climber {
             {
                 break;
             }
-            self.method.run(&order, [width, height], problem.rotate, &mut layout);
+            self.method
+                .run(&order, [width, height], problem.rotate, &mut layout);
             self.work += layout.work;
             self.fitted = self.fitted.max(layout.area);
-            stuck_for = if layout.area > current { 0 } else { stuck_for + 1 };
+            stuck_for = if layout.area > current {
+                0
+            } else {
+                stuck_for + 1
+            };
             if layout.area >= current || stuck_for > patience {
                 (self.width, current, stuck_for) = (width, layout.area, stuck_for % patience);
                 self.order.copy_from_slice(&order);
@@ -129,5 +146,10 @@ fn height_to_beat(problem: &Problem, rival: &Layout, width: u32) -> u32 {
     }
     let height = ((problem.cost(rival).1 - 1) / u64::from(width - problem.padding))
         .min((problem.limit[1] - problem.padding).into()) as u32;
-    problem.padding + if problem.power_of_two { height.checked_ilog2().map_or(0, |bits| 1 << bits) } else { height }
+    problem.padding
+        + if problem.power_of_two {
+            height.checked_ilog2().map_or(0, |bits| 1 << bits)
+        } else {
+            height
+        }
 }

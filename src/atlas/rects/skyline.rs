@@ -41,9 +41,17 @@ impl Skyline {
     /// `None` once the page is full.
     pub(super) fn lowest(&self, layout: &mut Layout) -> Option<Gap> {
         layout.work += 30 + self.segments.len() as u64;
-        let (index, &Segment { y, width, .. }) =
-            self.segments.iter().enumerate().min_by_key(|(_, segment)| segment.y)?;
-        let rise = |index: usize| self.segments.get(index).map_or(self.height, |segment| segment.y) - y;
+        let (index, &Segment { y, width, .. }) = self
+            .segments
+            .iter()
+            .enumerate()
+            .min_by_key(|(_, segment)| segment.y)?;
+        let rise = |index: usize| {
+            self.segments
+                .get(index)
+                .map_or(self.height, |segment| segment.y)
+                - y
+        };
         (y < self.height).then(|| Gap {
             index,
             width,
@@ -56,11 +64,26 @@ impl Skyline {
     pub(super) fn place(&mut self, gap: Gap, item: Item, at_left: bool, layout: &mut Layout) {
         let (Segment { x, y, width }, mut index) = (self.segments[gap.index], gap.index);
         let rest = width - item.width;
-        let (item_x, rest_x) = if at_left { (x, x + item.width) } else { (x + rest, x) };
+        let (item_x, rest_x) = if at_left {
+            (x, x + item.width)
+        } else {
+            (x + rest, x)
+        };
         layout.place([item_x, y], item);
-        self.segments[index] = Segment { x: item_x, y: y + item.height, width: item.width };
+        self.segments[index] = Segment {
+            x: item_x,
+            y: y + item.height,
+            width: item.width,
+        };
         if rest > 0 {
-            self.segments.insert(index + usize::from(at_left), Segment { x: rest_x, y, width: rest });
+            self.segments.insert(
+                index + usize::from(at_left),
+                Segment {
+                    x: rest_x,
+                    y,
+                    width: rest,
+                },
+            );
             index += usize::from(!at_left);
         }
         self.merge(index);
@@ -74,7 +97,12 @@ impl Skyline {
 
     fn merge(&mut self, index: usize) {
         for right in [index + 1, index] {
-            if right > 0 && self.segments.get(right).is_some_and(|segment| segment.y == self.segments[right - 1].y) {
+            if right > 0
+                && self
+                    .segments
+                    .get(right)
+                    .is_some_and(|segment| segment.y == self.segments[right - 1].y)
+            {
                 self.segments[right - 1].width += self.segments.remove(right).width;
             }
         }
@@ -84,8 +112,17 @@ impl Skyline {
 /// Fills each gap with the first of the items that match the most of its sides, against its taller neighbour.
 pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], rotate: bool, layout: &mut Layout) {
     let (mut skyline, mut waiting) = (Skyline::new(page), items.to_vec());
-    let narrowest =
-        items.iter().map(|item| if rotate { item.width.min(item.height) } else { item.width }).min().unwrap_or(0);
+    let narrowest = items
+        .iter()
+        .map(|item| {
+            if rotate {
+                item.width.min(item.height)
+            } else {
+                item.width
+            }
+        })
+        .min()
+        .unwrap_or(0);
     while !waiting.is_empty()
         && let Some(gap) = skyline.lowest(layout)
     {
@@ -98,14 +135,21 @@ pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], rotate: bool, layout: 
             (false, _) => 1,
         };
         let (mut best, mut best_score) = (None, 0);
-        for (index, &item) in waiting.iter().enumerate().take_while(|_| gap.width >= narrowest) {
+        for (index, &item) in waiting
+            .iter()
+            .enumerate()
+            .take_while(|_| gap.width >= narrowest)
+        {
             layout.work += 2;
             // Once something fits, only an item with a matching side can do better.
             let matches = |side: u32| (side == gap.width) | (side == taller);
             if best_score > 0 && !(matches(item.width) | matches(item.height)) {
                 continue;
             }
-            for item in [item, item.turned()].into_iter().take(1 + usize::from(rotate)) {
+            for item in [item, item.turned()]
+                .into_iter()
+                .take(1 + usize::from(rotate))
+            {
                 if gap.takes(item) && score(item) > best_score {
                     (best, best_score) = (Some((index, item)), score(item));
                 }

@@ -35,7 +35,11 @@ impl Model {
     }
 
     fn channels(self) -> usize {
-        if matches!(self, Self::GreyAlpha | Self::Rgba) { 4 } else { 3 }
+        if matches!(self, Self::GreyAlpha | Self::Rgba) {
+            4
+        } else {
+            3
+        }
     }
 }
 
@@ -50,7 +54,10 @@ pub(super) fn unprofiled_ink([c, m, y, k]: [u8; 4]) -> [u8; 3] {
 }
 
 /// `None` for a profile that is sRGB within rounding, so that such files stay exact.
-pub(super) fn transform(profile: &[u8], model: Model) -> Result<Option<Arc<Transform8BitExecutor>>> {
+pub(super) fn transform(
+    profile: &[u8],
+    model: Model,
+) -> Result<Option<Arc<Transform8BitExecutor>>> {
     let unusable = |cause: moxcms::CmsError| Error::corrupt(cause.to_string());
     let profile = ColorProfile::new_from_slice(profile).map_err(unusable)?;
     let from = match (model, profile.color_space) {
@@ -60,16 +67,36 @@ pub(super) fn transform(profile: &[u8], model: Model) -> Result<Option<Arc<Trans
         (Model::Rgba, DataColorSpace::Rgb) | (Model::Cmyk, DataColorSpace::Cmyk) => Layout::Rgba,
         _ => return Err(Error::corrupt("it is for another colour model")),
     };
-    let to = if model.channels() == 4 { Layout::Rgba } else { Layout::Rgb };
-    let transform = profile.create_transform_8bit(from, &ColorProfile::new_srgb(), to, TransformOptions::default());
+    let to = if model.channels() == 4 {
+        Layout::Rgba
+    } else {
+        Layout::Rgb
+    };
+    let transform = profile.create_transform_8bit(
+        from,
+        &ColorProfile::new_srgb(),
+        to,
+        TransformOptions::default(),
+    );
     let transform = transform.map_err(unusable)?;
 
     let steps = |index: u32| [0, 4, 8, 0].map(|shift| (index >> shift & 15) as u8 * 17);
-    let probe: Vec<u8> = (0..4096).flat_map(|index| steps(index).into_iter().take(model.samples())).collect();
-    let (mut converted, mut plain) = (vec![0; 4096 * model.channels()], vec![0; 4096 * model.channels()]);
-    transform.transform(&probe, &mut converted).map_err(unusable)?;
+    let probe: Vec<u8> = (0..4096)
+        .flat_map(|index| steps(index).into_iter().take(model.samples()))
+        .collect();
+    let (mut converted, mut plain) = (
+        vec![0; 4096 * model.channels()],
+        vec![0; 4096 * model.channels()],
+    );
+    transform
+        .transform(&probe, &mut converted)
+        .map_err(unusable)?;
     without_profile(model, &probe, &mut plain);
-    Ok(converted.iter().zip(&plain).any(|(a, b)| a.abs_diff(*b) > 2).then_some(transform))
+    Ok(converted
+        .iter()
+        .zip(&plain)
+        .any(|(a, b)| a.abs_diff(*b) > 2)
+        .then_some(transform))
 }
 
 /// Returns the number of channels, and rows of RGB or RGBA.
@@ -86,9 +113,9 @@ pub(super) fn to_srgb(
         stored.resize(pixels.len() / model.channels() * model.samples(), 0);
         rows(&mut stored)?;
         match &transform {
-            Some(transform) => {
-                transform.transform(&stored, pixels).map_err(|cause| Error::damaged("colour profile", cause))?
-            }
+            Some(transform) => transform
+                .transform(&stored, pixels)
+                .map_err(|cause| Error::damaged("colour profile", cause))?,
             None => without_profile(model, &stored, pixels),
         }
         Ok(())
@@ -99,8 +126,12 @@ pub(super) fn to_srgb(
 fn without_profile(model: Model, stored: &[u8], pixels: &mut [u8]) {
     let rgb = pixels.as_chunks_mut::<3>().0.iter_mut();
     match model {
-        Model::Grey => rgb.zip(stored).for_each(|(pixel, &grey)| *pixel = [grey; 3]),
-        Model::Cmyk => rgb.zip(stored.as_chunks().0).for_each(|(pixel, &inks)| *pixel = unprofiled_ink(inks)),
+        Model::Grey => rgb
+            .zip(stored)
+            .for_each(|(pixel, &grey)| *pixel = [grey; 3]),
+        Model::Cmyk => rgb
+            .zip(stored.as_chunks().0)
+            .for_each(|(pixel, &inks)| *pixel = unprofiled_ink(inks)),
         Model::GreyAlpha => {
             pixels[..stored.len()].copy_from_slice(stored);
             widen_to_rgba(pixels, stored.len() / 2, 2);

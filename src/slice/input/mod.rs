@@ -19,7 +19,8 @@ use crate::base::text;
 use crate::io::url_of;
 use crate::map::Map;
 
-const MOSAIC_HINT: &str = "name a picture, or a mosaic's files with a pattern like 'parts/map_{x}_{y}.png'";
+const MOSAIC_HINT: &str =
+    "name a picture, or a mosaic's files with a pattern like 'parts/map_{x}_{y}.png'";
 
 /// Fills a whole number of rows, going on from where the last call ended.
 type Rows<'a> = Box<dyn FnMut(&mut [u8]) -> Result<()> + 'a>;
@@ -51,7 +52,10 @@ impl Held {
     }
 
     fn and(self, other: Self) -> Self {
-        Self { bytes: self.bytes.saturating_add(other.bytes), reason: self.reason.or(other.reason) }
+        Self {
+            bytes: self.bytes.saturating_add(other.bytes),
+            reason: self.reason.or(other.reason),
+        }
     }
 }
 
@@ -61,18 +65,26 @@ impl<'a> Input<'a> {
             return mosaic::open(path, max_memory);
         }
         if path.to_string_lossy().contains(['*', '{']) && url_of(path).is_none() && !path.exists() {
-            return Err(Error::new(ErrorKind::NotFound, format!("there is no such file; {MOSAIC_HINT}")))
-                .at(path.display());
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("there is no such file; {MOSAIC_HINT}"),
+            ))
+            .at(path.display());
         }
-        let picture = if url_of(path).is_some() || path.is_dir() { None } else { picture::open(path)? };
+        let picture = if url_of(path).is_some() || path.is_dir() {
+            None
+        } else {
+            picture::open(path)?
+        };
         if let Some(picture) = picture {
             return Ok(picture);
         }
         match Map::open(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound && path.is_dir() => {
-                Err(Error::new(ErrorKind::NotFound, format!("this folder is not a map; {MOSAIC_HINT}")))
-                    .at(path.display())
-            }
+            Err(error) if error.kind() == ErrorKind::NotFound && path.is_dir() => Err(Error::new(
+                ErrorKind::NotFound,
+                format!("this folder is not a map; {MOSAIC_HINT}"),
+            ))
+            .at(path.display()),
             map => Ok(Self::of_map(&map?, path.display().to_string())),
         }
     }
@@ -80,19 +92,40 @@ impl<'a> Input<'a> {
     pub(super) fn of_map(map: &Map, name: String) -> Self {
         let size = map.pyramid().size();
         let mut bands = map.bands(0, Region::new(0, 0, size[0], size[1]));
-        let rows = from_bands(move || Ok(bands.next().transpose()?.unwrap_or_default().into_pixels()));
-        let held = Held { bytes: u64::from(size[0]) * u64::from(map.pyramid().step()) * 4, reason: None };
-        Self { name, size, channels: 4, warnings: Rc::default(), held, rows }
+        let rows =
+            from_bands(move || Ok(bands.next().transpose()?.unwrap_or_default().into_pixels()));
+        let held = Held {
+            bytes: u64::from(size[0]) * u64::from(map.pyramid().step()) * 4,
+            reason: None,
+        };
+        Self {
+            name,
+            size,
+            channels: 4,
+            warnings: Rc::default(),
+            held,
+            rows,
+        }
     }
 
-    pub(super) fn of_rows(size: [u32; 2], mut fill: impl FnMut(u32, &mut [u8]) -> Result<()> + 'a) -> Self {
+    pub(super) fn of_rows(
+        size: [u32; 2],
+        mut fill: impl FnMut(u32, &mut [u8]) -> Result<()> + 'a,
+    ) -> Self {
         let mut next_row = 0;
         let rows = Box::new(move |pixels: &mut [u8]| {
             let first_row = next_row;
             next_row += (pixels.len() / 4 / size[0] as usize) as u32;
             fill(first_row, pixels)
         });
-        Self { name: "the rows".into(), size, channels: 4, warnings: Rc::default(), held: Held::default(), rows }
+        Self {
+            name: "the rows".into(),
+            size,
+            channels: 4,
+            warnings: Rc::default(),
+            held: Held::default(),
+            rows,
+        }
     }
 
     pub(super) fn read(&mut self, rows: &mut [u8]) -> Result<()> {
@@ -107,7 +140,8 @@ impl<'a> Input<'a> {
         }
         let ([width, height], needed, limit) = (self.size, text::bytes(needed), text::bytes(limit));
         let advice = self.held.reason.filter(|_| self.held.bytes > besides);
-        let advice = advice.unwrap_or("a few rows of tiles are held at once: use a smaller --tile-size");
+        let advice =
+            advice.unwrap_or("a few rows of tiles are held at once: use a smaller --tile-size");
         Err(Error::limit(format!(
             "slicing {width}×{height} px needs {needed}, over the limit of {limit}; {advice}, or raise --max-memory"
         )))

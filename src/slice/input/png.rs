@@ -10,9 +10,9 @@ use crate::base::error::{Error, Result};
 
 fn failed(cause: png::DecodingError) -> Error {
     match cause {
-        png::DecodingError::LimitsExceeded => {
-            Error::limit("a row or a chunk of the PNG is over 64 MiB; export it in parts, as a mosaic")
-        }
+        png::DecodingError::LimitsExceeded => Error::limit(
+            "a row or a chunk of the PNG is over 64 MiB; export it in parts, as a mosaic",
+        ),
         cause => Error::damaged("PNG", cause),
     }
 }
@@ -23,10 +23,20 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
     decoder.set_ignore_text_chunk(true);
     let mut reader = decoder.read_info().map_err(failed)?;
     let (color, depth) = reader.output_color_type();
-    let (info, width) = (reader.info(), if depth == png::BitDepth::Sixteen { 2 } else { 1 });
+    let (info, width) = (
+        reader.info(),
+        if depth == png::BitDepth::Sixteen {
+            2
+        } else {
+            1
+        },
+    );
     let size: [u32; 2] = info.size().into();
     let profile = info.icc_profile.as_deref().map(<[u8]>::to_vec);
-    let orientation = info.exif_metadata.as_deref().and_then(Orientation::from_exif_chunk);
+    let orientation = info
+        .exif_metadata
+        .as_deref()
+        .and_then(Orientation::from_exif_chunk);
     let stride = size[0] as usize * color.samples() * width;
 
     let (held, mut rows): (Held, Rows<'_>) = if info.interlaced {
@@ -36,7 +46,10 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
             Ok(pixels)
         };
         let reason = "an interlaced PNG is decoded whole: save it without interlacing";
-        (Held::whole(size, color.samples() * width, reason), from_bands(whole))
+        (
+            Held::whole(size, color.samples() * width, reason),
+            from_bands(whole),
+        )
     } else {
         let stream = move |pixels: &mut [u8]| {
             pixels.chunks_mut(stride).try_for_each(|row| {
@@ -61,5 +74,12 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
             Ok(())
         });
     }
-    Ok(Stored { size, model: Model::of_samples(color.samples()), profile, orientation, held, rows })
+    Ok(Stored {
+        size,
+        model: Model::of_samples(color.samples()),
+        profile,
+        orientation,
+        held,
+        rows,
+    })
 }

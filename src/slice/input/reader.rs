@@ -14,13 +14,19 @@ pub(super) struct Reader {
 impl Reader {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        Ok(Self { length: file.metadata()?.len(), file: BufReader::with_capacity(1 << 16, file), position: 0 })
+        Ok(Self {
+            length: file.metadata()?.len(),
+            file: BufReader::with_capacity(1 << 16, file),
+            position: 0,
+        })
     }
 }
 
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.read(buffer).inspect(|&length| self.position += length as u64)
+        self.file
+            .read(buffer)
+            .inspect(|&length| self.position += length as u64)
     }
 }
 

@@ -21,13 +21,22 @@ fn decoded(
 ) -> Stored {
     let mut decode = Some(decode);
     let rows = from_bands(move || {
-        let Some(decode) = decode.take() else { return Ok(Vec::new()) };
+        let Some(decode) = decode.take() else {
+            return Ok(Vec::new());
+        };
         let mut pixels = vec![0; size[0] as usize * size[1] as usize * samples];
         decode(&mut pixels)?;
         Ok(pixels)
     });
     let held = Held::whole(size, samples * copies, REASON);
-    Stored { size, model: Model::of_samples(samples), profile: None, orientation: None, held, rows }
+    Stored {
+        size,
+        model: Model::of_samples(samples),
+        profile: None,
+        orientation: None,
+        held,
+        rows,
+    }
 }
 
 pub(super) fn webp(file: Reader) -> Result<Stored> {
@@ -36,23 +45,32 @@ pub(super) fn webp(file: Reader) -> Result<Stored> {
     let mut decoder = image_webp::WebPDecoder::new(file).map_err(damaged)?;
     decoder.set_memory_limit(usize::try_from(length).unwrap_or(usize::MAX));
     let profile = decoder.icc_profile().map_err(damaged)?;
-    let orientation = decoder
-        .exif_metadata()
-        .map_err(damaged)?
-        .and_then(|exif| Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif)));
-    let (size, samples) = (decoder.dimensions().into(), if decoder.has_alpha() { 4 } else { 3 });
+    let orientation = decoder.exif_metadata().map_err(damaged)?.and_then(|exif| {
+        Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif))
+    });
+    let (size, samples) = (
+        decoder.dimensions().into(),
+        if decoder.has_alpha() { 4 } else { 3 },
+    );
     Ok(Stored {
         profile,
         orientation,
-        ..decoded(size, samples, 3, move |pixels| decoder.read_image(pixels).map_err(damaged))
+        ..decoded(size, samples, 3, move |pixels| {
+            decoder.read_image(pixels).map_err(damaged)
+        })
     })
 }
 
 pub(super) fn qoi(file: Reader) -> Result<Stored> {
     let damaged = |cause| Error::damaged("QOI", cause);
     let mut decoder = qoi::Decoder::from_stream(file).map_err(damaged)?;
-    let (size, samples) = ([decoder.header().width, decoder.header().height], decoder.channels().as_u8().into());
-    Ok(decoded(size, samples, 1, move |pixels| decoder.decode_to_buf(pixels).map(drop).map_err(damaged)))
+    let (size, samples) = (
+        [decoder.header().width, decoder.header().height],
+        decoder.channels().as_u8().into(),
+    );
+    Ok(decoded(size, samples, 1, move |pixels| {
+        decoder.decode_to_buf(pixels).map(drop).map_err(damaged)
+    }))
 }
 
 pub(super) fn bmp(file: Reader) -> Result<Stored> {
@@ -75,6 +93,14 @@ fn through_image(
     let damaged = move |cause| Error::damaged(format, cause);
     let mut decoder = decoder.map_err(damaged)?;
     let profile = decoder.icc_profile().map_err(damaged)?;
-    let (size, samples) = (decoder.dimensions().into(), decoder.color_type().channel_count().into());
-    Ok(Stored { profile, ..decoded(size, samples, copies, move |pixels| decoder.read_image(pixels).map_err(damaged)) })
+    let (size, samples) = (
+        decoder.dimensions().into(),
+        decoder.color_type().channel_count().into(),
+    );
+    Ok(Stored {
+        profile,
+        ..decoded(size, samples, copies, move |pixels| {
+            decoder.read_image(pixels).map_err(damaged)
+        })
+    })
 }

@@ -34,22 +34,36 @@ struct Record {
 fn failed(error: PmtError) -> Error {
     match error {
         PmtError::Reading(error) => error.into(),
-        other => Error::limit(format!("the archive cannot be written ({other}); slice to a folder")),
+        other => Error::limit(format!(
+            "the archive cannot be written ({other}); slice to a folder"
+        )),
     }
 }
 
 impl ArchiveWriter {
     pub(super) fn new(scratch: &Path) -> io::Result<Self> {
         let file = BufWriter::with_capacity(1 << 16, File::create_new(scratch.join("tiles"))?);
-        Ok(Self(Mutex::new(Spill { file, length: 0, records: Vec::new() })))
+        Ok(Self(Mutex::new(Spill {
+            file,
+            length: 0,
+            records: Vec::new(),
+        })))
     }
 
     pub(super) fn put(&self, zoom: u8, tile: TileId, bytes: &[u8], hash: u128) -> Result<()> {
-        let id = TileCoord::new(zoom, tile.column, tile.row).map_err(failed)?.into();
+        let id = TileCoord::new(zoom, tile.column, tile.row)
+            .map_err(failed)?
+            .into();
         let spill = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         spill.file.write_all(bytes)?;
         let hash = [hash as u64, (hash >> 64) as u64];
-        spill.records.push(Record { id, hash, offset: spill.length, length: bytes.len() as u32, repeated: false });
+        spill.records.push(Record {
+            id,
+            hash,
+            offset: spill.length,
+            length: bytes.len() as u32,
+            repeated: false,
+        });
         spill.length += bytes.len() as u64;
         Ok(())
     }
@@ -63,12 +77,19 @@ impl ArchiveWriter {
         metadata: String,
         cancel: &Cancel,
     ) -> Result<u64> {
-        let Spill { file, mut records, .. } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Spill {
+            file, mut records, ..
+        } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut spilled = file.into_inner().map_err(io::IntoInnerError::into_error)?;
         records.sort_unstable_by_key(|record| record.hash);
-        for equal in records.chunk_by_mut(|a, b| a.hash == b.hash).filter(|equal| equal.len() > 1) {
+        for equal in records
+            .chunk_by_mut(|a, b| a.hash == b.hash)
+            .filter(|equal| equal.len() > 1)
+        {
             let offset = equal[0].offset;
-            equal.iter_mut().for_each(|record| (record.offset, record.repeated) = (offset, true));
+            equal
+                .iter_mut()
+                .for_each(|record| (record.offset, record.repeated) = (offset, true));
         }
         records.sort_unstable_by_key(|record| record.id.value());
 
@@ -79,15 +100,31 @@ impl ArchiveWriter {
             TileFormat::Qoi => TileType::Unknown,
         };
         let file = File::create(path)?;
-        let options = PmTilesWriter::new(tile_type).tile_compression(Compression::None).min_zoom(0).max_zoom(deepest);
-        let mut writer = options.metadata(metadata).dedup_by_key().create(&file).map_err(failed)?;
+        let options = PmTilesWriter::new(tile_type)
+            .tile_compression(Compression::None)
+            .min_zoom(0)
+            .max_zoom(deepest);
+        let mut writer = options
+            .metadata(metadata)
+            .dedup_by_key()
+            .create(&file)
+            .map_err(failed)?;
         let mut bytes = Vec::new();
-        for Record { id, offset, length, repeated, .. } in records {
+        for Record {
+            id,
+            offset,
+            length,
+            repeated,
+            ..
+        } in records
+        {
             cancel.check()?;
             bytes.resize(length as usize, 0);
             spilled.seek(SeekFrom::Start(offset))?;
             spilled.read_exact(&mut bytes)?;
-            writer.add_tile(id.into(), &bytes, repeated.then_some(offset)).map_err(failed)?;
+            writer
+                .add_tile(id.into(), &bytes, repeated.then_some(offset))
+                .map_err(failed)?;
         }
         writer.finalize().map_err(failed)?;
         Ok(file.metadata()?.len())

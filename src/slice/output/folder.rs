@@ -19,7 +19,13 @@ pub(super) struct FolderWriter {
 impl FolderWriter {
     pub(super) fn new(old: &Path, new: PathBuf) -> io::Result<Self> {
         fs::create_dir(&new)?;
-        Ok(Self { old: old.to_owned(), has_old: old.is_dir(), new, bytes: 0.into(), unchanged: 0.into() })
+        Ok(Self {
+            old: old.to_owned(),
+            has_old: old.is_dir(),
+            new,
+            bytes: 0.into(),
+            unchanged: 0.into(),
+        })
     }
 
     pub(super) fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
@@ -31,7 +37,8 @@ impl FolderWriter {
             }
             written => written,
         };
-        self.unchanged.fetch_add(kept.at(old.display())?.into(), Relaxed);
+        self.unchanged
+            .fetch_add(kept.at(old.display())?.into(), Relaxed);
         self.bytes.fetch_add(bytes.len() as u64, Relaxed);
         Ok(())
     }
@@ -48,7 +55,9 @@ impl FolderWriter {
         let mut visited = Vec::new();
         while let Some(folder) = folders.pop() {
             let place = self.old.join(&folder);
-            let entries = fs::read_dir(&place).and_then(Iterator::collect::<io::Result<Vec<_>>>).at(place.display())?;
+            let entries = fs::read_dir(&place)
+                .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+                .at(place.display())?;
             if entries.is_empty() {
                 fs::create_dir_all(self.new.join(&folder)).at(place.display())?;
             }
@@ -60,14 +69,21 @@ impl FolderWriter {
                     continue;
                 }
                 let replaced = to.exists();
-                if is_old_map(&name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), replaced) {
+                if is_old_map(
+                    &name
+                        .to_string_lossy()
+                        .replace(std::path::MAIN_SEPARATOR, "/"),
+                    replaced,
+                ) {
                     continue;
                 }
                 if replaced {
                     let message = "this file is not part of the old map, and the new one needs its name; move it away";
                     return Err(Error::new(ErrorKind::Refused, message)).at(from.display());
                 }
-                fs::create_dir_all(self.new.join(&folder)).and_then(|()| carry(&from, &to, kind)).at(from.display())?;
+                fs::create_dir_all(self.new.join(&folder))
+                    .and_then(|()| carry(&from, &to, kind))
+                    .at(from.display())?;
             }
             visited.push(folder);
         }
@@ -82,9 +98,14 @@ impl FolderWriter {
 
 /// Writes `new`, or makes it a second name of `old` if that has these bytes. Returns whether it did the latter.
 pub(super) fn write_or_keep(old: Option<&PathBuf>, new: &Path, bytes: &[u8]) -> io::Result<bool> {
-    let same_length =
-        |old: &&PathBuf| old.symlink_metadata().is_ok_and(|facts| facts.is_file() && facts.len() == bytes.len() as u64);
-    match old.filter(same_length).filter(|old| fs::read(old).is_ok_and(|stored| stored == bytes)) {
+    let same_length = |old: &&PathBuf| {
+        old.symlink_metadata()
+            .is_ok_and(|facts| facts.is_file() && facts.len() == bytes.len() as u64)
+    };
+    match old
+        .filter(same_length)
+        .filter(|old| fs::read(old).is_ok_and(|stored| stored == bytes))
+    {
         Some(old) => keep(old, new).map(|()| true),
         None => fs::write(new, bytes).map(|()| false),
     }
@@ -95,5 +116,9 @@ fn carry(from: &Path, to: &Path, kind: fs::FileType) -> io::Result<()> {
     if kind.is_symlink() {
         return std::os::unix::fs::symlink(fs::read_link(from)?, to);
     }
-    if kind.is_file() { keep(from, to) } else { fs::hard_link(from, to) }
+    if kind.is_file() {
+        keep(from, to)
+    } else {
+        fs::hard_link(from, to)
+    }
 }

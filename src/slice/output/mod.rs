@@ -39,14 +39,25 @@ enum Writer {
 impl Claim {
     pub(super) fn start(self, pyramid: Pyramid, format: TileFormat) -> Result<Output> {
         let writer = match self.target.tiles() {
-            Some(tiles) => Writer::Folder(FolderWriter::new(&tiles, self.staged(&tiles)).at(tiles.display())?),
-            None => Writer::Archive(ArchiveWriter::new(&self.staging.scratch()).at(self.target.path.display())?),
+            Some(tiles) => {
+                Writer::Folder(FolderWriter::new(&tiles, self.staged(&tiles)).at(tiles.display())?)
+            }
+            None => Writer::Archive(
+                ArchiveWriter::new(&self.staging.scratch()).at(self.target.path.display())?,
+            ),
         };
-        Ok(Output { writer, pyramid, format, claim: self })
+        Ok(Output {
+            writer,
+            pyramid,
+            format,
+            claim: self,
+        })
     }
 
     fn staged(&self, path: &Path) -> PathBuf {
-        self.staging.fresh().join(path.file_name().unwrap_or_default())
+        self.staging
+            .fresh()
+            .join(path.file_name().unwrap_or_default())
     }
 }
 
@@ -54,37 +65,68 @@ impl Output {
     pub(super) fn claim(path: &Path, layout: Layout) -> Result<Claim> {
         let target = Target::resolve(path, layout)?;
         let staging = Staging::begin(&target.path)?;
-        Ok(Claim { old: target.old_map()?, target, staging })
+        Ok(Claim {
+            old: target.old_map()?,
+            target,
+            staging,
+        })
     }
 
     /// `hash` is that of `bytes`.
     pub(super) fn put(&self, tile: TileId, bytes: &[u8], hash: u128) -> Result<()> {
         let (target, deepest) = (&self.claim.target, self.pyramid.levels() - 1);
         match &self.writer {
-            Writer::Folder(folder) => {
-                folder.put(&target.layout.tile_name(&self.pyramid, deepest, tile, self.format.extension()), bytes)
-            }
-            Writer::Archive(archive) => archive.put(deepest - tile.level, tile, bytes, hash).at(target.path.display()),
+            Writer::Folder(folder) => folder.put(
+                &target
+                    .layout
+                    .tile_name(&self.pyramid, deepest, tile, self.format.extension()),
+                bytes,
+            ),
+            Writer::Archive(archive) => archive
+                .put(deepest - tile.level, tile, bytes, hash)
+                .at(target.path.display()),
         }
     }
 
     /// Describes the map and swaps it in. Returns its size and the number of unchanged tiles.
     pub(super) fn finish(self, manifest: &Manifest, cancel: &Cancel) -> Result<(u64, u64)> {
-        let Self { writer, pyramid, format, claim } = self;
+        let Self {
+            writer,
+            pyramid,
+            format,
+            claim,
+        } = self;
         let path = &claim.target.path;
-        let json = serde_json::to_string_pretty(manifest).map_err(|cause| Error::usage(cause.to_string()))? + "\n";
+        let json = serde_json::to_string_pretty(manifest)
+            .map_err(|cause| Error::usage(cause.to_string()))?
+            + "\n";
         let totals = match writer {
             Writer::Archive(archive) => (
-                archive.finish(&claim.staged(path), format, pyramid.levels() - 1, json, cancel).at(path.display())?,
+                archive
+                    .finish(
+                        &claim.staged(path),
+                        format,
+                        pyramid.levels() - 1,
+                        json,
+                        cancel,
+                    )
+                    .at(path.display())?,
                 0,
             ),
             Writer::Folder(folder) => {
                 let totals = folder.totals();
                 let deep_zoom = claim.target.layout == Layout::DeepZoom;
                 if deep_zoom {
-                    let (extension, content_id) = (format.extension().to_owned(), manifest.content_id.clone());
-                    let xml = Descriptor { pyramid, extension, content_id }.to_xml();
-                    folder::write_or_keep(Some(path), &claim.staged(path), xml.as_bytes()).at(path.display())?;
+                    let (extension, content_id) =
+                        (format.extension().to_owned(), manifest.content_id.clone());
+                    let xml = Descriptor {
+                        pyramid,
+                        extension,
+                        content_id,
+                    }
+                    .to_xml();
+                    folder::write_or_keep(Some(path), &claim.staged(path), xml.as_bytes())
+                        .at(path.display())?;
                 } else {
                     folder.put(MANIFEST, json.as_bytes())?;
                 }

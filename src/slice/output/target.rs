@@ -22,25 +22,40 @@ fn refused<T>(path: &Path, message: &str) -> Result<T> {
 
 /// A Deep Zoom descriptor needs its extension.
 pub(in crate::slice) fn full_name(given: &Path, layout: Layout) -> PathBuf {
-    let has_it = given.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dzi"));
-    if layout == Layout::DeepZoom && !has_it { given.with_added_extension("dzi") } else { given.to_owned() }
+    let has_it = given
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("dzi"));
+    if layout == Layout::DeepZoom && !has_it {
+        given.with_added_extension("dzi")
+    } else {
+        given.to_owned()
+    }
 }
 
 impl Target {
     pub(super) fn resolve(given: &Path, layout: Layout) -> Result<Self> {
         if url_of(given).is_some() || given.as_os_str().is_empty() {
-            return Err(Error::usage(format!("\"{}\" cannot be written; give a path on disk", given.display())));
+            return Err(Error::usage(format!(
+                "\"{}\" cannot be written; give a path on disk",
+                given.display()
+            )));
         }
         let mut path: PathBuf = given.components().collect();
         if let Ok(real) = path.canonicalize() {
-            if std::env::current_dir().and_then(fs::canonicalize).is_ok_and(|here| here.starts_with(&real)) {
+            if std::env::current_dir()
+                .and_then(fs::canonicalize)
+                .is_ok_and(|here| here.starts_with(&real))
+            {
                 return refused(
                     given,
                     "a map's folder is replaced whole, so it cannot be the current one; name a new folder",
                 );
             }
             if is_mount_point(&real) {
-                return refused(given, "a mount point cannot be replaced; name a folder inside it");
+                return refused(
+                    given,
+                    "a mount point cannot be replaced; name a folder inside it",
+                );
             }
             if path.is_symlink() || path.file_name().is_none() {
                 path = real;
@@ -69,30 +84,48 @@ impl Target {
             Layout::DeepZoom => (self.path.clone(), b"TileSize"),
             _ => (self.path.join(MANIFEST), b"\"vastmap\""),
         };
-        let start = Store::around(&description).and_then(|(store, name)| store.head(&name, 4096)).unwrap_or_default();
+        let start = Store::around(&description)
+            .and_then(|(store, name)| store.head(&name, 4096))
+            .unwrap_or_default();
         let marked = start.windows(mark.len()).any(|window| window == mark);
         let paths = [Some(self.path.clone()), self.tiles()];
-        let Some(taken) = paths.iter().flatten().find(|path| !self.is_free(path)) else { return Ok(None) };
+        let Some(taken) = paths.iter().flatten().find(|path| !self.is_free(path)) else {
+            return Ok(None);
+        };
         match Map::open(&self.path) {
             Ok(map) if marked => Ok(Some(map)),
             // Another tool's tiles, unless a stranger's map.json would be lost with them.
-            Ok(map) if map.layout() == Some(self.layout) && (description == self.path || !description.exists()) => {
+            Ok(map)
+                if map.layout() == Some(self.layout)
+                    && (description == self.path || !description.exists()) =>
+            {
                 Ok(Some(map))
             }
-            Err(error) if marked && matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Limit) => Ok(None),
+            Err(error)
+                if marked && matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Limit) =>
+            {
+                Ok(None)
+            }
             Err(error) if marked => Err(error),
             _ => refused(
                 taken,
-                &format!("this is neither empty nor a map in the {} layout; choose another output", self.layout),
+                &format!(
+                    "this is neither empty nor a map in the {} layout; choose another output",
+                    self.layout
+                ),
             ),
         }
     }
 
     fn is_free(&self, path: &Path) -> bool {
-        let Ok(facts) = path.symlink_metadata() else { return true };
+        let Ok(facts) = path.symlink_metadata() else {
+            return true;
+        };
         if self.tiles().as_deref() == Some(path) {
-            let is_clutter = |entry: fs::DirEntry| CLUTTER.iter().any(|name| entry.file_name() == *name);
-            fs::read_dir(path).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_clutter)))
+            let is_clutter =
+                |entry: fs::DirEntry| CLUTTER.iter().any(|name| entry.file_name() == *name);
+            fs::read_dir(path)
+                .is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_clutter)))
         } else {
             facts.is_file() && facts.len() == 0
         }
@@ -101,8 +134,15 @@ impl Target {
 
 #[cfg(unix)]
 fn is_mount_point(path: &Path) -> bool {
-    let device = |path: &Path| fs::metadata(path).ok().map(|facts| std::os::unix::fs::MetadataExt::dev(&facts));
-    path.is_dir() && path.parent().is_none_or(|parent| device(parent) != device(path))
+    let device = |path: &Path| {
+        fs::metadata(path)
+            .ok()
+            .map(|facts| std::os::unix::fs::MetadataExt::dev(&facts))
+    };
+    path.is_dir()
+        && path
+            .parent()
+            .is_none_or(|parent| device(parent) != device(path))
 }
 
 #[cfg(not(unix))]

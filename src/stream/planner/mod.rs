@@ -55,7 +55,13 @@ impl Plan {
         self.room = budget.saturating_sub(feeds.iter().map(Feed::tile_bytes).max().unwrap_or(0));
         for feed in feeds {
             if let Some(key) = feed.top() {
-                self.add(Want { key, urgency: urgency::TOP }, feed.tile_bytes());
+                self.add(
+                    Want {
+                        key,
+                        urgency: urgency::TOP,
+                    },
+                    feed.tile_bytes(),
+                );
             }
         }
         levels::choose(layers, self.room);
@@ -85,7 +91,10 @@ impl Plan {
             self.add_view(layer, urgency::PINNED, 0.01);
         }
         let mut candidates = std::mem::take(&mut self.candidates);
-        for layer in layers.iter().filter(|layer| !layer.hidden && layer.view.is_usable()) {
+        for layer in layers
+            .iter()
+            .filter(|layer| !layer.hidden && layer.view.is_usable())
+        {
             let bytes = layer.tile_bytes();
             let mut offer = |tile, urgency| {
                 let key = layer.key(tile);
@@ -93,15 +102,26 @@ impl Plan {
                     candidates.push((Want { key, urgency }, bytes));
                 }
             };
-            for tile in layer.visible.iter().take_while(|_| !layer.sharp).filter(|&tile| has_failed(layer.key(tile))) {
-                let mut ancestors = (1..layer.pyramid.levels() - tile.level).map(|up| tile.ancestor(up));
-                if let Some(ancestor) = ancestors.find(|&ancestor| !has_failed(layer.key(ancestor))) {
+            for tile in layer
+                .visible
+                .iter()
+                .take_while(|_| !layer.sharp)
+                .filter(|&tile| has_failed(layer.key(tile)))
+            {
+                let mut ancestors =
+                    (1..layer.pyramid.levels() - tile.level).map(|up| tile.ancestor(up));
+                if let Some(ancestor) = ancestors.find(|&ancestor| !has_failed(layer.key(ancestor)))
+                {
                     offer(ancestor, urgency::STAND_IN);
                 }
             }
             if prefetch {
-                let latency = feeds.iter().find(|feed| feed.id == layer.feed).map_or(0.0, |feed| feed.latency);
-                let most = (self.room / bytes).min(MAX_CELLS as u64) as usize + layer.visible.len() as usize;
+                let latency = feeds
+                    .iter()
+                    .find(|feed| feed.id == layer.feed)
+                    .map_or(0.0, |feed| feed.latency);
+                let most = (self.room / bytes).min(MAX_CELLS as u64) as usize
+                    + layer.visible.len() as usize;
                 prediction::predict(layer, latency, 2 * most + 16, &mut offer);
             }
         }
@@ -116,7 +136,13 @@ impl Plan {
         let count = layer.visible.len() as f32;
         for (tile, distance) in layer.visible.with_distances() {
             let urgency = urgency + spread * distance / (distance + count);
-            self.add(Want { key: layer.key(tile), urgency }, layer.tile_bytes());
+            self.add(
+                Want {
+                    key: layer.key(tile),
+                    urgency,
+                },
+                layer.tile_bytes(),
+            );
         }
     }
 

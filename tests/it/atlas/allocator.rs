@@ -6,7 +6,10 @@ use crate::support::noise;
 
 #[test]
 fn random_inserts_and_removes_never_overlap_and_the_dirty_regions_keep_a_copy_true() {
-    let (mut random, mut atlas) = (fastrand::Rng::with_seed(1), Allocator::new([128, 96]).padding(1).max_pages(3));
+    let (mut random, mut atlas) = (
+        fastrand::Rng::with_seed(1),
+        Allocator::new([128, 96]).padding(1).max_pages(3),
+    );
     let (mut live, mut copies, mut refusals) = (Vec::new(), vec![noise(128, 96, true, 0); 3], 0);
     for step in 0..3000 {
         if random.u8(..5) < 3 {
@@ -15,7 +18,8 @@ fn random_inserts_and_removes_never_overlap_and_the_dirty_regions_keep_a_copy_tr
                 Ok(id) => {
                     let new = atlas.get(id).unwrap();
                     let mut others = live.iter().map(|(id, _)| atlas.get(*id).unwrap());
-                    assert!(others.all(|other| other.page() != new.page() || apart(other.region(), new.region(), 1)));
+                    assert!(others.all(|other| other.page() != new.page()
+                        || apart(other.region(), new.region(), 1)));
                     live.push((id, image));
                 }
                 Err(error) => refusals += usize::from(error.kind() == ErrorKind::Limit),

@@ -8,7 +8,9 @@ use vastmap::{Image, Region};
 /// What lies under full transparency does not count.
 fn visible(picture: &Image) -> Image {
     Image::from_fn(picture.width(), picture.height(), |x, y| {
-        Some(picture.pixel(x, y)).filter(|pixel| pixel[3] > 0).unwrap_or_default()
+        Some(picture.pixel(x, y))
+            .filter(|pixel| pixel[3] > 0)
+            .unwrap_or_default()
     })
 }
 

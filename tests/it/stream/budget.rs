@@ -8,31 +8,65 @@ use crate::support::{LONG, map_of, marked, marked_map};
 #[test]
 fn a_budget_below_the_top_tile_and_one_load_is_refused_with_the_minimum() {
     let map = marked_map(4096, 4096, 256);
-    let error = manual::<()>().budget(500_000).build().add(&map).unwrap_err();
-    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("524288"), "{error}");
+    let error = manual::<()>()
+        .budget(500_000)
+        .build()
+        .add(&map)
+        .unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Limit && error.to_string().contains("524288"),
+        "{error}"
+    );
 
-    let (mut streamer, layer) = showing(manual().budget(524_288), &map, View::new([900.0; 2], 1.0, [960, 640]));
+    let (mut streamer, layer) = showing(
+        manual().budget(524_288),
+        &map,
+        View::new([900.0; 2], 1.0, [960, 640]),
+    );
     run(&mut streamer, 3);
-    assert!(!streamer.status(layer).blank && streamer.set_budget(1000).is_err() && streamer.stats().budget == 524_288);
+    assert!(
+        !streamer.status(layer).blank
+            && streamer.set_budget(1000).is_err()
+            && streamer.stats().budget == 524_288
+    );
 }
 
 #[test]
 fn a_view_too_large_coarsens_and_stops_loading() {
-    let (mut streamer, layer) =
-        showing(manual().budget(40 * TILE), &marked_map(1024, 1024, 16), View::new([500.0; 2], 1.0, [128, 128]));
+    let (mut streamer, layer) = showing(
+        manual().budget(40 * TILE),
+        &marked_map(1024, 1024, 16),
+        View::new([500.0; 2], 1.0, [128, 128]),
+    );
     run(&mut streamer, 30);
     let (stats, status) = (streamer.stats(), streamer.status(layer));
-    assert!(stats.coarsened && stats.prefetch_limited && status.level == 1 && !status.blank && !status.sharp);
+    assert!(
+        stats.coarsened
+            && stats.prefetch_limited
+            && status.level == 1
+            && !status.blank
+            && !status.sharp
+    );
     run(&mut streamer, 100);
     assert_eq!(streamer.stats(), stats);
-    assert_eq!(streamer.wait(layer, LONG, |tile| tile.id()).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(
+        streamer
+            .wait(layer, LONG, |tile| tile.id())
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Limit
+    );
 }
 
 #[test]
 fn a_view_that_only_sometimes_fits_does_not_thrash() {
     // 5×5 tiles fit, and 6×5 do not.
     let view = |frame: u32| View::new([100.0 + f64::from(frame), 104.0], 1.0, [70, 70]);
-    let (mut streamer, layer) = showing(manual().budget(29 * TILE), &marked_map(1024, 1024, 16), view(0));
+    let (mut streamer, layer) = showing(
+        manual().budget(29 * TILE),
+        &marked_map(1024, 1024, 16),
+        view(0),
+    );
     let mut levels: Vec<_> = (0..300)
         .map(|frame| {
             streamer.set_view(layer, view(frame));
@@ -49,7 +83,11 @@ fn a_view_that_only_sometimes_fits_does_not_thrash() {
 
 #[test]
 fn the_next_update_meets_a_lowered_budget() {
-    let (mut streamer, layer) = showing(manual(), &marked_map(1024, 1024, 16), View::new([500.0; 2], 1.0, [128, 128]));
+    let (mut streamer, layer) = showing(
+        manual(),
+        &marked_map(1024, 1024, 16),
+        View::new([500.0; 2], 1.0, [128, 128]),
+    );
     run(&mut streamer, 10);
     assert!(streamer.stats().bytes > 100 * TILE);
     streamer.set_budget(12 * TILE).unwrap();
@@ -60,11 +98,20 @@ fn the_next_update_meets_a_lowered_budget() {
 #[test]
 fn unwanted_tiles_go_after_the_stale_time_or_when_asked() {
     let builder = manual().prefetch(false).stale_after(Duration::from_secs(1));
-    let (mut streamer, layer) = showing(builder, &marked_map(1024, 1024, 16), View::new([8.0; 2], 1.0, [8, 8]));
+    let (mut streamer, layer) = showing(
+        builder,
+        &marked_map(1024, 1024, 16),
+        View::new([8.0; 2], 1.0, [8, 8]),
+    );
     run(&mut streamer, 3);
     streamer.set_view(layer, View::new([408.0; 2], 1.0, [8, 8]));
     run(&mut streamer, 58);
-    assert!(streamer.stats().tiles == 3 && streamer.next_update().is_some_and(|time| time.as_millis() == 49));
+    assert!(
+        streamer.stats().tiles == 3
+            && streamer
+                .next_update()
+                .is_some_and(|time| time.as_millis() == 49)
+    );
     run(&mut streamer, 4);
     assert_eq!((streamer.stats().tiles, streamer.next_update()), (2, None));
 
@@ -78,7 +125,11 @@ fn unwanted_tiles_go_after_the_stale_time_or_when_asked() {
 #[test]
 fn the_least_recently_wanted_tile_is_evicted_first() {
     let spot = |index: u32| View::new([f64::from(index * 64 + 8), 8.0], 1.0, [8, 8]);
-    let (mut streamer, layer) = showing(manual().prefetch(false).budget(6 * TILE), &marked_map(1024, 16, 16), spot(0));
+    let (mut streamer, layer) = showing(
+        manual().prefetch(false).budget(6 * TILE),
+        &marked_map(1024, 16, 16),
+        spot(0),
+    );
     for index in [0, 1, 2, 3, 0, 4] {
         streamer.set_view(layer, spot(index));
         run(&mut streamer, 2);
@@ -94,12 +145,22 @@ fn the_least_recently_wanted_tile_is_evicted_first() {
 
 #[test]
 fn a_map_without_a_pyramid_keeps_the_budget_and_says_that_it_is_blank() {
-    let map = map_of(Pyramid::new(512, 512, 16).unwrap().with_levels(1), |tile, _| Ok(marked(tile, 16)));
-    let (mut streamer, layer) = showing(manual().budget(50 * TILE), &map, View::fit([512; 2], [64; 2]));
+    let map = map_of(
+        Pyramid::new(512, 512, 16).unwrap().with_levels(1),
+        |tile, _| Ok(marked(tile, 16)),
+    );
+    let (mut streamer, layer) = showing(
+        manual().budget(50 * TILE),
+        &map,
+        View::fit([512; 2], [64; 2]),
+    );
     run(&mut streamer, 30);
     let status = streamer.status(layer);
     assert!(status.blank && !status.has_fallback && streamer.stats().peak_bytes <= 50 * TILE);
-    assert_eq!((streamer.quads(layer).count(), streamer.stats().loading), (49, 0));
+    assert_eq!(
+        (streamer.quads(layer).count(), streamer.stats().loading),
+        (49, 0)
+    );
 }
 
 #[cfg(feature = "slice")]
@@ -108,19 +169,32 @@ fn a_map_without_a_pyramid_keeps_the_budget_and_says_that_it_is_blank() {
 fn the_relief_map_scrolls_corner_to_corner_in_a_quarter_of_its_size() {
     use vastmap::{Compositor, Image, Region, Slicer, Streamer, Texture};
 
-    let relief =
-        Image::open(crate::support::corpus("maps/shadedrelief.jpg")).unwrap().crop(Region::new(4200, 500, 4096, 4096));
+    let relief = Image::open(crate::support::corpus("maps/shadedrelief.jpg"))
+        .unwrap()
+        .crop(Region::new(4200, 500, 4096, 4096));
     let folder = tempfile::tempdir().unwrap();
     let map = crate::support::slice(&Slicer::new(), &relief, &folder.path().join("m")).unwrap();
     let mut streamer = Streamer::builder().budget(16 << 20).build();
     let layer = streamer.add(&map).unwrap();
     for stop in 0..=32 {
         let seen = Region::new(stop * 98, stop * 108, 960, 640);
-        streamer.set_view(layer, View::new([f64::from(seen.x + 480), f64::from(seen.y + 320)], 1.0, [960, 640]));
+        streamer.set_view(
+            layer,
+            View::new(
+                [f64::from(seen.x + 480), f64::from(seen.y + 320)],
+                1.0,
+                [960, 640],
+            ),
+        );
         streamer.wait(layer, LONG, Texture::new).unwrap();
         let mut frame = Image::new(960, 640);
-        Compositor::new().draw(streamer.patches(layer), frame.pixels_mut()).unwrap();
+        Compositor::new()
+            .draw(streamer.patches(layer), frame.pixels_mut())
+            .unwrap();
         assert!(frame == relief.crop(seen));
     }
-    assert!(streamer.stats().peak_bytes <= 16 << 20 && streamer.stats().evictions > 40, "{streamer:?}");
+    assert!(
+        streamer.stats().peak_bytes <= 16 << 20 && streamer.stats().evictions > 40,
+        "{streamer:?}"
+    );
 }

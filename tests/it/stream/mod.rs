@@ -6,7 +6,10 @@ mod simulation;
 use std::rc::Rc;
 use std::time::Duration;
 
-use vastmap::{Alpha, Image, LayerId, Map, Pyramid, Streamer, StreamerBuilder, TileData, TileId, TileState, View};
+use vastmap::{
+    Alpha, Image, LayerId, Map, Pyramid, Streamer, StreamerBuilder, TileData, TileId, TileState,
+    View,
+};
 
 use crate::support::{FRAME, LONG, map_of, marked, marked_map};
 
@@ -33,11 +36,18 @@ fn run(streamer: &mut Streamer<TileId>, frames: u32) {
 
 #[test]
 fn the_first_update_draws_the_top_tile() {
-    let (mut streamer, layer) = showing(manual(), &marked_map(256, 256, 16), View::new([24.0, 40.0], 1.0, [8, 8]));
+    let (mut streamer, layer) = showing(
+        manual(),
+        &marked_map(256, 256, 16),
+        View::new([24.0, 40.0], 1.0, [8, 8]),
+    );
     run(&mut streamer, 1);
     let quads: Vec<_> = streamer.quads(layer).collect();
     assert_eq!((quads.len(), *quads[0].texture), (1, TileId::new(4, 0, 0)));
-    assert_eq!((quads[0].world.to_f32(), quads[0].source.to_f32()), ([16.0, 32.0, 16.0, 16.0], [1.0, 2.0, 1.0, 1.0]));
+    assert_eq!(
+        (quads[0].world.to_f32(), quads[0].source.to_f32()),
+        ([16.0, 32.0, 16.0, 16.0], [1.0, 2.0, 1.0, 1.0])
+    );
     assert_eq!(
         (quads[0].uv.to_f32(), quads[0].screen_rect()),
         ([0.0625, 0.125, 0.0625, 0.0625], [-4.0, -4.0, 16.0, 16.0])
@@ -47,11 +57,18 @@ fn the_first_update_draws_the_top_tile() {
 #[test]
 fn a_missing_tile_is_drawn_from_its_descendants() {
     let map = marked_map(256, 256, 16).delayed(|_| Duration::from_millis(100));
-    let (mut streamer, layer) = showing(manual().prefetch(false), &map, View::new([128.0; 2], 1.0, [64, 64]));
+    let (mut streamer, layer) = showing(
+        manual().prefetch(false),
+        &map,
+        View::new([128.0; 2], 1.0, [64, 64]),
+    );
     run(&mut streamer, 20);
     streamer.set_view(layer, View::new([128.0; 2], 0.5, [32, 32]));
     run(&mut streamer, 1);
-    assert!(streamer.quads(layer).all(|quad| quad.tile.level == 0) && streamer.quads(layer).count() == 16);
+    assert!(
+        streamer.quads(layer).all(|quad| quad.tile.level == 0)
+            && streamer.quads(layer).count() == 16
+    );
     run(&mut streamer, 20);
     assert!(streamer.quads(layer).all(|quad| quad.tile.level == 1));
 }
@@ -60,20 +77,41 @@ fn a_missing_tile_is_drawn_from_its_descendants() {
 fn identical_tiles_share_a_texture_and_transparent_ones_take_none() {
     let tile = |tile: TileId, _: &_| {
         Ok(TileData::Pixels(Image::from_fn(16, 16, |_, _| {
-            [7, 7, 7, if tile.column.is_multiple_of(2) { 255 } else { 0 }]
+            [
+                7,
+                7,
+                7,
+                if tile.column.is_multiple_of(2) {
+                    255
+                } else {
+                    0
+                },
+            ]
         })))
     };
-    let (mut streamer, layer) =
-        showing(manual(), &map_of(Pyramid::new(64, 64, 16).unwrap(), tile), View::fit([64; 2], [64; 2]));
+    let (mut streamer, layer) = showing(
+        manual(),
+        &map_of(Pyramid::new(64, 64, 16).unwrap(), tile),
+        View::fit([64; 2], [64; 2]),
+    );
     run(&mut streamer, 3);
-    assert_eq!((streamer.stats().uploads, streamer.stats().texture_bytes, streamer.quads(layer).count()), (1, TILE, 8));
+    assert_eq!(
+        (
+            streamer.stats().uploads,
+            streamer.stats().texture_bytes,
+            streamer.quads(layer).count()
+        ),
+        (1, TILE, 8)
+    );
     assert!(streamer.status(layer).sharp && !streamer.status(layer).blank);
 }
 
 #[test]
 fn alpha_arrives_in_the_form_that_was_asked_for() {
     let map = map_of(Pyramid::new(16, 16, 16).unwrap(), |_, _| {
-        Ok(TileData::Pixels(Image::from_fn(16, 16, |_, _| [255, 100, 0, 128])))
+        Ok(TileData::Pixels(Image::from_fn(16, 16, |_, _| {
+            [255, 100, 0, 128]
+        })))
     });
     for (alpha, expected) in [
         (Alpha::Straight, [255, 100, 0, 128]),
@@ -90,7 +128,11 @@ fn alpha_arrives_in_the_form_that_was_asked_for() {
 #[test]
 fn uploads_keep_to_the_allowance_and_start_in_the_middle() {
     let builder = manual().prefetch(false).upload_allowance(LONG, 2 * TILE);
-    let (mut streamer, layer) = showing(builder, &marked_map(256, 256, 16), View::new([136.0; 2], 1.0, [70, 70]));
+    let (mut streamer, layer) = showing(
+        builder,
+        &marked_map(256, 256, 16),
+        View::new([136.0; 2], 1.0, [70, 70]),
+    );
     run(&mut streamer, 1);
     let mut order = Vec::new();
     for frame in 1..=13 {
@@ -103,7 +145,11 @@ fn uploads_keep_to_the_allowance_and_start_in_the_middle() {
 #[test]
 fn two_cameras_on_one_map_add_up_and_share() {
     let map = marked_map(512, 512, 16);
-    let (mut streamer, first) = showing(manual().prefetch(false), &map, View::new([40.0; 2], 1.0, [40, 40]));
+    let (mut streamer, first) = showing(
+        manual().prefetch(false),
+        &map,
+        View::new([40.0; 2], 1.0, [40, 40]),
+    );
     let second = streamer.add(&map.clone()).unwrap();
     streamer.set_view(second, View::new([72.0, 40.0], 1.0, [40, 40]));
     run(&mut streamer, 3);
@@ -112,27 +158,53 @@ fn two_cameras_on_one_map_add_up_and_share() {
     streamer.remove(first);
     streamer.remove(second);
     run(&mut streamer, 1);
-    assert_eq!((streamer.stats().textures, streamer.quads(first).count()), (0, 0));
+    assert_eq!(
+        (streamer.stats().textures, streamer.quads(first).count()),
+        (0, 0)
+    );
 }
 
 #[test]
 fn a_wrapped_map_repeats_at_its_true_size() {
-    let (mut streamer, layer) = showing(manual(), &marked_map(40, 16, 16), View::new([-3960.0, 8.0], 1.0, [30, 10]));
+    let (mut streamer, layer) = showing(
+        manual(),
+        &marked_map(40, 16, 16),
+        View::new([-3960.0, 8.0], 1.0, [30, 10]),
+    );
     streamer.set_wrap(layer, [true, false]);
     run(&mut streamer, 3);
-    let quads: Vec<_> =
-        streamer.quads(layer).map(|quad| (quad.tile.column, quad.world.left, quad.source.width())).collect();
-    assert_eq!(quads, [(1, -3984.0, 16.0), (2, -3968.0, 8.0), (0, -3960.0, 16.0)]);
+    let quads: Vec<_> = streamer
+        .quads(layer)
+        .map(|quad| (quad.tile.column, quad.world.left, quad.source.width()))
+        .collect();
+    assert_eq!(
+        quads,
+        [(1, -3984.0, 16.0), (2, -3968.0, 8.0), (0, -3960.0, 16.0)]
+    );
 }
 
 #[test]
 fn the_level_follows_physical_pixels_and_the_bias() {
-    let (mut streamer, layer) = showing(manual(), &marked_map(512, 512, 16), View::new([256.0; 2], 0.25, [32, 32]));
+    let (mut streamer, layer) = showing(
+        manual(),
+        &marked_map(512, 512, 16),
+        View::new([256.0; 2], 0.25, [32, 32]),
+    );
     for (scale_factor, bias, level) in [(1, 0.0, 2), (2, 0.0, 1), (2, 2.0, 3), (1, -1.0, 1)] {
-        streamer.set_view(layer, View::new([256.0; 2], 0.25 * f64::from(scale_factor), [32 * scale_factor; 2]));
+        streamer.set_view(
+            layer,
+            View::new(
+                [256.0; 2],
+                0.25 * f64::from(scale_factor),
+                [32 * scale_factor; 2],
+            ),
+        );
         streamer.set_level_bias(layer, bias);
         run(&mut streamer, 3);
-        assert!(streamer.quads(layer).all(|quad| quad.tile.level == level) && streamer.status(layer).sharp);
+        assert!(
+            streamer.quads(layer).all(|quad| quad.tile.level == level)
+                && streamer.status(layer).sharp
+        );
     }
 }
 
@@ -169,10 +241,17 @@ fn reloading_never_blurs_and_drops_the_old_maps_loads() {
         for _ in 0..frames {
             streamer.advance(FRAME);
             streamer.update(|tile| tile.pixels()[0]);
-            assert!(streamer.status(layer).sharp && streamer.quads(layer).all(|quad| *quad.texture != 150));
+            assert!(
+                streamer.status(layer).sharp
+                    && streamer.quads(layer).all(|quad| *quad.texture != 150)
+            );
         }
     }
-    assert!(streamer.quads(layer).all(|quad| (quad.tile.column == 1) == (*quad.texture == 200)));
+    assert!(
+        streamer
+            .quads(layer)
+            .all(|quad| (quad.tile.column == 1) == (*quad.texture == 200))
+    );
     assert_eq!(streamer.stats().uploads, uploads + 1);
 
     streamer.reload(layer, &marked_map(200, 100, 32)).unwrap();
@@ -182,14 +261,26 @@ fn reloading_never_blurs_and_drops_the_old_maps_loads() {
 
 #[test]
 fn a_lost_context_clears_the_textures_and_carries_on() {
-    let (mut streamer, layer) = showing(manual(), &marked_map(128, 128, 16), View::new([64.0; 2], 1.0, [40, 40]));
+    let (mut streamer, layer) = showing(
+        manual(),
+        &marked_map(128, 128, 16),
+        View::new([64.0; 2], 1.0, [40, 40]),
+    );
     run(&mut streamer, 3);
     assert_eq!(streamer.stats().textures, streamer.clear_textures().len());
     run(&mut streamer, 1);
     assert!(!streamer.status(layer).blank && !streamer.status(layer).sharp);
-    assert!(streamer.tile_states(layer).contains(&(TileId::new(0, 4, 4), TileState::Loading)));
+    assert!(
+        streamer
+            .tile_states(layer)
+            .contains(&(TileId::new(0, 4, 4), TileState::Loading))
+    );
     run(&mut streamer, 1);
-    assert!(streamer.tile_states(layer).contains(&(TileId::new(0, 4, 4), TileState::Drawn)));
+    assert!(
+        streamer
+            .tile_states(layer)
+            .contains(&(TileId::new(0, 4, 4), TileState::Drawn))
+    );
 }
 
 #[test]
@@ -201,5 +292,8 @@ fn textures_need_not_be_send_and_the_streamer_is_when_they_are() {
     let mut shared = Streamer::new();
     shared.add(&map).unwrap();
     std::thread::scope(|scope| drop(scope.spawn(|| shared.update(|_| 0))));
-    assert_eq!(std::thread::scope(|scope| scope.spawn(|| shared.stats()).join().unwrap()), local.stats());
+    assert_eq!(
+        std::thread::scope(|scope| scope.spawn(|| shared.stats()).join().unwrap()),
+        local.stats()
+    );
 }

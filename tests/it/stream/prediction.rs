@@ -29,7 +29,13 @@ fn a_fast_pan_stays_sharp() {
 #[test]
 fn a_zoom_stays_sharp_across_levels() {
     for direction in [1.0, -1.0] {
-        let view = |t: f64| View::new([500_000.0; 2], (direction * (t - 2.5) - 3.0).exp2(), [480, 320]);
+        let view = |t: f64| {
+            View::new(
+                [500_000.0; 2],
+                (direction * (t - 2.5) - 3.0).exp2(),
+                [480, 320],
+            )
+        };
         assert_eq!(blurred(true, view), 0);
         assert!(blurred(false, view) > 20);
     }
@@ -38,7 +44,11 @@ fn a_zoom_stays_sharp_across_levels() {
 #[test]
 fn a_teleport_is_not_a_velocity_but_a_given_one_is_believed() {
     let reach = |next: View| {
-        let (mut streamer, layer) = showing(manual(), &slow_map(), View::new([6400.0; 2], 1.0, [256, 256]));
+        let (mut streamer, layer) = showing(
+            manual(),
+            &slow_map(),
+            View::new([6400.0; 2], 1.0, [256, 256]),
+        );
         run(&mut streamer, 30);
         streamer.set_view(layer, next);
         run(&mut streamer, 1);
@@ -46,7 +56,10 @@ fn a_teleport_is_not_a_velocity_but_a_given_one_is_believed() {
             .tile_states(layer)
             .into_iter()
             .filter(|(tile, state)| tile.level == 0 && *state == TileState::Loading);
-        loading.map(|(tile, _)| f64::from(tile.column * 64)).fold(0.0, f64::max) - next.center()[0]
+        loading
+            .map(|(tile, _)| f64::from(tile.column * 64))
+            .fold(0.0, f64::max)
+            - next.center()[0]
     };
     let at = |x| View::new([x, 6400.0], 1.0, [256, 256]);
     assert!(reach(at(6600.0)) <= 256.0 && reach(at(90_000.0)) <= 256.0);
@@ -55,22 +68,38 @@ fn a_teleport_is_not_a_velocity_but_a_given_one_is_believed() {
 
 #[test]
 fn loads_that_are_no_longer_wanted_are_cancelled() {
-    let (mut streamer, layer) = showing(manual(), &slow_map(), View::new([6400.0; 2], 1.0, [256, 256]));
+    let (mut streamer, layer) = showing(
+        manual(),
+        &slow_map(),
+        View::new([6400.0; 2], 1.0, [256, 256]),
+    );
     run(&mut streamer, 1);
     let started = streamer.stats().loading as u64;
     streamer.set_view(layer, View::new([900_000.0; 2], 1.0, [256, 256]));
     run(&mut streamer, 30);
     assert!(started > 16 && streamer.stats().cancellations == started);
-    assert!(streamer.tile_states(layer).iter().all(|(tile, _)| tile.level > 4 || tile.column > 500));
+    assert!(
+        streamer
+            .tile_states(layer)
+            .iter()
+            .all(|(tile, _)| tile.level > 4 || tile.column > 500)
+    );
 }
 
 #[test]
 fn a_preloaded_view_is_sharp_at_once() {
-    let (mut streamer, layer) = showing(manual(), &slow_map(), View::new([6400.0; 2], 1.0, [256, 256]));
+    let (mut streamer, layer) = showing(
+        manual(),
+        &slow_map(),
+        View::new([6400.0; 2], 1.0, [256, 256]),
+    );
     let destination = View::new([700_000.0; 2], 0.4, [256, 256]);
     let pin = streamer.preload(layer, destination);
     assert_eq!(
-        streamer.wait(pin, Duration::from_millis(50), |tile| tile.id()).unwrap_err().kind(),
+        streamer
+            .wait(pin, Duration::from_millis(50), |tile| tile.id())
+            .unwrap_err()
+            .kind(),
         ErrorKind::Unavailable
     );
     assert_eq!(streamer.status(pin).progress, 0.0);
