@@ -49,6 +49,7 @@ mod codec;
 mod compose;
 mod grid;
 mod io;
+mod load;
 mod map;
 #[cfg(feature = "slice")]
 mod slice;
@@ -67,7 +68,7 @@ pub use grid::{Pyramid, Rect, TileId, TileRange, View};
 #[cfg(feature = "http")]
 pub use io::Http;
 pub use io::Transport;
-pub use map::{Fault, Layout, Map, TileData, TileSource, Verification};
+pub use map::{Fault, Layout, Map, Throttle, TileData, TileSource, Verification};
 #[cfg(feature = "slice")]
 pub use slice::{Sliced, Slicer};
 pub use stream::{

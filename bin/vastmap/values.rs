@@ -44,6 +44,36 @@ pub fn bytes(text: &str) -> Result<u64, String> {
     }
 }
 
+/// In bits a second.
+pub fn bit_rate(text: &str) -> Result<u64, String> {
+    let text = text.trim_end_matches("/s");
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = match unit.to_ascii_lowercase().as_str() {
+        "bit" | "bps" => 1.0,
+        "kbit" | "kbps" => 1e3,
+        "mbit" | "mbps" => 1e6,
+        "gbit" | "gbps" => 1e9,
+        _ => 0.0,
+    };
+    let rate = number
+        .trim()
+        .parse()
+        .map_or(0, |number: f64| (number * unit) as u64);
+    if rate > 0 {
+        Ok(rate)
+    } else {
+        Err("write bits a second, like 500kbit, 20Mbit or 1Gbit".into())
+    }
+}
+
+pub fn frequency(text: &str) -> Result<f64, String> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|number| (1.0..=1000.0).contains(number));
+    number.ok_or_else(|| "write a number from 1 to 1000".into())
+}
+
 fn list<T: FromStr, const N: usize>(text: &str, separators: &[char]) -> Option<[T; N]> {
     text.split(separators)
         .map(|part| part.trim().parse().ok())

@@ -46,20 +46,22 @@ impl Alpha {
 
     /// Converts RGBA8 pixels in this form back to straight alpha, in place, as for saving a drawn frame.
     pub fn undo(self, pixels: &mut [u8]) {
-        for [color @ .., alpha] in pixels
-            .as_chunks_mut::<4>()
-            .0
-            .iter_mut()
-            .filter(|pixel| pixel[3] != 255)
-        {
-            *color = color.map(|value| match self {
-                Self::Straight => value,
-                Self::Premultiplied => unscale(value, *alpha),
-                Self::PremultipliedLinear => LIGHT
-                    .to_srgb((LIGHT.to_linear(value) * 255 / u32::from(*alpha).max(1)).min(65535)),
-            });
+        let undo: fn(u8, u8) -> u8 = match self {
+            Self::Straight => return,
+            Self::Premultiplied => unscale,
+            Self::PremultipliedLinear => unscale_light,
+        };
+        let (pixels, _) = pixels.as_chunks_mut::<4>();
+        for [color @ .., alpha] in pixels.iter_mut().filter(|pixel| pixel[3] != 255) {
+            *color = color.map(|value| undo(value, *alpha));
         }
     }
+}
+
+/// Divides an sRGB byte by alpha in linear light.
+fn unscale_light(value: u8, alpha: u8) -> u8 {
+    let linear = LIGHT.to_linear(value) * 255 / u32::from(alpha).max(1);
+    LIGHT.to_srgb(linear.min(65535))
 }
 
 /// `value × factor / 255`, rounded.

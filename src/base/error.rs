@@ -9,6 +9,9 @@ use std::time::Duration;
 /// A result whose error is vastmap's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// A source that asks to be left alone for longer is asked again after this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
 /// What went wrong, grouped by what can be done about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -37,6 +40,7 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     retry_after: Option<Duration>,
+    doubtful: bool,
 }
 
 impl Error {
@@ -46,6 +50,7 @@ impl Error {
             kind,
             message: message.into(),
             retry_after: None,
+            doubtful: false,
         }
     }
 
@@ -69,6 +74,21 @@ impl Error {
     /// How long the source asked to be left alone, if it did.
     pub fn retry_after(&self) -> Option<Duration> {
         self.retry_after
+    }
+
+    /// How long to leave the source alone.
+    pub(crate) fn pause(&self) -> Duration {
+        self.retry_after.unwrap_or_default().min(LONGEST_PAUSE)
+    }
+
+    /// Marks a lasting kind of failure as one that a server may also give for a while: a 403, a maintenance page.
+    pub(crate) fn doubted(mut self) -> Self {
+        self.doubtful = true;
+        self
+    }
+
+    pub(crate) fn is_doubtful(&self) -> bool {
+        self.doubtful
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {

@@ -12,11 +12,12 @@ pub struct Texture {
 }
 
 impl Texture {
-    /// Copies a tile. Straight alpha is premultiplied here, unless the streamer's workers
-    /// [do that](crate::StreamerBuilder::alpha) with [`Alpha::Premultiplied`].
+    /// Copies a tile. Its alpha is converted here, unless the streamer's workers
+    /// [hand it over](crate::StreamerBuilder::alpha) as [`Alpha::Premultiplied`].
     pub fn new(tile: Tile<'_>) -> Self {
         let mut image = tile.to_image();
-        if tile.alpha() == Alpha::Straight && !tile.is_opaque() {
+        if tile.alpha() != Alpha::Premultiplied && !tile.is_opaque() {
+            tile.alpha().undo(image.pixels_mut());
             Alpha::Premultiplied.apply(image.pixels_mut());
         }
         Self {

@@ -62,14 +62,24 @@ impl TileRange {
         self.iter().filter(move |&tile| !other.contains(tile))
     }
 
-    /// Each tile once, with the square of its distance from the middle, in tiles.
-    pub(crate) fn with_distances(&self) -> impl Iterator<Item = (TileId, f32)> + use<> {
+    /// Whether every cell of `other` is one of this range's.
+    pub(crate) fn encloses(&self, other: &Self) -> bool {
+        let mut spans = self.spans.iter().zip(&other.spans);
+        let is_within = spans.all(|(own, other)| own.start <= other.start && other.end <= own.end);
+        other.is_empty() || (self.level == other.level && is_within)
+    }
+
+    /// Each tile once, with the square of its distance from the point that lies `shift` off the middle, in tiles.
+    pub(crate) fn with_distances(
+        &self,
+        shift: [f32; 2],
+    ) -> impl Iterator<Item = (TileId, f32)> + use<> {
         let counts = [0, 1].map(|axis| self.distinct(axis));
-        let offset = move |step: [i64; 2], axis: usize| {
-            (step[axis] as f32 - (counts[axis] - 1) as f32 / 2.0).powi(2)
-        };
-        self.walk(counts)
-            .map(move |(step, cell)| (cell.tile, offset(step, 0) + offset(step, 1)))
+        let point = [0, 1].map(|axis| (counts[axis] - 1) as f32 / 2.0 + shift[axis]);
+        self.walk(counts).map(move |(step, cell)| {
+            let [x, y] = [0, 1].map(|axis| step[axis] as f32 - point[axis]);
+            (cell.tile, x * x + y * y)
+        })
     }
 
     /// Each tile as often as it appears.

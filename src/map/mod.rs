@@ -10,6 +10,7 @@ mod manifest;
 mod open;
 mod read;
 mod source;
+mod throttle;
 mod verify;
 mod xyz;
 
@@ -20,11 +21,12 @@ use std::time::Duration;
 
 pub use layout::Layout;
 pub use source::{TileData, TileSource};
+pub use throttle::Throttle;
 pub use verify::{Fault, Verification};
 #[cfg(feature = "slice")]
 pub(crate) use {deep_zoom::Descriptor, manifest::MANIFEST, manifest::Manifest};
 
-use crate::base::error::{At, Result};
+use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Image;
 use crate::codec::TileFormat;
 use crate::grid::{Pyramid, TileId};
@@ -42,6 +44,7 @@ struct Parts {
     /// The top tile, decoded when the map was opened; the inner `None` is an empty one.
     top: Option<Option<Arc<Image>>>,
     delay: Option<Arc<dyn Fn(TileId) -> Duration + Send + Sync>>,
+    throttle: Option<Throttle>,
 }
 
 #[derive(Clone)]
@@ -103,6 +106,16 @@ impl Map {
         }))
     }
 
+    /// A separate map with the same tiles, whose every read by a streamer goes through `throttle` after its
+    /// [delay](Self::delayed). A deterministic streamer counts that time on its own clock too.
+    #[must_use]
+    pub fn throttled(&self, throttle: &Throttle) -> Self {
+        Self(Arc::new(Parts {
+            throttle: Some(throttle.clone()),
+            ..Parts::clone(&self.0)
+        }))
+    }
+
     /// The map's size and grid.
     pub fn pyramid(&self) -> Pyramid {
         self.0.pyramid
@@ -135,6 +148,7 @@ impl Map {
             facts,
             top: None,
             delay: None,
+            throttle: None,
         };
         // A bad top tile is a fault like any other: `verify` must be able to open the map and name it.
         let bare = Self(Arc::new(parts.clone()));
@@ -154,6 +168,28 @@ impl Map {
             .delay
             .as_ref()
             .map_or(Duration::ZERO, |delay| delay(tile))
+    }
+
+    pub(crate) fn throttle(&self) -> Option<&Throttle> {
+        self.0.throttle.as_ref()
+    }
+
+    /// A number that is the same for maps whose reads compete for bandwidth.
+    pub(crate) fn shared_link(&self) -> Option<usize> {
+        self.throttle().map(Throttle::identity).or(self.server())
+    }
+
+    /// A server's refusal, or an answer that is no picture, may be over in a minute. A disk's is not.
+    pub(crate) fn weigh(&self, error: Error) -> Error {
+        if self.server().is_some() && error.kind() != ErrorKind::NotFound {
+            error.doubted()
+        } else {
+            error
+        }
+    }
+
+    fn server(&self) -> Option<usize> {
+        None
     }
 
     pub(crate) fn parallel_reads(&self) -> usize {

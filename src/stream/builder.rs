@@ -1,38 +1,42 @@
-//! A streamer's options.
+//! Making a streamer.
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::{Cache, Clock, Loads, Plan, Stats, Streamer};
+use super::options::Options;
+use super::streamer::Streamer;
 use crate::base::color::Alpha;
-use crate::base::parallel;
 
 /// The options of a [`Streamer`].
 #[must_use]
 pub struct StreamerBuilder<T> {
-    pub(super) budget: u64,
-    pub(super) stale_after: Duration,
-    pub(super) upload_time: Duration,
-    pub(super) upload_bytes: u64,
-    pub(super) alpha: Alpha,
-    pub(super) prefetch: bool,
-    decoders: usize,
-    deterministic: bool,
+    options: Options,
     texture: PhantomData<fn() -> T>,
+}
+
+impl<T> Streamer<T> {
+    /// A streamer with a budget of 128 MiB.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// Starts a streamer with other options.
+    pub fn builder() -> StreamerBuilder<T> {
+        StreamerBuilder::default()
+    }
+}
+
+impl<T> Default for Streamer<T> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl<T> Default for StreamerBuilder<T> {
     fn default() -> Self {
         Self {
-            budget: 128 << 20,
-            stale_after: Duration::from_secs(10),
-            upload_time: Duration::from_micros(1500),
-            upload_bytes: 8 << 20,
-            alpha: Alpha::Straight,
-            prefetch: true,
-            decoders: (parallel::cores() - 1).clamp(1, 4),
-            deterministic: false,
+            options: Options::default(),
             texture: PhantomData,
         }
     }
@@ -41,81 +45,54 @@ impl<T> Default for StreamerBuilder<T> {
 impl<T> StreamerBuilder<T> {
     /// Sets the most bytes that textures (width × height × 4 each), decoded tiles and loads in flight take together.
     /// The default is 128 MiB.
-    pub fn budget(self, bytes: u64) -> Self {
-        Self {
-            budget: bytes,
-            ..self
-        }
+    pub fn budget(mut self, bytes: u64) -> Self {
+        self.options.budget = bytes;
+        self
     }
 
     /// Sets how long a tile that no view wants is kept while there is room. The default is 10 s.
-    pub fn stale_after(self, time: Duration) -> Self {
-        Self {
-            stale_after: time,
-            ..self
-        }
+    pub fn stale_after(mut self, time: Duration) -> Self {
+        self.options.stale_after = time;
+        self
     }
 
     /// Stops an update's uploads once they have taken this long or come to this many bytes; the first always goes
     /// through. The defaults are 1.5 ms and 8 MiB.
-    pub fn upload_allowance(self, time: Duration, bytes: u64) -> Self {
-        Self {
-            upload_time: time,
-            upload_bytes: bytes,
-            ..self
-        }
+    pub fn upload_allowance(mut self, time: Duration, bytes: u64) -> Self {
+        self.options.upload_time = time;
+        self.options.upload_bytes = bytes;
+        self
     }
 
     /// Sets the form in which pixels arrive. They are converted on the workers.
-    pub fn alpha(self, alpha: Alpha) -> Self {
-        Self { alpha, ..self }
+    pub fn alpha(mut self, alpha: Alpha) -> Self {
+        self.options.alpha = alpha;
+        self
     }
 
     /// Sets whether tiles are loaded before they are seen, as they are by default.
-    pub fn prefetch(self, prefetch: bool) -> Self {
-        Self { prefetch, ..self }
+    pub fn prefetch(mut self, prefetch: bool) -> Self {
+        self.options.prefetch = prefetch;
+        self
     }
 
     /// Sets the number of threads that decode. The default leaves the game a core, and is at most 4.
-    pub fn decode_threads(self, threads: usize) -> Self {
-        Self {
-            decoders: threads.clamp(1, 64),
-            ..self
-        }
+    pub fn decode_threads(mut self, threads: usize) -> Self {
+        self.options.decoders = threads.clamp(1, 64);
+        self
     }
 
     /// Uses no thread and no clock, for tests and replays. Time moves only with [`Streamer::advance`], and a tile is
-    /// read and decoded inside the first later update at which its [delay](crate::Map::delayed) has passed.
-    pub fn deterministic(self, deterministic: bool) -> Self {
-        Self {
-            deterministic,
-            ..self
-        }
+    /// read and decoded inside the first later update at which it would have arrived, given its map's
+    /// [delay](crate::Map::delayed) and [throttle](crate::Map::throttled) and the reads ahead of it.
+    pub fn deterministic(mut self, deterministic: bool) -> Self {
+        self.options.deterministic = deterministic;
+        self
     }
 
     /// Makes the streamer.
     pub fn build(self) -> Streamer<T> {
-        Streamer {
-            clock: if self.deterministic {
-                Clock::Manual(Duration::ZERO)
-            } else {
-                Clock::Real(Instant::now())
-            },
-            loads: Loads::new((!self.deterministic).then_some(self.decoders), self.alpha),
-            options: self,
-            feeds: Vec::new(),
-            feeds_made: 0,
-            layers: Vec::new(),
-            cache: Cache::default(),
-            plan: Plan::default(),
-            events: Vec::new(),
-            totals: Stats::default(),
-            missing: Vec::new(),
-            scratch: Vec::new(),
-            retry_at: None,
-            dirty: false,
-            trim: false,
-        }
+        Streamer::with_options(self.options)
     }
 }
 
@@ -128,8 +105,8 @@ impl<T> Clone for StreamerBuilder<T> {
 impl<T> fmt::Debug for StreamerBuilder<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("StreamerBuilder")
-            .field("budget", &self.budget)
-            .field("alpha", &self.alpha)
+            .field("budget", &self.options.budget)
+            .field("alpha", &self.options.alpha)
             .finish_non_exhaustive()
     }
 }

@@ -1,108 +1,116 @@
 //! Covers a view with the best resident tiles, without gaps or overlaps.
 
-use super::cache::{Cache, Picture};
-use super::layer::Layer;
-use super::planner::{MAX_CELLS, Plan};
-use crate::grid::{Cell, Rect, TileId};
+use super::residency::Tiles;
+use crate::grid::{Cell, Pyramid, Rect, TileId, TileRange};
+use crate::load::{Digest, FeedId, Key};
 
+/// The most tiles, or repeats of tiles, that one layer has in view.
+pub(super) const MOST_CELLS: usize = 1 << 16;
 /// How many levels down a missing tile's descendants are looked for.
 const DEPTH: u8 = 2;
+const QUARTERS: [[u32; 2]; 4] = [[0, 0], [1, 0], [0, 1], [1, 1]];
 
 /// Part of the map, and the tile that it is drawn from.
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
     pub(super) area: Cell,
     pub(super) tile: TileId,
-    pub(super) picture: Option<Picture>,
+    pub(super) digest: Option<Digest>,
 }
 
-/// Rebuilds a layer's pieces and holds their tiles. Returns how many tiles are drawn for the first time.
-pub(super) fn cover<T>(layer: &mut Layer, cache: &mut Cache<T>, plan: &mut Plan) -> u64 {
-    let mut pieces = std::mem::take(&mut layer.pieces);
-    pieces.clear();
-    let (mut sharp, mut blank) = (true, false);
-    if layer.view.is_usable() && !layer.hidden {
-        let seen = layer.view.bounds();
-        let under = layer.pyramid.under(seen, layer.level, layer.wrap);
-        let cells = under.clone().limited_to(MAX_CELLS);
-        blank = cells != under;
-        for area in cells.cells() {
-            let own = resident(layer, cache, area, area.tile);
-            sharp &= own.is_some() && !layer.coarsened;
-            match own {
-                Some(piece) => pieces.push(piece),
-                None => {
-                    let mut ancestors = (1..layer.pyramid.levels() - area.tile.level)
-                        .map(|up| area.tile.ancestor(up));
-                    let ancestor = ancestors.find_map(|tile| resident(layer, cache, area, tile));
-                    blank |= !Patchwork {
-                        layer,
-                        cache,
-                        seen,
-                        pieces: &mut pieces,
-                    }
-                    .fill(area, ancestor, DEPTH);
-                }
+/// What to draw.
+#[derive(Default)]
+pub(super) struct Cover {
+    pub(super) pieces: Vec<Piece>,
+    /// The cells that it was made for.
+    pub(super) cells: TileRange,
+    /// Whether each of them is drawn from its own, current tile.
+    pub(super) is_complete: bool,
+    pub(super) is_blank: bool,
+}
+
+/// What a cover is made from.
+pub(super) struct Stock<'a> {
+    pub(super) tiles: &'a Tiles,
+    pub(super) feed: FeedId,
+    pub(super) pyramid: Pyramid,
+    pub(super) seen: Rect,
+}
+
+impl Cover {
+    pub(super) fn rebuild(&mut self, cells: TileRange, stock: &Stock<'_>) {
+        let kept = cells.clone().limited_to(MOST_CELLS);
+        self.is_blank = kept != cells;
+        self.is_complete = !self.is_blank;
+        self.cells = cells;
+        self.pieces.clear();
+        for area in kept.cells() {
+            let tile = area.tile;
+            if let Some(own) = stock.tiles.get(stock.key(tile)) {
+                self.is_complete &= !own.is_outdated;
+                self.pieces.push(Piece {
+                    area,
+                    tile,
+                    digest: own.digest,
+                });
+            } else {
+                self.is_complete = false;
+                self.is_blank |= !self.patch(area, stock.nearest_ancestor(area), DEPTH, stock);
             }
         }
     }
-    let mut first_drawn = 0;
-    for key in pieces.iter().map(|piece| layer.key(piece.tile)) {
-        plan.hold(key, layer.tile_bytes());
-        first_drawn += cache.get_mut(key).map_or(0, |entry| {
-            u64::from(!std::mem::replace(&mut entry.ever_drawn, true))
-        });
-    }
-    (layer.pieces, layer.shown, layer.sharp, layer.blank) =
-        (pieces, layer.view, sharp && !blank, blank);
-    first_drawn
-}
 
-fn resident<T>(layer: &Layer, cache: &Cache<T>, area: Cell, tile: TileId) -> Option<Piece> {
-    cache.get(layer.key(tile)).map(|entry| Piece {
-        area,
-        tile,
-        picture: entry.picture,
-    })
-}
-
-struct Patchwork<'a, T> {
-    layer: &'a Layer,
-    cache: &'a Cache<T>,
-    seen: Rect,
-    pieces: &'a mut Vec<Piece>,
-}
-
-impl<T> Patchwork<'_, T> {
     /// Covers a missing tile from its descendants, and from `ancestor` where there are none. Returns whether all of
     /// it is covered.
-    fn fill(&mut self, area: Cell, ancestor: Option<Piece>, depth: u8) -> bool {
-        let (start, pyramid, TileId { level, column, row }) =
-            (self.pieces.len(), self.layer.pyramid, area.tile);
-        let mut covered = true;
-        if depth > 0 && level > 0 {
-            for [x, y] in [[0, 0], [1, 0], [0, 1], [1, 1]] {
-                let child = Cell {
-                    tile: TileId::new(level - 1, 2 * column + x, 2 * row + y),
-                    ..area
-                };
-                if pyramid.contains(child.tile) && pyramid.cell_bounds(child).overlaps(&self.seen) {
-                    match resident(self.layer, self.cache, child, child.tile) {
-                        Some(piece) => self.pieces.push(piece),
-                        None => covered &= self.fill(child, ancestor, depth - 1),
-                    }
+    fn patch(&mut self, area: Cell, ancestor: Option<Piece>, depth: u8, stock: &Stock<'_>) -> bool {
+        let start = self.pieces.len();
+        let mut is_covered = true;
+        if depth > 0 && area.tile.level > 0 {
+            for child in stock.children_in_view(area) {
+                match stock.piece(child, child.tile) {
+                    Some(piece) => self.pieces.push(piece),
+                    None => is_covered &= self.patch(child, ancestor, depth - 1, stock),
                 }
             }
         }
-        if self.pieces[start..]
+        let has_descendant = self.pieces[start..]
             .iter()
-            .any(|piece| piece.tile.level < level)
-        {
-            return covered;
+            .any(|piece| piece.tile.level < area.tile.level);
+        if has_descendant {
+            return is_covered;
         }
         self.pieces.truncate(start);
         self.pieces
             .extend(ancestor.map(|piece| Piece { area, ..piece }));
         ancestor.is_some()
+    }
+}
+
+impl Stock<'_> {
+    fn key(&self, tile: TileId) -> Key {
+        Key {
+            feed: self.feed,
+            tile,
+        }
+    }
+
+    fn piece(&self, area: Cell, tile: TileId) -> Option<Piece> {
+        let digest = self.tiles.get(self.key(tile))?.digest;
+        Some(Piece { area, tile, digest })
+    }
+
+    fn nearest_ancestor(&self, area: Cell) -> Option<Piece> {
+        let mut generations = 1..self.pyramid.levels() - area.tile.level;
+        generations.find_map(|up| self.piece(area, area.tile.ancestor(up)))
+    }
+
+    fn children_in_view(&self, area: Cell) -> impl Iterator<Item = Cell> {
+        let TileId { level, column, row } = area.tile;
+        let tiles = QUARTERS.map(|[x, y]| TileId::new(level - 1, 2 * column + x, 2 * row + y));
+        tiles
+            .into_iter()
+            .filter(|tile| self.pyramid.contains(*tile))
+            .map(move |tile| Cell { tile, ..area })
+            .filter(|child| self.pyramid.cell_bounds(*child).overlaps(&self.seen))
     }
 }

@@ -1,129 +1,106 @@
-//! One map as a source of tiles, and one camera on it.
+//! One camera on one map.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use super::Key;
-use super::cover::Piece;
+use super::cover::{Cover, Stock};
 use super::motion::Motion;
-use crate::grid::{Pyramid, TileId, TileRange, View};
-use crate::map::Map;
+use super::pace::Pace;
+use super::residency::Tiles;
+use super::restraint::Restraint;
+use crate::grid::{Pyramid, Rect, TileId, TileRange, View};
+use crate::load::{FeedId, Key};
 
-/// Names a layer of a [`Streamer`](super::Streamer). It is never used for another.
+/// Names a layer of a [`Streamer`](crate::Streamer). It is never used for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayerId(u64);
 
-/// A map that some layer shows.
-pub(super) struct Feed {
-    pub(super) id: u32,
-    pub(super) map: Map,
-    /// Seconds from starting to read a tile to having its pixels, without the time in queues.
-    pub(super) latency: f64,
-    pub(super) paused_until: Duration,
-    pub(super) in_flight: usize,
+/// What the game has set.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Camera {
+    pub(super) view: View,
+    pub(super) wrap: [bool; 2],
+    pub(super) bias: f64,
 }
 
-impl Feed {
-    pub(super) fn new(id: u32, map: &Map) -> Self {
+impl Default for Camera {
+    fn default() -> Self {
         Self {
-            id,
-            map: map.clone(),
-            latency: 0.0,
-            paused_until: Duration::ZERO,
-            in_flight: 0,
+            view: View::new([0.0; 2], 1.0, [0; 2]),
+            wrap: [false; 2],
+            bias: 0.0,
         }
     }
+}
 
-    /// Rises fast and falls slowly: looking too far ahead costs less than blur.
-    pub(super) fn observe_latency(&mut self, took: Duration) {
-        let sample = took.as_secs_f64();
-        self.latency += (sample - self.latency) * if sample > self.latency { 0.2 } else { 0.03 };
-    }
-
-    pub(super) fn tile_bytes(&self) -> u64 {
-        self.map.pyramid().tile_bytes() as u64
-    }
-
-    pub(super) fn top(&self) -> Option<Key> {
-        self.map.pyramid().top().map(|tile| Key {
-            feed: self.id,
-            tile,
-        })
-    }
+/// The tiles that are loaded for a view, and why they may not be the ones that it asks for.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Choice {
+    pub(super) tiles: TileRange,
+    pub(super) level: u8,
+    /// Whether the budget made it coarser, and whether the link did.
+    pub(super) is_coarsened: bool,
+    pub(super) is_link_limited: bool,
 }
 
 pub(super) struct Layer {
     pub(super) id: LayerId,
-    pub(super) feed: u32,
+    pub(super) feed: FeedId,
     pub(super) pyramid: Pyramid,
     /// Loaded but not drawn.
-    pub(super) hidden: bool,
-    pub(super) view: View,
-    pub(super) wrap: [bool; 2],
-    pub(super) bias: f64,
+    pub(super) is_hidden: bool,
+    /// Whether the game is blocked until it is sharp.
+    pub(super) is_awaited: bool,
+    pub(super) camera: Camera,
     pub(super) motion: Motion,
-    /// The level that is loaded, and whether the budget made it coarser than the view asks.
-    pub(super) level: u8,
-    pub(super) coarsened: bool,
-    pub(super) visible: TileRange,
-    pub(super) previous: TileRange,
-    /// What the last update decided to draw, and the view that it decided that for.
-    pub(super) pieces: Vec<Piece>,
+    pub(super) pace: Pace,
+    pub(super) restraint: Restraint,
+    /// What the last update decided, and the view that it decided that for.
+    pub(super) choice: Choice,
+    pub(super) cover: Cover,
     pub(super) shown: View,
-    pub(super) sharp: bool,
-    pub(super) blank: bool,
+    /// The tiles that the update before it chose.
+    pub(super) previous: TileRange,
 }
 
 impl Layer {
-    pub(super) fn new(feed: u32, pyramid: Pyramid) -> Self {
+    pub(super) fn new(feed: FeedId, pyramid: Pyramid) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        let nothing = View::new([0.0; 2], 1.0, [0; 2]);
+        let camera = Camera::default();
         Self {
             id: LayerId(MADE.fetch_add(1, Ordering::Relaxed)),
             feed,
             pyramid,
-            hidden: false,
-            view: nothing,
-            wrap: [false; 2],
-            bias: 0.0,
+            is_hidden: false,
+            is_awaited: false,
+            camera,
             motion: Motion::default(),
-            level: 0,
-            coarsened: false,
-            visible: TileRange::default(),
+            pace: Pace::default(),
+            restraint: Restraint::default(),
+            choice: Choice::default(),
+            cover: Cover::default(),
+            shown: camera.view,
             previous: TileRange::default(),
-            pieces: Vec::new(),
-            shown: nothing,
-            sharp: false,
-            blank: false,
         }
     }
 
     pub(super) fn pin(&self, view: View) -> Self {
         Self {
-            hidden: true,
-            view,
-            wrap: self.wrap,
-            bias: self.bias,
+            is_hidden: true,
+            camera: Camera {
+                view,
+                ..self.camera
+            },
             ..Self::new(self.feed, self.pyramid)
         }
     }
 
     /// Moves to a map with another grid.
-    pub(super) fn switch(&mut self, feed: u32, pyramid: Pyramid) {
-        let Self {
-            id,
-            hidden,
-            view,
-            wrap,
-            bias,
-            ..
-        } = *self;
+    pub(super) fn switch(&mut self, feed: FeedId, pyramid: Pyramid) {
         *self = Self {
-            id,
-            hidden,
-            view,
-            wrap,
-            bias,
+            id: self.id,
+            is_hidden: self.is_hidden,
+            camera: self.camera,
             ..Self::new(feed, pyramid)
         };
     }
@@ -135,20 +112,123 @@ impl Layer {
         }
     }
 
+    pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
+        self.choice.tiles.iter().map(|tile| self.key(tile))
+    }
+
     pub(super) fn tile_bytes(&self) -> u64 {
         self.pyramid.tile_bytes() as u64
     }
 
-    pub(super) fn level_at(&self, zoom: f64) -> u8 {
-        self.pyramid.level_for(zoom * (-self.bias).exp2())
+    pub(super) fn last_level(&self) -> u8 {
+        self.pyramid.levels() - 1
     }
 
-    /// The level that the view asks for, whatever the budget.
+    pub(super) fn level_at(&self, zoom: f64) -> u8 {
+        self.pyramid.level_for(zoom * (-self.camera.bias).exp2())
+    }
+
+    /// The level that the view asks for, whatever the link and the budget.
     pub(super) fn asked_level(&self) -> u8 {
-        self.level_at(self.view.zoom())
+        self.level_at(self.camera.view.zoom())
     }
 
     pub(super) fn needed(&self, level: u8) -> TileRange {
-        self.pyramid.needed(&self.view, level, self.wrap)
+        self.pyramid
+            .needed(&self.camera.view, level, self.camera.wrap)
+    }
+
+    pub(super) fn under(&self, area: Rect, level: u8) -> TileRange {
+        self.pyramid.under(area, level, self.camera.wrap)
+    }
+
+    /// Whether it draws anything.
+    pub(super) fn is_shown(&self) -> bool {
+        !self.is_hidden && self.camera.view.is_usable()
+    }
+
+    pub(super) fn is_sharp(&self) -> bool {
+        let is_reduced = self.choice.is_coarsened || self.choice.is_link_limited;
+        self.cover.is_complete && !is_reduced
+    }
+
+    /// Whether it may be drawing tiles besides those that were chosen.
+    pub(super) fn has_fallbacks(&self) -> bool {
+        !self.cover.is_complete || !self.choice.tiles.encloses(&self.cover.cells)
+    }
+
+    /// Whether a tile is within half a screen of the view.
+    pub(super) fn is_near(&self, key: Key) -> bool {
+        let seen = self.camera.view.bounds();
+        let around = seen.grown(seen.width().max(seen.height()) / 2.0);
+        key.feed == self.feed
+            && self.is_shown()
+            && self.under(around, key.tile.level).contains(key.tile)
+    }
+
+    /// When a layer that the budget made coarser may try a level that fits only where it stands.
+    pub(super) fn patient_until(&self) -> Duration {
+        self.motion
+            .changed_at
+            .saturating_add(self.restraint.patience())
+    }
+
+    /// The tiles of a level that come into view in a second.
+    pub(super) fn inflow(&self, level: u8) -> f64 {
+        if !self.is_shown() {
+            return 0.0;
+        }
+        let seen = self.camera.view.bounds();
+        let span = self.pyramid.span(level);
+        let grid = self.pyramid.grid_size(level).map(f64::from);
+        let columns = (seen.width() / span + 1.0).min(grid[0]);
+        let rows = (seen.height() / span + 1.0).min(grid[1]);
+        let [across, down] = self.motion.velocity.map(|speed| speed.abs() / span);
+        across * rows + down * columns
+    }
+
+    /// Returns whether the estimate of its motion may have changed.
+    pub(super) fn observe(&mut self, now: Duration) -> bool {
+        let size = self.pyramid.size().map(f64::from);
+        let periods = [0, 1].map(|axis| self.camera.wrap[axis].then_some(size[axis]));
+        !self.is_hidden && self.motion.observe(self.camera.view, now, periods)
+    }
+
+    /// Returns whether the choice is a new one.
+    pub(super) fn adopt(&mut self, choice: Choice, now: Duration) -> bool {
+        let old = &self.choice;
+        let view = self.camera.view;
+        if choice.is_coarsened && choice.level > old.level {
+            self.restraint.note_coarsened(now);
+        } else if old.is_coarsened && choice.level < old.level {
+            self.restraint.note_refined(now);
+        }
+        let has_shrunk = choice.level > old.level || choice.tiles.len() < old.tiles.len();
+        if has_shrunk && view == self.shown && choice.is_link_limited == old.is_link_limited {
+            self.restraint.note_underrated(view);
+        }
+        self.shown = view;
+        std::mem::replace(&mut self.choice, choice) != self.choice
+    }
+
+    /// Makes the cover again if it could come out differently, or if `is_forced`. Returns whether it did.
+    pub(super) fn refresh_cover(&mut self, tiles: &Tiles, is_forced: bool) -> bool {
+        let seen = self.camera.view.bounds();
+        let cells = if self.is_shown() {
+            self.under(seen, self.choice.level)
+        } else {
+            TileRange::default()
+        };
+        if self.cover.is_complete && cells == self.cover.cells && !is_forced {
+            return false;
+        }
+        let stock = Stock {
+            tiles,
+            feed: self.feed,
+            pyramid: self.pyramid,
+            seen,
+        };
+        self.cover.rebuild(cells, &stock);
+        true
     }
 }

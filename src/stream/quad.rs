@@ -1,8 +1,8 @@
 //! What a game draws.
 
 use super::cover::Piece;
-use super::layer::Layer;
-use super::{LayerId, Streamer};
+use super::layer::{Layer, LayerId};
+use super::streamer::Streamer;
 use crate::base::image::Region;
 use crate::grid::{Cell, Rect, TileId, View};
 
@@ -78,7 +78,7 @@ impl<T> Streamer<T> {
     /// What to draw for a layer, as of the last update. A fully transparent tile has no quad.
     pub fn quads(&self, layer: LayerId) -> impl Iterator<Item = Quad<'_, T>> {
         self.pieces(layer).filter_map(|(layer, piece)| {
-            let texture = self.cache.texture(piece.picture?)?;
+            let texture = self.residency.texture(piece.digest?)?;
             let (world, source) = place(layer, piece);
             let uv = source.map(|texel, _| texel / f64::from(layer.pyramid.tile_size()));
             let screen = world
@@ -100,19 +100,8 @@ impl<T> Streamer<T> {
         self.pieces(layer).filter_map(|(layer, piece)| {
             let (world, source) = place(layer, piece);
             let [columns, rows] = [0, 1].map(|axis| neighbours(layer, piece.tile, axis));
-            let blocks = rows.map(|row| {
-                columns.map(|column| {
-                    let (picture, texel) = match self.cache.get(layer.key(TileId::new(
-                        piece.tile.level,
-                        column.index,
-                        row.index,
-                    ))) {
-                        Some(entry) => (entry.picture, [column.texel, row.texel]),
-                        None => (piece.picture, [column.own_texel, row.own_texel]),
-                    };
-                    Some((self.cache.texture(picture?)?, texel))
-                })
-            });
+            let blocks =
+                rows.map(|row| columns.map(|column| self.block(layer, piece, column, row)));
             let patch = Patch {
                 tile: piece.tile,
                 source,
@@ -129,27 +118,39 @@ impl<T> Streamer<T> {
         })
     }
 
+    /// The texels on one side of a piece: its neighbour's if that is resident, and else its own edge.
+    fn block(
+        &self,
+        layer: &Layer,
+        piece: &Piece,
+        column: Side,
+        row: Side,
+    ) -> Option<(&T, [u32; 2])> {
+        let neighbour = layer.key(TileId::new(piece.tile.level, column.index, row.index));
+        let (digest, texel) = match self.residency.tiles.get(neighbour) {
+            Some(resident) => (resident.digest, [column.texel, row.texel]),
+            None => (piece.digest, [column.own_texel, row.own_texel]),
+        };
+        Some((self.residency.texture(digest?)?, texel))
+    }
+
     fn pieces(&self, layer: LayerId) -> impl Iterator<Item = (&Layer, &Piece)> {
         self.layer(layer)
             .into_iter()
-            .flat_map(|layer| layer.pieces.iter().map(move |piece| (layer, piece)))
+            .flat_map(|layer| layer.cover.pieces.iter().map(move |piece| (layer, piece)))
     }
 }
 
 /// A piece's rectangle on the map, and in its tile.
 fn place(layer: &Layer, piece: &Piece) -> (Rect, Rect) {
-    let (origin, texel) = (
-        layer.pyramid.origin(piece.tile),
-        f64::from(1u32 << piece.tile.level),
-    );
+    let origin = layer.pyramid.origin(piece.tile);
+    let texel = f64::from(1u32 << piece.tile.level);
     let first_lap = layer.pyramid.cell_bounds(Cell {
         lap: [0, 0],
         ..piece.area
     });
-    (
-        layer.pyramid.cell_bounds(piece.area),
-        first_lap.map(|edge, axis| edge / texel - origin[axis] as f64),
-    )
+    let source = first_lap.map(|edge, axis| edge / texel - origin[axis] as f64);
+    (layer.pyramid.cell_bounds(piece.area), source)
 }
 
 /// Along one axis: the tile and texel that a block starts at, and the tile's own texel that stands in for it.
@@ -160,52 +161,46 @@ struct Side {
     own_texel: u32,
 }
 
+/// The blocks before a tile, of it and after it.
 fn neighbours(layer: &Layer, tile: TileId, axis: usize) -> [Side; 3] {
-    let ends = |index: u32| {
-        let owned = layer.pyramid.owned(if axis == 0 {
-            TileId {
-                column: index,
-                ..tile
-            }
-        } else {
-            TileId { row: index, ..tile }
-        });
-        if axis == 0 {
-            [owned.x, owned.right() - 1]
-        } else {
-            [owned.y, owned.bottom() - 1]
-        }
-    };
-    let (index, count) = (
-        [tile.column, tile.row][axis],
-        layer.pyramid.grid_size(tile.level)[axis],
-    );
-    let ([first, last], gutter) = (ends(index), layer.pyramid.gutter().min(1));
-    let clamped = |texel| Side {
+    let index = [tile.column, tile.row][axis];
+    let count = layer.pyramid.grid_size(tile.level)[axis];
+    let gutter = layer.pyramid.gutter().min(1);
+    let [first, last] = owned_ends(layer, tile, axis, index);
+    let mut sides = [first, first, last].map(|texel| Side {
         index,
         texel,
         own_texel: texel,
-    };
-    let (before, after) = ((index + count - 1) % count, (index + 1) % count);
-    [
-        if index > 0 || layer.wrap[axis] {
-            Side {
-                index: before,
-                texel: ends(before)[1],
-                own_texel: first - gutter,
-            }
-        } else {
-            clamped(first)
-        },
-        clamped(first),
-        if after > 0 || layer.wrap[axis] {
-            Side {
-                index: after,
-                texel: ends(after)[0],
-                own_texel: last + gutter,
-            }
-        } else {
-            clamped(last)
-        },
-    ]
+    });
+    let before = (index + count - 1) % count;
+    if index > 0 || layer.camera.wrap[axis] {
+        sides[0] = Side {
+            index: before,
+            texel: owned_ends(layer, tile, axis, before)[1],
+            own_texel: first - gutter,
+        };
+    }
+    let after = (index + 1) % count;
+    if after > 0 || layer.camera.wrap[axis] {
+        sides[2] = Side {
+            index: after,
+            texel: owned_ends(layer, tile, axis, after)[0],
+            own_texel: last + gutter,
+        };
+    }
+    sides
+}
+
+/// The first and last texel that the tile at `index`, in `tile`'s row or column, owns along `axis`.
+fn owned_ends(layer: &Layer, tile: TileId, axis: usize, index: u32) -> [u32; 2] {
+    if axis == 0 {
+        let owned = layer.pyramid.owned(TileId {
+            column: index,
+            ..tile
+        });
+        [owned.x, owned.right() - 1]
+    } else {
+        let owned = layer.pyramid.owned(TileId { row: index, ..tile });
+        [owned.y, owned.bottom() - 1]
+    }
 }

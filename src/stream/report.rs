@@ -1,129 +1,31 @@
-//! What a streamer tells about itself.
+//! Asking a streamer how it stands.
 
+use std::fmt;
 use std::time::Duration;
 
-use super::{Key, LayerId, Streamer};
-use crate::base::error::Error;
+use super::layer::LayerId;
+use super::stats::{Event, LayerStatus, Stats, TileState};
+use super::streamer::Streamer;
 use crate::grid::{TileId, TileRange};
+use crate::load::Key;
 
-/// A streamer's state after its last update, and its totals since it was made.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Stats {
-    /// The limit on `bytes`.
-    pub budget: u64,
-    /// What textures, decoded tiles, spare buffers and loads in flight take.
-    pub bytes: u64,
-    /// The most that `bytes` has been.
-    pub peak_bytes: u64,
-    /// The part of `bytes` that is textures.
-    pub texture_bytes: u64,
-    /// The number of textures.
-    pub textures: usize,
-    /// The number of resident tiles, identical and transparent ones included.
-    pub tiles: usize,
-    /// The number of tiles that are being read or decoded, or wait for their upload.
-    pub loading: usize,
-    /// The number of tiles whose last load failed.
-    pub failed: usize,
-    /// Whether the budget cut prefetching or preloading short.
-    pub prefetch_limited: bool,
-    /// Whether the budget made a layer coarser than its view asks.
-    pub coarsened: bool,
-    /// Total: tiles that became resident.
-    pub tiles_loaded: u64,
-    /// Total: loaded tiles that were then drawn.
-    pub tiles_drawn: u64,
-    /// Total: textures made.
-    pub uploads: u64,
-    /// Total: tiles evicted.
-    pub evictions: u64,
-    /// Total: loads cancelled.
-    pub cancellations: u64,
-}
-
-/// One layer's state after the last update.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct LayerStatus {
-    /// The level that is loaded.
-    pub level: u8,
-    /// Whether the budget made that coarser than the view asks.
-    pub coarsened: bool,
-    /// Whether everything in view is drawn from the level that the view asks for; for a preloaded view, that it would be.
-    pub sharp: bool,
-    /// Whether some of the map in view is drawn from nothing.
-    pub blank: bool,
-    /// Whether the map has a top tile to fall back on. One without can go blank; slicing it again adds one.
-    pub has_fallback: bool,
-    /// The share of the view's tiles that are loaded or have failed for good, from 0 to 1.
-    pub progress: f64,
-    /// The estimated time to read and decode a tile.
-    pub latency: Duration,
-}
-
-/// What a streamer has of a tile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum TileState {
-    /// The layer draws it.
-    Drawn,
-    /// It is resident and wanted, for later or by another layer.
-    Prefetched,
-    /// It is resident and no view wants it.
-    Cached,
-    /// It is on its way.
-    Loading,
-    /// Its last load failed.
-    Failed,
-}
-
-/// Something that happened to a tile in the last update. `layer` is the oldest layer of the tile's map.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Event {
-    /// A tile became resident.
-    #[non_exhaustive]
-    Loaded {
-        /// Whose map.
-        layer: LayerId,
-        /// Which tile.
-        tile: TileId,
-    },
-    /// A tile was evicted.
-    #[non_exhaustive]
-    Evicted {
-        /// Whose map.
-        layer: LayerId,
-        /// Which tile.
-        tile: TileId,
-    },
-    /// A tile failed to load. Retries that fail in the same way are not reported again.
-    #[non_exhaustive]
-    Failed {
-        /// Whose map.
-        layer: LayerId,
-        /// Which tile.
-        tile: TileId,
-        /// Why.
-        error: Error,
-    },
-}
+/// How often to look whether a worker has let go of room that something is waiting for.
+const LEAVING_POLL: Duration = Duration::from_millis(250);
 
 impl<T> Streamer<T> {
     /// Memory, counts and totals.
     pub fn stats(&self) -> Stats {
-        let (tiles, _, textures) = self.cache.counts();
         Stats {
-            budget: self.options.budget,
-            bytes: self.used(),
-            texture_bytes: self.cache.bytes(),
-            textures,
-            tiles,
-            loading: self.loads.active.len(),
-            failed: self.loads.failures.len(),
-            prefetch_limited: self.plan.limited,
-            coarsened: self.layers.iter().any(|layer| layer.coarsened),
+            budget: self.residency.budget,
+            bytes: self.residency.bytes(),
+            texture_bytes: self.residency.texture_bytes(),
+            textures: self.residency.texture_count(),
+            tiles: self.residency.tiles.len(),
+            loading: self.loads.len(),
+            failed: self.failures.len(),
+            prefetch_limited: self.plan.is_limited,
+            coarsened: self.layers.iter().any(|layer| layer.choice.is_coarsened),
+            link_limited: self.layers.iter().any(|layer| layer.choice.is_link_limited),
             ..self.totals
         }
     }
@@ -133,33 +35,30 @@ impl<T> Streamer<T> {
         let Some(layer) = self.layer(layer) else {
             return LayerStatus::default();
         };
-        let needed = layer.needed(layer.level).len();
-        let keys = || layer.visible.iter().map(|tile| layer.key(tile));
-        let loaded = keys().filter(|&key| self.cache.is_current(key)).count() as u64;
-        let lost = keys()
-            .filter(|&key| self.loads.allowed_from(key).is_none())
+        let needed = layer.needed(layer.choice.level).len();
+        let loaded = layer
+            .keys()
+            .filter(|&key| self.residency.tiles.is_current(key))
             .count() as u64;
-        let latency = self
-            .feeds
-            .iter()
-            .find(|feed| feed.id == layer.feed)
-            .map_or(0.0, |feed| feed.latency);
+        let lost = layer
+            .keys()
+            .filter(|&key| self.failures.is_lost(key))
+            .count() as u64;
+        let progress = if needed == 0 {
+            1.0
+        } else {
+            (loaded + lost) as f64 / needed as f64
+        };
+        let latency = Duration::try_from_secs_f64(self.feeds[layer.feed].latency());
         LayerStatus {
-            level: layer.level,
-            coarsened: layer.coarsened,
-            sharp: if layer.hidden {
-                loaded >= needed && !layer.coarsened
-            } else {
-                layer.sharp
-            },
-            blank: layer.blank,
+            level: layer.choice.level,
+            coarsened: layer.choice.is_coarsened,
+            link_limited: layer.choice.is_link_limited,
+            sharp: layer.is_sharp() && (!layer.is_hidden || loaded >= needed),
+            blank: layer.cover.is_blank,
             has_fallback: layer.pyramid.top().is_some(),
-            progress: if needed == 0 {
-                1.0
-            } else {
-                ((loaded + lost) as f64 / needed as f64).min(1.0)
-            },
-            latency: Duration::try_from_secs_f64(latency).unwrap_or(Duration::MAX),
+            progress: progress.min(1.0),
+            latency: latency.unwrap_or(Duration::MAX),
         }
     }
 
@@ -171,24 +70,24 @@ impl<T> Streamer<T> {
     /// The tiles that a layer's view needed at the last update.
     pub fn visible(&self, layer: LayerId) -> TileRange {
         self.layer(layer)
-            .map(|layer| layer.visible.clone())
+            .map(|layer| layer.choice.tiles.clone())
             .unwrap_or_default()
     }
 
     /// The tiles that came into a layer's view at the last update.
     pub fn entered(&self, layer: LayerId) -> impl Iterator<Item = TileId> + use<T> {
-        self.layer(layer)
-            .map(|layer| layer.visible.difference(&layer.previous))
-            .into_iter()
-            .flatten()
+        let tiles = self
+            .layer(layer)
+            .map(|layer| layer.choice.tiles.difference(&layer.previous));
+        tiles.into_iter().flatten()
     }
 
     /// The tiles that left a layer's view at the last update.
     pub fn left(&self, layer: LayerId) -> impl Iterator<Item = TileId> + use<T> {
-        self.layer(layer)
-            .map(|layer| layer.previous.difference(&layer.visible))
-            .into_iter()
-            .flatten()
+        let tiles = self
+            .layer(layer)
+            .map(|layer| layer.previous.difference(&layer.choice.tiles));
+        tiles.into_iter().flatten()
     }
 
     /// Every tile of a layer's map that is resident, loading or failed, in order, for a debug overlay.
@@ -196,38 +95,29 @@ impl<T> Streamer<T> {
         let Some(layer) = self.layer(layer) else {
             return Vec::new();
         };
-        let resident = |key: Key| {
-            (
-                key,
-                if self.plan.wanted.contains(&key) {
-                    TileState::Prefetched
-                } else {
-                    TileState::Cached
-                },
-            )
-        };
-        // Of the states of one tile, the first stays.
-        let states = (layer
+        let drawn = layer
+            .cover
             .pieces
             .iter()
-            .map(|piece| (layer.key(piece.tile), TileState::Drawn)))
-        .chain(
-            self.loads
-                .failures
-                .keys()
-                .map(|&key| (key, TileState::Failed)),
-        )
-        .chain(
-            self.loads
-                .active
-                .keys()
-                .map(|&key| (key, TileState::Loading)),
-        )
-        .chain(self.cache.keys().map(resident));
-        let mut states: Vec<_> = states
+            .map(|piece| (layer.key(piece.tile), TileState::Drawn));
+        let failed = self.failures.keys().map(|key| (key, TileState::Failed));
+        let loading = self
+            .loads
+            .tickets()
+            .map(|(key, _)| (key, TileState::Loading));
+        let resident = self
+            .residency
+            .tiles
+            .keys()
+            .map(|key| (key, self.resident_state(key)));
+        let mut states: Vec<_> = drawn
+            .chain(failed)
+            .chain(loading)
+            .chain(resident)
             .filter(|(key, _)| key.feed == layer.feed)
             .map(|(key, state)| (key.tile, state))
             .collect();
+        // Of the states of one tile, the first stays.
         states.sort_by_key(|(tile, _)| *tile);
         states.dedup_by_key(|(tile, _)| *tile);
         states
@@ -236,20 +126,40 @@ impl<T> Streamer<T> {
     /// How long a program that draws on demand may sleep before it updates again, unless a view changes: zero while
     /// tiles are on their way, and `None` when there is nothing left to do.
     pub fn next_update(&self) -> Option<Duration> {
-        if self.dirty
-            || !self.loads.active.is_empty()
-            || self.layers.iter().any(|layer| !layer.motion.is_at_rest())
-        {
+        let is_moving =
+            self.agenda.has_moved || self.layers.iter().any(|layer| !layer.motion.is_at_rest());
+        if self.agenda.is_dirty || is_moving || self.loads.len() > 0 {
             return Some(Duration::ZERO);
         }
-        let expiry = self
-            .cache
-            .stalest()
-            .and_then(|(_, since)| since.checked_add(self.options.stale_after));
-        self.retry_at
+        let now = self.executor.now();
+        let stalest = self.residency.tiles.stalest();
+        let expiry = stalest.and_then(|(_, since)| since.checked_add(self.options.stale_after));
+        let lacks_room =
+            self.plan.is_tight || self.layers.iter().any(|layer| layer.choice.is_coarsened);
+        let room_may_come = (lacks_room && self.loads.leaving_bytes() > 0)
+            .then(|| now.saturating_add(LEAVING_POLL));
+        let times = [self.agenda.wake_at, expiry, room_may_come];
+        times
             .into_iter()
-            .chain(expiry)
+            .flatten()
             .min()
-            .map(|at| at.saturating_sub(self.clock.now()))
+            .map(|time| time.saturating_sub(now))
+    }
+
+    fn resident_state(&self, key: Key) -> TileState {
+        if self.plan.contains(key) {
+            TileState::Prefetched
+        } else {
+            TileState::Cached
+        }
+    }
+}
+
+impl<T> fmt::Debug for Streamer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Streamer")
+            .field("layers", &self.layers.len())
+            .field("stats", &self.stats())
+            .finish_non_exhaustive()
     }
 }

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use super::layer::Layer;
-use super::upload::Closure;
-use super::{LayerId, Streamer, Tile, Uploader};
+use super::layer::{Layer, LayerId};
+use super::streamer::Streamer;
+use super::upload::{Closure, Tile, Uploader};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text;
+use crate::load::Key;
 
 /// Short enough to notice a retry that falls due.
 const POLL: Duration = Duration::from_millis(20);
@@ -37,51 +38,67 @@ impl<T> Streamer<T> {
         timeout: Duration,
         uploader: &mut impl Uploader<T>,
     ) -> Result<()> {
-        let deadline = self.clock.now().saturating_add(timeout);
+        let deadline = self.executor.now().saturating_add(timeout);
         self.begin();
-        loop {
+        self.set_awaited(layer, true);
+        let result = loop {
             self.step(uploader);
-            let (now, Some(layer)) = (self.clock.now(), self.layer(layer)) else {
-                return Ok(());
+            let Some(layer) = self.layer(layer) else {
+                break Ok(());
             };
-            let lacking = || {
-                layer
-                    .visible
-                    .iter()
-                    .map(|tile| layer.key(tile))
-                    .filter(|&key| !self.cache.is_current(key))
-            };
-            // A pin can lack room only because fallbacks hold it, and those leave once the shown layers are loaded.
-            let room_may_come =
-                layer.hidden && !self.plan.fallbacks.is_empty() && !self.loads.active.is_empty();
-            let coming = |key| {
-                self.loads.allowed_from(key).is_some()
-                    && (room_may_come || self.plan.wanted.contains(&key))
-            };
-            let (unfinished, failure) = (
-                lacking().any(coming),
-                lacking().find_map(|key| self.loads.failures.get(&key)),
-            );
-            if !unfinished || now >= deadline {
-                return match failure {
-                    Some(failure) => Err(failure.error.clone()),
-                    None if unfinished => Err(timed_out(lacking().count(), timeout)),
-                    None if lacking().next().is_some() || is_cut_down(layer) => {
-                        Err(too_large(self.options.budget))
-                    }
-                    None => Ok(()),
-                };
+            let left = deadline.saturating_sub(self.executor.now());
+            if !self.is_coming(layer) || left.is_zero() {
+                break self.verdict(layer, timeout);
             }
-            if !self.dirty {
-                let passed = self.loads.wait(now, POLL.min(deadline - now));
-                self.advance(passed);
+            if !self.agenda.is_dirty && !self.loads.has_ready() {
+                self.executor.wait(POLL.min(left));
             }
+        };
+        self.set_awaited(layer, false);
+        result
+    }
+
+    fn set_awaited(&mut self, id: LayerId, is_awaited: bool) {
+        if let Some(layer) = self.layers.iter_mut().find(|layer| layer.id == id) {
+            layer.is_awaited = is_awaited;
+            self.agenda.has_moved |= is_awaited;
+        }
+    }
+
+    fn lacking(&self, layer: &Layer) -> impl Iterator<Item = Key> {
+        layer
+            .keys()
+            .filter(|key| !self.residency.tiles.is_current(*key))
+    }
+
+    /// Whether waiting can bring any more of a layer.
+    fn is_coming(&self, layer: &Layer) -> bool {
+        // Room is freed as other tiles arrive: fallbacks leave, and tiles turn out to be empty or the same.
+        let is_busy = self.loads.len() > 0 || self.loads.leaving_bytes() > self.agenda.stuck_bytes;
+        let room_may_come = is_busy || self.agenda.is_dirty;
+        let mut awaited = self
+            .lacking(layer)
+            .filter(|key| !self.failures.is_lost(*key));
+        awaited.any(|key| room_may_come || self.plan.contains(key))
+            || (room_may_come && is_cut_down(layer))
+    }
+
+    fn verdict(&self, layer: &Layer, timeout: Duration) -> Result<()> {
+        let lacking = self.lacking(layer).count();
+        if let Some(error) = self.lacking(layer).find_map(|key| self.failures.error(key)) {
+            Err(error.clone())
+        } else if self.lacking(layer).any(|key| self.plan.contains(key)) {
+            Err(timed_out(lacking, timeout))
+        } else if lacking > 0 || is_cut_down(layer) {
+            Err(too_large(self.residency.budget))
+        } else {
+            Ok(())
         }
     }
 }
 
 fn is_cut_down(layer: &Layer) -> bool {
-    layer.visible.len() != layer.needed(layer.asked_level()).len() || layer.coarsened
+    layer.choice.is_coarsened || layer.choice.tiles.len() != layer.needed(layer.asked_level()).len()
 }
 
 fn timed_out(lacking: usize, timeout: Duration) -> Error {

@@ -2,6 +2,8 @@
 
 use vastmap::View;
 
+/// The seconds before anything is measured.
+pub const WARM_UP: f64 = 1.0;
 pub const JUMP_SECONDS: f64 = 2.0;
 const TURN_SECONDS: f64 = 0.5;
 
@@ -24,40 +26,64 @@ pub struct Path {
     pub map_size: [f64; 2],
     pub viewport: [u32; 2],
     pub speed: f64,
+    pub shake: f64,
+    pub step_hz: Option<f64>,
 }
 
 impl Path {
     pub fn view(&self, seconds: f64) -> View {
-        let [width, height] = self.map_size;
-        let heading = |angle: f64, seconds: f64| {
-            [angle.cos(), angle.sin()].map(|share| share * self.speed * seconds)
-        };
-        let [x, y] = match self.kind {
-            Kind::Pan => heading(
-                ((f64::from(self.viewport[1]) + 1024.0) / width)
-                    .atan()
-                    .min(0.25),
-                seconds,
-            ),
-            Kind::Diagonal => heading(0.7, seconds),
-            Kind::Turns => (0..=(seconds / TURN_SECONDS) as u64).fold([0.0; 2], |[x, y], leg| {
-                let angle = fastrand::Rng::with_seed(leg).f64() * std::f64::consts::TAU;
-                let [dx, dy] = heading(
-                    angle,
-                    (seconds - leg as f64 * TURN_SECONDS).min(TURN_SECONDS),
-                );
-                [x + dx, y + dy]
-            }),
-            Kind::Zoom => [0.0; 2],
-            // Irrational steps spread the destinations evenly.
-            Kind::Jumps => [(0.755, width), (0.570, height)]
-                .map(|(step, side)| ((seconds / JUMP_SECONDS).floor() * step).fract() * side),
-        };
+        // The allowance keeps a step that falls on a frame from slipping to the next by a rounding error.
+        let seconds = self
+            .step_hz
+            .map_or(seconds, |hz| (seconds * hz + 1e-9).floor() / hz);
+        let travelled = self.travelled(seconds);
+        let shaken = self.shaken(seconds);
+        let center = [0, 1].map(|axis| self.map_size[axis] / 2.0 + travelled[axis] + shaken[axis]);
         let zoom = if self.kind == Kind::Zoom {
             ((seconds % 4.0 - 2.0).abs() - 2.0).exp2()
         } else {
             1.0
         };
-        View::new([width / 2.0 + x, height / 2.0 + y], zoom, self.viewport)
+        View::new(center, zoom, self.viewport)
+    }
+
+    fn travelled(&self, seconds: f64) -> [f64; 2] {
+        match self.kind {
+            Kind::Pan => {
+                let drift = (f64::from(self.viewport[1]) + 1024.0) / self.map_size[0];
+                self.leg(drift.atan().min(0.25), seconds)
+            }
+            Kind::Diagonal => self.leg(0.7, seconds),
+            Kind::Turns => self.turns(seconds),
+            Kind::Zoom => [0.0; 2],
+            Kind::Jumps => {
+                // Irrational steps spread the destinations evenly.
+                let jumps = (seconds / JUMP_SECONDS).floor();
+                [0, 1].map(|axis| (jumps * [0.755, 0.570][axis]).fract() * self.map_size[axis])
+            }
+        }
+    }
+
+    fn turns(&self, seconds: f64) -> [f64; 2] {
+        let mut place = [0.0; 2];
+        for turn in 0..=(seconds / TURN_SECONDS) as u64 {
+            let angle = fastrand::Rng::with_seed(turn).f64() * std::f64::consts::TAU;
+            let leg = self.leg(
+                angle,
+                (seconds - turn as f64 * TURN_SECONDS).min(TURN_SECONDS),
+            );
+            place = [0, 1].map(|axis| place[axis] + leg[axis]);
+        }
+        place
+    }
+
+    fn leg(&self, angle: f64, seconds: f64) -> [f64; 2] {
+        [angle.cos(), angle.sin()].map(|share| share * self.speed * seconds)
+    }
+
+    fn shaken(&self, seconds: f64) -> [f64; 2] {
+        let reach = if seconds < WARM_UP { 0.0 } else { self.shake };
+        let mut random = fastrand::Rng::with_seed(seconds.to_bits());
+        [random.f64(), random.f64()].map(|share| (2.0 * share - 1.0) * reach)
     }
 }

@@ -1,157 +1,224 @@
-//! Decides which tiles are wanted, and how soon. It does no I/O and reads no clock.
+//! Decides which tiles are wanted, and how soon. It changes no layer, does no I/O and reads no clock.
 
 mod levels;
+mod plan;
 mod prediction;
+mod prices;
+mod scene;
+mod zone;
 
-use rustc_hash::FxHashSet;
+use std::time::Duration;
 
-use super::Key;
-use super::layer::{Feed, Layer};
+pub(super) use levels::Levels;
+pub(super) use plan::{Plan, Role, Want};
+pub(super) use scene::Scene;
 
-/// The most tiles, or repeats of tiles, that one layer has in view.
-pub(super) const MAX_CELLS: usize = 1 << 16;
+use self::prediction::Forecast;
+use self::prices::Prices;
+use self::zone::Zone;
+use super::cover::MOST_CELLS;
+use super::layer::Layer;
+use crate::load::Urgency;
 
-/// Urgency is the number of seconds until a tile is needed. What is needed already ranks below zero.
-pub(super) mod urgency {
-    pub(in crate::stream) const TOP: f32 = -3.0;
-    /// A coarse tile that stands in for many missing ones.
-    pub(in crate::stream) const STAND_IN: f32 = -2.0;
-    /// Plus up to 0.5, from the middle of the view outwards.
-    pub(in crate::stream) const VISIBLE: f32 = -1.0;
-    pub(in crate::stream) const PINNED: f32 = 0.1;
-}
+/// A plan that holds more than is needed stands for this long.
+const SHELF_LIFE: Duration = Duration::from_millis(250);
+/// The tiles in view are loaded outwards from where the view's middle will be after this many seconds.
+const LEAD: f64 = 0.5;
 
-#[derive(Clone, Copy)]
-pub(super) struct Want {
-    pub(super) key: Key,
-    pub(super) urgency: f32,
-}
-
-/// One update's wanted tiles. They claim room in the order tops, visible tiles, drawn fallbacks, pins, prefetch.
+/// Its memory is kept between updates, so that they allocate nothing.
 #[derive(Default)]
-pub(super) struct Plan {
-    pub(super) wants: Vec<Want>,
-    /// How many of the wants are tops and visible tiles.
-    pub(super) required: usize,
-    /// Resident tiles that are wanted only because they are drawn.
-    pub(super) fallbacks: Vec<Key>,
-    pub(super) wanted: FxHashSet<Key>,
-    pub(super) wanted_before: FxHashSet<Key>,
-    /// Whether a pin or a prediction found no room.
-    pub(super) limited: bool,
-    room: u64,
-    candidates: Vec<(Want, u64)>,
+pub(super) struct Planner {
+    /// What is predicted now, and what the last plan was made for.
+    zones: Vec<Zone>,
+    planned_zones: Vec<Zone>,
+    planned_at: Duration,
+    /// The pins and predictions, before it is known which of them fit.
+    candidates: Vec<Want>,
+    prices: Prices,
 }
 
-impl Plan {
-    /// Starts over with the tops and what the shown layers see, at levels that fit the budget.
-    pub(super) fn require(&mut self, feeds: &[Feed], layers: &mut [Layer], budget: u64) {
-        std::mem::swap(&mut self.wanted, &mut self.wanted_before);
-        self.wanted.clear();
-        self.wants.clear();
-        self.fallbacks.clear();
-        self.limited = false;
-        // One tile is kept free, so that a tile can always be loaded before the one that it replaces goes.
-        self.room = budget.saturating_sub(feeds.iter().map(Feed::tile_bytes).max().unwrap_or(0));
-        for feed in feeds {
-            if let Some(key) = feed.top() {
-                self.add(
-                    Want {
-                        key,
-                        urgency: urgency::TOP,
-                    },
-                    feed.tile_bytes(),
-                );
-            }
-        }
-        levels::choose(layers, self.room);
-        for layer in layers.iter().filter(|layer| !layer.hidden) {
-            self.add_view(layer, urgency::VISIBLE, 0.5);
-        }
-        self.required = self.wants.len();
-    }
-
-    /// Keeps a tile that is drawn in place of a missing one, room or not.
-    pub(super) fn hold(&mut self, key: Key, bytes: u64) {
-        if self.wanted.insert(key) {
-            self.fallbacks.push(key);
-            self.room = self.room.saturating_sub(bytes);
-        }
-    }
-
-    /// Fills the room that is left with pins, then with what will be needed soonest.
-    pub(super) fn look_ahead(
-        &mut self,
-        feeds: &[Feed],
-        layers: &[Layer],
-        prefetch: bool,
-        has_failed: impl Fn(Key) -> bool,
-    ) {
-        for layer in layers.iter().filter(|layer| layer.hidden) {
-            self.add_view(layer, urgency::PINNED, 0.01);
-        }
-        let mut candidates = std::mem::take(&mut self.candidates);
-        for layer in layers
+impl Planner {
+    /// Predicts where the cameras are going. Returns whether that differs enough from the last plan for a new one.
+    pub(super) fn look_ahead(&mut self, scene: &Scene<'_>) -> bool {
+        self.zones.clear();
+        for layer in scene
+            .layers
             .iter()
-            .filter(|layer| !layer.hidden && layer.view.is_usable())
+            .filter(|layer| scene.prefetch && layer.is_shown())
         {
-            let bytes = layer.tile_bytes();
-            let mut offer = |tile, urgency| {
-                let key = layer.key(tile);
-                if !self.wanted.contains(&key) {
-                    candidates.push((Want { key, urgency }, bytes));
-                }
+            Forecast::new(layer, &scene.feeds[layer.feed]).add_zones(&mut self.zones);
+        }
+        let is_old = scene.now - self.planned_at >= SHELF_LIFE
+            || scene.layers.iter().all(|layer| layer.motion.is_at_rest());
+        let mut pairs = self.planned_zones.iter().zip(&self.zones);
+        self.zones.len() != self.planned_zones.len()
+            || pairs.any(|(planned, zone)| {
+                !planned.encloses(zone) || (is_old && !zone.encloses(planned))
+            })
+    }
+
+    /// Fills `plan` with what is seen and drawn, and as much of the pins and of the last prediction as fits `budget`.
+    pub(super) fn plan(&mut self, scene: &Scene<'_>, budget: u64, plan: &mut Plan) {
+        let room = scene.room_in(budget);
+        plan.clear();
+        let required_bytes = require(scene, plan);
+        self.gather_candidates(scene, room);
+        let candidate_bytes: u64 = self
+            .candidates
+            .iter()
+            .map(|want| tile_bytes(scene, want))
+            .sum();
+        if required_bytes + candidate_bytes <= room {
+            for want in self.candidates.drain(..) {
+                plan.add(want);
+            }
+        } else {
+            self.add_what_fits(scene, room, plan);
+        }
+        std::mem::swap(&mut self.zones, &mut self.planned_zones);
+        self.planned_at = scene.now;
+    }
+
+    fn gather_candidates(&mut self, scene: &Scene<'_>, room: u64) {
+        for layer in scene.layers {
+            if layer.is_hidden {
+                self.candidates
+                    .extend(view_wants(layer, Role::Pinned, Urgency::PINNED, 0.01));
+            } else if !layer.cover.is_complete && scene.failures.len() > 0 {
+                self.candidates.extend(stand_ins_for_failures(layer, scene));
+            }
+        }
+        for zone in &self.zones {
+            let Some(layer) = scene.layers.iter().find(|layer| layer.feed == zone.feed) else {
+                continue;
             };
-            for tile in layer
-                .visible
+            let in_view: u64 = scene
+                .layers
                 .iter()
-                .take_while(|_| !layer.sharp)
-                .filter(|&tile| has_failed(layer.key(tile)))
-            {
-                let mut ancestors =
-                    (1..layer.pyramid.levels() - tile.level).map(|up| tile.ancestor(up));
-                if let Some(ancestor) = ancestors.find(|&ancestor| !has_failed(layer.key(ancestor)))
-                {
-                    offer(ancestor, urgency::STAND_IN);
-                }
-            }
-            if prefetch {
-                let latency = feeds
-                    .iter()
-                    .find(|feed| feed.id == layer.feed)
-                    .map_or(0.0, |feed| feed.latency);
-                let most = (self.room / bytes).min(MAX_CELLS as u64) as usize
-                    + layer.visible.len() as usize;
-                prediction::predict(layer, latency, 2 * most + 16, &mut offer);
-            }
-        }
-        candidates.sort_unstable_by(|a, b| a.0.urgency.total_cmp(&b.0.urgency));
-        for (want, bytes) in candidates.drain(..) {
-            self.add(want, bytes);
-        }
-        self.candidates = candidates;
-    }
-
-    fn add_view(&mut self, layer: &Layer, urgency: f32, spread: f32) {
-        let count = layer.visible.len() as f32;
-        for (tile, distance) in layer.visible.with_distances() {
-            let urgency = urgency + spread * distance / (distance + count);
-            self.add(
-                Want {
-                    key: layer.key(tile),
-                    urgency,
-                },
-                layer.tile_bytes(),
-            );
+                .map(|layer| layer.choice.tiles.len())
+                .sum();
+            let affordable = (room / layer.tile_bytes()).min(MOST_CELLS as u64) + in_view;
+            let cells = zone
+                .tiles
+                .clone()
+                .limited_to(2 * affordable as usize + 16)
+                .cells();
+            let is_shown = !layer.is_hidden;
+            let unseen = cells.filter(|cell| !(is_shown && layer.choice.tiles.contains(cell.tile)));
+            self.candidates.extend(unseen.map(|cell| Want {
+                key: layer.key(cell.tile),
+                urgency: zone.urgency_of(layer.pyramid.cell_bounds(cell)),
+                role: Role::Predicted,
+            }));
         }
     }
 
-    fn add(&mut self, want: Want, bytes: u64) {
-        if bytes > self.room {
-            self.limited |= !self.wanted.contains(&want.key);
-        } else if self.wanted.insert(want.key) {
-            self.wants.push(want);
-            self.room -= bytes;
+    /// Pins first, and then what will be needed soonest.
+    fn add_what_fits(&mut self, scene: &Scene<'_>, room: u64, plan: &mut Plan) {
+        plan.is_tight = true;
+        self.prices.start_over();
+        let mut taken = 0;
+        for want in plan.wants() {
+            taken += self
+                .prices
+                .buy(want.key, scene.tiles)
+                .at_most(tile_bytes(scene, &want));
+        }
+        self.candidates
+            .sort_unstable_by(|a, b| a.role.cmp(&b.role).then(a.urgency.compare(b.urgency)));
+        for want in self.candidates.drain(..) {
+            if plan.contains(want.key) {
+                plan.add(want);
+                continue;
+            }
+            let price = self.prices.ask(want.key, scene.tiles);
+            let bytes = price.at_most(tile_bytes(scene, &want));
+            if taken + bytes <= room {
+                taken += bytes;
+                self.prices.pay(price);
+                plan.add(want);
+            } else {
+                plan.is_limited = true;
+            }
         }
     }
+}
+
+/// Adds the tops, the tiles in view and the fallbacks, room or not. Returns the most that they can take.
+fn require(scene: &Scene<'_>, plan: &mut Plan) -> u64 {
+    let tops = scene
+        .feeds
+        .iter()
+        .filter_map(|feed| feed.top())
+        .map(|key| Want {
+            key,
+            urgency: Urgency::TOP,
+            role: Role::Required,
+        });
+    let shown = scene.layers.iter().filter(|layer| !layer.is_hidden);
+    let in_view = shown
+        .clone()
+        .flat_map(|layer| view_wants(layer, Role::Required, Urgency::VISIBLE, 0.5));
+    let fallbacks = shown
+        .filter(|layer| layer.has_fallbacks())
+        .flat_map(fallback_wants);
+    let mut bytes = 0;
+    for want in tops.chain(in_view).chain(fallbacks) {
+        if plan.add(want) {
+            bytes += tile_bytes(scene, &want);
+        }
+    }
+    bytes
+}
+
+/// A layer's tiles, from `first` to `spread` seconds later.
+fn view_wants(
+    layer: &Layer,
+    role: Role,
+    first: Urgency,
+    spread: f32,
+) -> impl Iterator<Item = Want> {
+    let tiles = &layer.choice.tiles;
+    let count = tiles.len() as f32;
+    let span = layer.pyramid.span(layer.choice.level);
+    let farthest = count.sqrt();
+    let shift = layer
+        .motion
+        .velocity
+        .map(|speed| ((speed * LEAD / span) as f32).clamp(-farthest, farthest));
+    tiles
+        .with_distances(shift)
+        .map(move |(tile, distance)| Want {
+            key: layer.key(tile),
+            urgency: Urgency(first.0 + spread * distance / (distance + count)),
+            role,
+        })
+}
+
+fn fallback_wants(layer: &Layer) -> impl Iterator<Item = Want> {
+    layer.cover.pieces.iter().map(|piece| Want {
+        key: layer.key(piece.tile),
+        urgency: Urgency::UNWANTED,
+        role: Role::Fallback,
+    })
+}
+
+/// The nearest sound ancestor of each tile in view that has failed.
+fn stand_ins_for_failures(layer: &Layer, scene: &Scene<'_>) -> impl Iterator<Item = Want> {
+    let failed = layer
+        .keys()
+        .filter(|key| scene.failures.error(*key).is_some());
+    failed.filter_map(|key| {
+        let generations = 1..=layer.last_level() - key.tile.level;
+        let mut ancestors = generations.map(|up| layer.key(key.tile.ancestor(up)));
+        Some(Want {
+            key: ancestors.find(|ancestor| scene.failures.error(*ancestor).is_none())?,
+            urgency: Urgency::STAND_IN,
+            role: Role::Predicted,
+        })
+    })
+}
+
+fn tile_bytes(scene: &Scene<'_>, want: &Want) -> u64 {
+    scene.feeds[want.key.feed].tile_bytes()
 }

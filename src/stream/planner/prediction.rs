@@ -1,113 +1,180 @@
-//! Which tiles a moving camera will need, and when.
+//! Which areas a moving camera will need, at which levels.
 
-use super::urgency;
-use crate::grid::{Rect, TileId};
+use super::zone::{Approach, Timing, Zone};
+use crate::grid::{Rect, TileRange};
+use crate::stream::feed::Feed;
 use crate::stream::layer::Layer;
+use crate::stream::pace::PROBE_SIDE;
 
 /// Screen pixels kept loaded around a camera at rest, which may set off at any moment.
 const REST_MARGIN: f64 = 128.0;
 /// The most that is kept for a turn, as a share of the viewport's shorter side: more is mostly never drawn.
-const MAX_MARGIN: f64 = 0.33;
+const MOST_MARGIN: f64 = 0.33;
+/// In seconds. At rest the plan must not follow the estimates, or each load would change which tiles a full budget keeps.
+const REST_HORIZON: f64 = 0.1;
+const LONGEST_HORIZON: f64 = 2.0;
+/// Besides the latency, this many frames pass while a tile is noticed, queued, received and uploaded.
+const FRAMES_IN_TRANSIT: f64 = 4.0;
+/// The path is loaded for this many horizons ahead, and for at most this many screens.
+const LOOK_AHEAD: f64 = 1.5;
+const MOST_SCREENS_AHEAD: f64 = 4.0;
 /// A new level is a screenful of tiles at once, so it is asked for this many seconds sooner.
 const LEVEL_LEAD: f64 = 0.3;
-/// How many levels up the safety net lies.
+/// How many levels up the safety nets lie.
 const NETS: [u8; 2] = [2, 4];
+/// Stand-ins hold up the tiles in view, so there is at most one for this many of those.
+const TILES_PER_STAND_IN: u64 = 7;
 
-/// Offers tiles with their urgency, at most `most` for each area.
-pub(super) fn predict(
-    layer: &Layer,
-    latency: f64,
-    most: usize,
-    offer: &mut impl FnMut(TileId, f32),
-) {
-    let Layer {
-        view,
-        motion,
-        pyramid,
-        ..
-    } = layer;
-    // Besides the latency, frames pass while a tile is noticed, queued, received and uploaded.
-    // At rest the plan must not follow the estimates, or each load would change which tiles a full budget keeps.
-    let resting = motion.is_at_rest() && motion.reach == 0.0;
-    let horizon = if resting {
-        0.1
-    } else {
-        (1.25 * latency + 4.0 * motion.frame_time).min(2.0)
-    };
-    let shorter_side = f64::from(view.viewport()[0].min(view.viewport()[1]));
-    let margin = (motion.reach * view.zoom() * horizon)
-        .min(MAX_MARGIN * shorter_side)
-        .max(REST_MARGIN)
-        / view.zoom();
-    let farthest = 4.0 * view.bounds().width().max(view.bounds().height());
-    let ahead = motion
-        .velocity
-        .map(|speed| (speed * 1.5 * horizon).clamp(-farthest, farthest));
-    let turn_speed = (0.5 * motion.reach).max(margin / horizon / 2.0);
+/// One layer's outlook.
+pub(super) struct Forecast<'a> {
+    layer: &'a Layer,
+    seen: Rect,
+    /// The seconds that a tile takes to arrive.
+    horizon: f64,
+    /// In map pixels: the room for a turn, and the way ahead.
+    margin: f64,
+    ahead: [f64; 2],
+}
 
-    let mut area = |seen: Rect, wanted: Rect, level: u8, after: f64| {
-        for cell in pyramid
-            .under(wanted, level, layer.wrap)
-            .limited_to(most)
-            .cells()
-        {
-            let bounds = pyramid.cell_bounds(cell);
-            if level == layer.level && bounds.overlaps(&seen) {
-                continue;
-            }
-            let time = |axis: usize| {
-                let ((low, high), (start, end), speed) =
-                    (seen.span(axis), bounds.span(axis), motion.velocity[axis]);
-                ((start - high) / speed.max(turn_speed))
-                    .max((low - end) / (-speed).max(turn_speed))
-                    .max(0.0)
-            };
-            let time = time(0).max(time(1));
-            offer(
-                cell.tile,
-                if time == 0.0 && after < 0.0 {
-                    urgency::STAND_IN
-                } else {
-                    (after.abs() + time) as f32
-                },
-            );
+impl<'a> Forecast<'a> {
+    pub(super) fn new(layer: &'a Layer, feed: &Feed) -> Self {
+        let view = &layer.camera.view;
+        let seen = view.bounds();
+        let horizon = horizon(layer, feed);
+        let shorter_side = f64::from(view.viewport()[0].min(view.viewport()[1]));
+        let screen_margin =
+            (layer.motion.reach * view.zoom() * horizon).min(MOST_MARGIN * shorter_side);
+        let farthest = MOST_SCREENS_AHEAD * seen.width().max(seen.height());
+        Self {
+            layer,
+            seen,
+            horizon,
+            margin: screen_margin.max(REST_MARGIN) / view.zoom(),
+            ahead: layer
+                .motion
+                .velocity
+                .map(|speed| (speed * LOOK_AHEAD * horizon).clamp(-farthest, farthest)),
         }
-    };
-    let path = |seen: Rect, margin: f64| seen.grown(margin).joined(seen.swept(ahead));
+    }
 
-    let (seen, level) = (view.bounds(), layer.level);
-    let zoom_after =
-        |seconds: f64| view.zoom() * (motion.zoom_rate * seconds).clamp(-1.0, 1.0).exp2();
-    let widest = view
-        .zoomed(zoom_after(1.5 * horizon).min(view.zoom()))
-        .bounds();
-    area(seen, path(widest, margin), level, 0.0);
+    pub(super) fn add_zones(&self, zones: &mut Vec<Zone>) {
+        let level = self.layer.choice.level;
+        let widest = self.widest_view();
+        zones.push(self.zone(
+            self.path(widest, self.margin),
+            level,
+            self.approach(self.seen, 0.0),
+        ));
+        zones.extend(self.next_level());
+        zones.extend(self.stand_ins());
+        zones.extend(self.probe());
 
-    let last_zoom = zoom_after(horizon + LEVEL_LEAD);
-    let next = layer.level_at(last_zoom);
-    if next != level && !layer.coarsened {
-        let crossing = (layer.bias - f64::from(level.max(next))).exp2();
-        let after = ((crossing / view.zoom()).log2() / motion.zoom_rate).max(0.0);
+        if self.layer.pace.is_overloaded && level < self.layer.last_level() {
+            zones.push(self.zone(
+                self.path(widest, 0.0),
+                level + 1,
+                self.approach(self.seen, 0.0),
+            ));
+        }
+        for net in NETS.map(|up| level + up) {
+            if net <= self.layer.last_level() {
+                let timing = self.approach(self.seen, self.horizon / 2.0);
+                zones.push(self.zone(self.path(widest, 2.0 * self.margin), net, timing));
+            }
+        }
+    }
+
+    /// What the camera will see if it zooms out, and has seen if it shakes.
+    fn widest_view(&self) -> Rect {
+        let view = self.layer.camera.view;
+        let zoom = self.zoom_after(LOOK_AHEAD * self.horizon).min(view.zoom());
+        let bounds = view.zoomed(zoom).bounds();
+        let roamed = self.layer.motion.roamed();
+        bounds
+            .swept([roamed.left, roamed.top])
+            .swept([roamed.right, roamed.bottom])
+    }
+
+    fn zoom_after(&self, seconds: f64) -> f64 {
+        let doublings = (self.layer.motion.zoom_rate() * seconds).clamp(-1.0, 1.0);
+        self.layer.camera.view.zoom() * doublings.exp2()
+    }
+
+    fn path(&self, from: Rect, margin: f64) -> Rect {
+        from.grown(margin).joined(from.swept(self.ahead))
+    }
+
+    /// The level that a zoom is heading for.
+    fn next_level(&self) -> Option<Zone> {
+        let layer = self.layer;
+        let last_zoom = self.zoom_after(self.horizon + LEVEL_LEAD);
+        let next = layer.level_at(last_zoom);
+        if next == layer.choice.level || layer.choice.is_coarsened || layer.choice.is_link_limited {
+            return None;
+        }
+        let view = layer.camera.view;
+        let crossing = (layer.camera.bias - f64::from(layer.choice.level.max(next))).exp2();
+        let until_crossing = ((crossing / view.zoom()).log2() / layer.motion.zoom_rate()).max(0.0);
         let then = view.zoomed(crossing.min(last_zoom)).bounds();
-        area(
-            then,
-            then.swept(ahead).grown(f64::from(1u32 << next)),
-            next,
-            after / 2.0,
-        );
+        let area = then.swept(self.ahead).grown(f64::from(1u32 << next));
+        Some(self.zone(area, next, self.approach(then, until_crossing / 2.0)))
     }
 
-    for coarser in NETS
-        .map(|up| level + up)
-        .into_iter()
-        .filter(|&coarser| coarser < pyramid.levels())
-    {
-        // Negative marks a net that is needed now, because the view is not sharp.
-        let after = if layer.sharp || layer.coarsened {
-            horizon / 2.0
-        } else {
-            -horizon / 2.0
-        };
-        area(seen, path(widest, 2.0 * margin), coarser, after);
+    /// A few coarse tiles, while most of the view is drawn from coarser ones still.
+    fn stand_ins(&self) -> Option<Zone> {
+        let layer = self.layer;
+        if layer.cover.is_complete {
+            return None;
+        }
+        let in_view = layer.cover.cells.len();
+        let most = (in_view / TILES_PER_STAND_IN).max(1);
+        let levels = layer.choice.level + NETS[0]..=layer.last_level();
+        let tiles: TileRange = levels
+            .map(|level| layer.under(self.seen, level))
+            .find(|tiles| tiles.len() <= most)?;
+        let as_good = layer
+            .cover
+            .pieces
+            .iter()
+            .filter(|piece| piece.tile.level <= tiles.level());
+        let is_needed = 2 * (as_good.count() as u64) < in_view;
+        is_needed.then(|| Zone::new(layer, tiles, Timing::StandIn))
     }
+
+    fn probe(&self) -> Option<Zone> {
+        let center = self.layer.pace.probe?.center();
+        let level = self.layer.choice.level.checked_sub(1)?;
+        let half_side = (PROBE_SIDE - 1.0) / 2.0 * self.layer.pyramid.span(level);
+        let area = Rect::around([center; 4]).grown(half_side);
+        Some(self.zone(area, level, Timing::Idle))
+    }
+
+    fn approach(&self, seen: Rect, after: f64) -> Timing {
+        let motion = &self.layer.motion;
+        Timing::Approach(Approach {
+            seen,
+            after,
+            velocity: motion.velocity,
+            turn_speed: motion.reach.max(self.margin / self.horizon) / 2.0,
+        })
+    }
+
+    fn zone(&self, area: Rect, level: u8, timing: Timing) -> Zone {
+        Zone::new(self.layer, self.layer.under(area, level), timing)
+    }
+}
+
+fn horizon(layer: &Layer, feed: &Feed) -> f64 {
+    let motion = &layer.motion;
+    if motion.reach == 0.0 && motion.zoom_rate() == 0.0 {
+        return REST_HORIZON;
+    }
+    // Tiles come into view a row or column at a time, and the last of them waits for the others.
+    let at_once = (layer.choice.tiles.len() as f64).sqrt();
+    let queueing = feed
+        .link
+        .capacity()
+        .map_or(0.0, |capacity| at_once / capacity);
+    let transit = FRAMES_IN_TRANSIT * motion.frame_time + motion.step_wait();
+    (1.25 * feed.latency() + queueing + transit).min(LONGEST_HORIZON)
 }

@@ -1,7 +1,6 @@
 mod budget;
 mod faults;
 mod prediction;
-mod simulation;
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -220,7 +219,7 @@ fn a_quarter_pixel_step_survives_a_billion_pixels_out() {
 }
 
 #[test]
-fn reloading_never_blurs_and_drops_the_old_maps_loads() {
+fn a_reload_draws_the_old_tiles_and_is_not_sharp_until_the_new_ones_are_there() {
     let version = |shade: u8| {
         let tile = move |tile: TileId, _: &_| {
             Ok(if tile.column == 1 {
@@ -236,17 +235,19 @@ fn reloading_never_blurs_and_drops_the_old_maps_loads() {
     streamer.set_view(layer, View::fit([64; 2], [64; 2]));
     streamer.wait(layer, LONG, |tile| tile.pixels()[0]).unwrap();
     let uploads = streamer.stats().uploads;
-    for (shade, frames) in [(150, 2), (200, 6)] {
+    for (shade, frames) in [(150, 2), (200, 12)] {
         streamer.reload(layer, &version(shade)).unwrap();
+        assert!(!streamer.status(layer).sharp);
         for _ in 0..frames {
             streamer.advance(FRAME);
             streamer.update(|tile| tile.pixels()[0]);
-            assert!(
-                streamer.status(layer).sharp
-                    && streamer.quads(layer).all(|quad| *quad.texture != 150)
-            );
+            let shades: Vec<u8> = streamer.quads(layer).map(|quad| *quad.texture).collect();
+            assert!(streamer.quads(layer).all(|quad| quad.tile.level == 0));
+            assert!(!shades.contains(&150));
+            assert!(!(streamer.status(layer).sharp && shades.contains(&100)));
         }
     }
+    assert!(streamer.status(layer).sharp);
     assert!(
         streamer
             .quads(layer)

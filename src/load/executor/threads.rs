@@ -1,0 +1,115 @@
+//! The game thread's end of the background threads.
+
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
+
+use super::dispatcher::{Dispatcher, Message};
+use super::orders::Orders;
+use super::pool::spawn;
+use crate::base::error::{At, Result};
+use crate::load::job::Done;
+use crate::load::spares::Spares;
+
+pub(crate) struct Threads {
+    epoch: Instant,
+    decoders: usize,
+    spares: Spares,
+    running: Option<Running>,
+    /// A result that a wait took from the channel.
+    early: Option<Box<Done>>,
+}
+
+struct Running {
+    messages: Sender<Message>,
+    /// It holds no more than the loads that the budget let start, and closes when every thread has ended.
+    results: Receiver<Done>,
+    dispatcher: JoinHandle<()>,
+}
+
+impl Threads {
+    pub(super) fn new(decoders: usize, spares: Spares, epoch: Instant) -> Self {
+        Self {
+            epoch,
+            decoders,
+            spares,
+            running: None,
+            early: None,
+        }
+    }
+
+    pub(super) fn start(&mut self) -> Result<()> {
+        if self.running.is_some() {
+            return Ok(());
+        }
+        let (messages, inbox) = unbounded();
+        let (outbox, results) = unbounded();
+        let dispatcher = Dispatcher::new(
+            self.epoch,
+            self.decoders,
+            self.spares.clone(),
+            messages.clone(),
+            outbox,
+        );
+        let dispatcher = spawn("vastmap dispatcher", move || dispatcher.run(inbox))
+            .at("starting the streamer's thread")?;
+        self.running = Some(Running {
+            messages,
+            results,
+            dispatcher,
+        });
+        Ok(())
+    }
+
+    pub(super) fn now(&self) -> Duration {
+        self.epoch.elapsed()
+    }
+
+    pub(super) fn submit(&self, orders: Orders) {
+        if let Some(running) = &self.running {
+            let _ = running.messages.send(Message::Orders(orders));
+        }
+    }
+
+    pub(super) fn poll(&mut self) -> Option<Done> {
+        match self.early.take() {
+            Some(done) => Some(*done),
+            None => self.running.as_ref()?.results.try_recv().ok(),
+        }
+    }
+
+    pub(super) fn wait(&mut self, most: Duration) {
+        if let Some(running) = &self.running
+            && self.early.is_none()
+        {
+            self.early = running.results.recv_timeout(most).ok().map(Box::new);
+        }
+    }
+
+    pub(super) fn shut_down(&mut self, timeout: Duration) -> bool {
+        let Some(running) = self.running.take() else {
+            return true;
+        };
+        let began = Instant::now();
+        let _ = running.messages.send(Message::Stop);
+        loop {
+            match running
+                .results
+                .recv_timeout(timeout.saturating_sub(began.elapsed()))
+            {
+                Ok(_) => {}
+                Err(RecvTimeoutError::Timeout) => return false,
+                Err(RecvTimeoutError::Disconnected) => return running.dispatcher.join().is_ok(),
+            }
+        }
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        if let Some(running) = &self.running {
+            let _ = running.messages.send(Message::Stop);
+        }
+    }
+}

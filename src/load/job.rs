@@ -1,0 +1,127 @@
+//! One tile's load, as the workers see it: a read, then a decoding.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::key::Key;
+use super::link::Link;
+use super::payload::Payload;
+use super::source::Source;
+use super::spares::Spares;
+use super::ticket::Ticket;
+use crate::base::error::{Error, ErrorKind, Result, contain};
+use crate::map::TileData;
+
+/// Like a real request, a [delayed](crate::Map::delayed) one keeps its place on the link when it is cancelled. Only
+/// after this long does it give that up.
+pub(super) const LONGEST_CANCELLED_DELAY: Duration = Duration::from_secs(1);
+
+pub(crate) struct Job {
+    key: Key,
+    pub(super) source: Arc<Source>,
+    pub(super) ticket: Arc<Ticket>,
+    /// Whether it has claimed its ticket's memory.
+    has_memory: bool,
+}
+
+/// A job whose read is over.
+pub(super) struct Fetched {
+    pub(super) job: Job,
+    pub(super) data: Result<TileData>,
+}
+
+/// A job that a worker has let go of.
+pub(crate) struct Done {
+    pub(crate) key: Key,
+    pub(crate) ticket: Arc<Ticket>,
+    pub(crate) result: Result<Payload>,
+    /// Whether it was decoded, and so could have used a spare buffer.
+    pub(crate) was_encoded: bool,
+    pub(crate) decode_time: Duration,
+    /// The estimate for its source's link, with this read in it.
+    pub(crate) link: Link,
+}
+
+impl Job {
+    pub(crate) fn new(key: Key, source: Arc<Source>, ticket: Arc<Ticket>) -> Self {
+        Self {
+            key,
+            source,
+            ticket,
+            has_memory: false,
+        }
+    }
+
+    pub(super) fn begin(&mut self) {
+        self.ticket.begin();
+        // A read that a throttle models takes its share of the link even if it is cancelled during its delay.
+        self.has_memory = self.source.map.throttle().is_some() && self.ticket.claim();
+    }
+
+    pub(super) fn delay(&self) -> Duration {
+        contain("the delay", || Ok(self.source.map.delay(self.key.tile))).unwrap_or_default()
+    }
+
+    pub(super) fn fetch(self) -> Fetched {
+        let data = if self.has_memory || self.ticket.claim() {
+            self.source.map.fetch(self.key.tile, self.ticket.flag())
+        } else {
+            Err(cancelled())
+        };
+        Fetched { job: self, data }
+    }
+}
+
+impl Fetched {
+    /// The bytes that were read.
+    pub(super) fn bytes(&self) -> usize {
+        match &self.data {
+            Ok(TileData::Encoded(bytes)) => bytes.len(),
+            Ok(TileData::Pixels(image)) => image.pixels().len(),
+            Ok(TileData::Empty) | Err(_) => 0,
+        }
+    }
+
+    /// Whether decoding is more than passing the result on.
+    pub(super) fn needs_decoder(&self) -> bool {
+        self.bytes() > 0 && !self.job.ticket.is_cancelled()
+    }
+
+    pub(super) fn decode(self, link: Link, spares: &Spares) -> Done {
+        let Job {
+            key,
+            source,
+            ticket,
+            ..
+        } = self.job;
+        let was_encoded = matches!(self.data, Ok(TileData::Encoded(_)));
+        let tile_bytes = source.map.pyramid().tile_bytes();
+        let spare = || {
+            spares
+                .take()
+                .filter(|buffer| buffer.len() == tile_bytes)
+                .unwrap_or_default()
+        };
+        let data = if ticket.is_cancelled() {
+            Err(cancelled())
+        } else {
+            self.data
+        };
+        let result = data
+            .and_then(|data| source.map.decode(key.tile, data, spare))
+            .map(|image| Payload::new(image, source.alpha))
+            .map_err(|error| source.map.weigh(error));
+        Done {
+            key,
+            ticket,
+            result,
+            was_encoded,
+            decode_time: Duration::ZERO,
+            link,
+        }
+    }
+}
+
+fn cancelled() -> Error {
+    Error::new(ErrorKind::Cancelled, "the tile is no longer wanted")
+}

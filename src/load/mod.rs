@@ -1,0 +1,25 @@
+//! Getting tiles: the queue chooses what is read next, each link's estimate says how many reads fit, and an executor
+//! carries them out.
+
+mod executor;
+mod failures;
+mod job;
+mod key;
+mod link;
+mod payload;
+mod queue;
+mod source;
+mod spares;
+mod ticket;
+mod traffic;
+mod wire;
+
+pub(crate) use executor::{Executor, Orders};
+pub(crate) use failures::Failures;
+pub(crate) use job::{Done, Job};
+pub(crate) use key::{FeedId, Key};
+pub(crate) use link::Link;
+pub(crate) use payload::{Digest, Payload, Texels};
+pub(crate) use source::Source;
+pub(crate) use spares::Spares;
+pub(crate) use ticket::{Ticket, Urgency};

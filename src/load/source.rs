@@ -1,0 +1,56 @@
+//! A map as the queue sees it.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use super::link::Link;
+use crate::base::color::Alpha;
+use crate::map::Map;
+
+/// Sources with the same one compete for the same bandwidth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LinkId {
+    Shared(usize),
+    Own(u64),
+}
+
+/// One opening of a map. A reload makes a new one, which the old one's reads cannot hold up.
+pub(crate) struct Source {
+    pub(crate) map: Map,
+    pub(crate) link: LinkId,
+    pub(super) alpha: Alpha,
+    /// What to assume of the link, if no other source uses it.
+    pub(super) first_estimate: Link,
+    parallel_reads: usize,
+    affordable_reads: AtomicUsize,
+}
+
+impl Source {
+    pub(crate) fn new(map: &Map, alpha: Alpha, first_estimate: Link) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let link = match map.shared_link() {
+            Some(identity) => LinkId::Shared(identity),
+            None => LinkId::Own(MADE.fetch_add(1, Relaxed)),
+        };
+        Self {
+            map: map.clone(),
+            link,
+            alpha,
+            first_estimate,
+            parallel_reads: map.parallel_reads(),
+            affordable_reads: AtomicUsize::new(usize::MAX),
+        }
+    }
+
+    /// Limits the memory that reads under way hold, which is lost if the source hangs.
+    pub(crate) fn limit_reads_to(&self, bytes: u64) {
+        let reads = bytes / self.map.pyramid().tile_bytes() as u64;
+        let reads = usize::try_from(reads).unwrap_or(usize::MAX);
+        self.affordable_reads.store(reads.max(1), Relaxed);
+    }
+
+    /// The most reads that may be under way, however fast the link is.
+    pub(super) fn most_reads(&self) -> usize {
+        self.parallel_reads.min(self.affordable_reads.load(Relaxed))
+    }
+}

@@ -1,0 +1,181 @@
+//! Takes finished loads in, and makes textures of them.
+
+use std::time::Duration;
+
+use crate::base::error::{Error, Result};
+use crate::grid::TileId;
+use crate::load::{Key, Payload, Texels};
+use crate::stream::layer::LayerId;
+use crate::stream::stats::Event;
+use crate::stream::streamer::Streamer;
+use crate::stream::upload::{Tile, Uploader};
+
+impl<T> Streamer<T> {
+    /// Returns whether a load has ended, or given its room back.
+    pub(super) fn receive(&mut self, now: Duration) -> bool {
+        let mut has_news = false;
+        while let Some(done) = self.executor.poll() {
+            self.totals.reads += 1;
+            if !self.loads.expects(done.key, &done.ticket) {
+                has_news |= self.loads.see_off(&done.ticket, &mut self.residency);
+                if let Ok(Payload::Rgba(texels)) = done.result {
+                    self.residency.discard(texels.image.into_pixels());
+                }
+                continue;
+            }
+            has_news = true;
+            self.feeds[done.key.feed].note_load(&done);
+            match done.result {
+                Ok(payload) => self.loads.deliver(done.key, payload),
+                Err(error) => {
+                    self.loads.end(done.key, &mut self.residency);
+                    self.fail(done.key, error.is_passing(), error, now);
+                }
+            }
+        }
+        has_news
+    }
+
+    /// Makes decoded tiles resident, the most urgent first, within the allowance. Returns whether there were any.
+    pub(super) fn upload(&mut self, uploader: &mut impl Uploader<T>, now: Duration) -> bool {
+        if !self.loads.has_ready() {
+            return false;
+        }
+        self.loads.sort_ready();
+        let began = self.executor.now();
+        let mut uploaded = 0;
+        while self.residency.fits(0)
+            && self.may_upload(uploaded, began)
+            && let Some((key, payload, reservation)) = self.loads.next_ready()
+        {
+            let is_first = self.residency.tiles.get(key).is_none();
+            let bytes = self.admit(key, &payload, uploader, now);
+            uploaded += bytes;
+            self.residency.free(reservation);
+            let feed = &mut self.feeds[key.feed];
+            if is_first {
+                feed.note_arrival(bytes > 0);
+            }
+            match payload {
+                Payload::Rgba(texels) if feed.is_encoded => {
+                    self.residency.recycle(texels.image.into_pixels())
+                }
+                Payload::Rgba(texels) => self.residency.discard(texels.image.into_pixels()),
+                Payload::Empty => {}
+            }
+        }
+        true
+    }
+
+    fn may_upload(&self, uploaded: u64, began: Duration) -> bool {
+        let has_bytes_left = uploaded < self.options.upload_bytes;
+        uploaded == 0 || (has_bytes_left && self.executor.now() - began < self.options.upload_time)
+    }
+
+    /// Uploads the top tiles that were decoded when their maps were opened, whatever the allowance.
+    pub(super) fn seat_tops(&mut self, uploader: &mut impl Uploader<T>, now: Duration) {
+        while let Some((key, payload)) = self.next_top(now) {
+            self.loads.cancel(key, &mut self.residency, now);
+            self.meet_budget(self.feeds[key.feed].tile_bytes(), now);
+            self.admit(key, &payload, uploader, now);
+            self.agenda.is_dirty = true;
+        }
+    }
+
+    fn next_top(&self, now: Duration) -> Option<(Key, Payload)> {
+        self.feeds.iter().find_map(|feed| {
+            let key = feed
+                .top()
+                .filter(|key| !self.residency.tiles.is_current(*key))?;
+            self.failures
+                .allowed_from(key, true)
+                .filter(|time| *time <= now)?;
+            let image = feed.map().decoded_top()?;
+            Some((key, Payload::new(image.cloned(), self.options.alpha)))
+        })
+    }
+
+    /// Makes a tile resident. Returns the bytes that were uploaded for it.
+    fn admit(
+        &mut self,
+        key: Key,
+        payload: &Payload,
+        uploader: &mut impl Uploader<T>,
+        now: Duration,
+    ) -> u64 {
+        let texels = match payload {
+            Payload::Rgba(texels) => Some(texels),
+            Payload::Empty => None,
+        };
+        let new = texels.filter(|texels| self.residency.texture(texels.digest).is_none());
+        let bytes = new.map_or(0, Texels::bytes);
+        if let Some(texels) = new
+            && let Err(error) = self.make_texture(key.tile, texels, uploader)
+        {
+            let error = error.at(format_args!("the texture for tile {}", key.tile));
+            self.fail(key, true, error, now);
+            return bytes;
+        }
+        self.residency
+            .insert(key, texels.map(|texels| texels.digest));
+        if !self.plan.contains(key) {
+            self.residency.tiles.mark_unwanted(key, now);
+        }
+        self.failures.forget(key);
+        self.totals.tiles_loaded += 1;
+        self.tell(key, |layer, tile| Event::Loaded { layer, tile });
+        bytes
+    }
+
+    fn make_texture(
+        &mut self,
+        id: TileId,
+        texels: &Texels,
+        uploader: &mut impl Uploader<T>,
+    ) -> Result<()> {
+        let tile = Tile {
+            id,
+            image: &texels.image,
+            opaque: texels.opaque,
+            alpha: self.options.alpha,
+        };
+        // For a moment, the pixels and their texture both exist.
+        self.residency.evict_for(texels.bytes());
+        self.hand_back(uploader);
+        let texture = uploader.create(tile).or_else(|_| {
+            self.residency.evict_for(u64::MAX);
+            self.hand_back(uploader);
+            uploader.create(tile)
+        })?;
+        self.residency
+            .add_texture(texels.digest, texture, texels.bytes());
+        self.totals.uploads += 1;
+        Ok(())
+    }
+
+    /// Gives the uploader the textures that are no longer used, and reports the evictions.
+    pub(super) fn hand_back(&mut self, uploader: &mut impl Uploader<T>) {
+        for texture in self.residency.released.drain(..) {
+            uploader.release(texture);
+        }
+        let mut evicted = std::mem::take(&mut self.residency.evicted);
+        self.totals.evictions += evicted.len() as u64;
+        for key in evicted.drain(..) {
+            self.tell(key, |layer, tile| Event::Evicted { layer, tile });
+        }
+        self.residency.evicted = evicted;
+    }
+
+    fn fail(&mut self, key: Key, is_passing: bool, error: Error, now: Duration) {
+        self.agenda.is_dirty = true;
+        if self.failures.note(key, error.clone(), is_passing, now) {
+            self.tell(key, |layer, tile| Event::Failed { layer, tile, error });
+        }
+    }
+
+    fn tell(&mut self, key: Key, event: impl FnOnce(LayerId, TileId) -> Event) {
+        let layer = self.layers.iter().find(|layer| layer.feed == key.feed);
+        self.events
+            .extend(layer.map(|layer| event(layer.id, key.tile)));
+    }
+}
