@@ -4,12 +4,16 @@
 //! law the link holds `company × unloaded / recent` reads without any of them waiting: the *pipe*. The window aims at
 //! twice that, plus one. It compares mean times, not least ones, so that jitter is not taken for a queue.
 
-const FIRST_WINDOW: f64 = 4.0;
+/// Few enough that the first reads show the unloaded time.
+const FIRST_WINDOW: f64 = 2.0;
 const LEAST_WINDOW: f64 = 2.0;
 /// No source is given more threads than this anyway.
 const MOST_WINDOW: f64 = 256.0;
 /// A read of this many seconds waits for nothing but the scheduler, so shorter times say no more.
 const INSTANT: f64 = 0.002;
+const INSTANT_WINDOW: f64 = 4.0;
+/// The unloaded time is a mean over about this many reads.
+const UNLOADED_MEMORY: f64 = 4.0;
 
 // A read's *stretch* is its time over the unloaded time.
 /// Below this stretch nothing queues, and the window grows fourfold in a round trip.
@@ -72,6 +76,7 @@ pub(crate) struct Link {
     latency: f64,
     capacity: Option<f64>,
     probe: Option<Probe>,
+    is_probe_overdue: bool,
     /// In round trips: how long ago the unloaded time was seen, and how long it is trusted.
     unloaded_age: f64,
     probe_after: f64,
@@ -87,6 +92,7 @@ impl Default for Link {
             latency: 0.0,
             capacity: None,
             probe: None,
+            is_probe_overdue: false,
             unloaded_age: 0.0,
             probe_after: PROBE_AFTER[0],
         }
@@ -104,9 +110,10 @@ impl Link {
         self.capacity
     }
 
-    /// How many reads to keep under way.
-    pub(super) fn window(&self) -> usize {
-        self.probe.map_or(self.window, |probe| probe.window).round() as usize
+    /// How many reads to keep under way. A probe holds up those in view only if the last one got no answer without.
+    pub(super) fn window(&self, in_view: bool) -> usize {
+        let probe = self.probe.filter(|_| !in_view || self.is_probe_overdue);
+        probe.map_or(self.window, |probe| probe.window).round() as usize
     }
 
     /// The seconds that a read takes as the link is loaded now.
@@ -133,7 +140,7 @@ impl Link {
         if self.probe.is_some() {
             self.continue_probe(seconds, sample.company);
         } else if is_first_round || sample.company < self.light_company() + 0.5 {
-            self.unloaded.add(seconds, FIRST_WINDOW);
+            self.unloaded.add(seconds, UNLOADED_MEMORY);
             self.unloaded_age = 0.0;
         }
         self.unloaded.value = self.unloaded.value.min(self.recent.value);
@@ -188,7 +195,7 @@ impl Link {
             self.window = (self.window * SHRINK).max(target).max(LEAST_WINDOW);
         } else if self.recent.value <= INSTANT * FLAT {
             // More threads would not make such a source faster.
-            self.window = self.window.max(FIRST_WINDOW);
+            self.window = self.window.max(INSTANT_WINDOW);
         } else {
             let (step, most) = if is_flat {
                 (FLAT_GROWTH - 1.0, FLAT_GROWTH * company)
@@ -239,6 +246,7 @@ impl Link {
         }
         if is_answered || probe.reads_left <= 0.0 {
             self.probe = None;
+            self.is_probe_overdue = !is_answered;
             self.unloaded_age = 0.0;
         }
     }

@@ -86,7 +86,7 @@ impl Traffic {
                 rivals += usize::from(!in_view || ticket.urgency().is_in_view());
             }
         }
-        let window = self.link.window();
+        let window = self.link.window(in_view);
         let free_at = if rivals >= window || all >= 2 * window {
             first_overdue
         } else if all > 0 {

@@ -157,10 +157,10 @@ impl Layer {
         !self.cover.is_complete || !self.choice.tiles.encloses(&self.cover.cells)
     }
 
-    /// Whether a tile is within half a screen of the view.
+    /// Whether a tile is within a screen of the view.
     pub(super) fn is_near(&self, key: Key) -> bool {
         let seen = self.camera.view.bounds();
-        let around = seen.grown(seen.width().max(seen.height()) / 2.0);
+        let around = seen.grown(seen.width().max(seen.height()));
         key.feed == self.feed
             && self.is_shown()
             && self.under(around, key.tile.level).contains(key.tile)

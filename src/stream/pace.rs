@@ -7,16 +7,13 @@ use std::time::Duration;
 
 use crate::grid::View;
 
-/// A layer steps back when it has been blurred for so many seconds at such a load: soon if the link cannot keep up, and
-/// later if it only cannot catch up.
-const OVERLOADED: Threshold = Threshold {
-    load: 1.0,
-    seconds: 0.1,
-};
-const STRAINED: Threshold = Threshold {
-    load: 0.75,
-    seconds: 1.25,
-};
+/// Above this load a blurred view is slow to catch up, since tiles of one map differ in size.
+const STRAINED: f64 = 0.75;
+/// A blurred layer steps back once the load beyond that, summed over the seconds, comes to this: within a few frames on
+/// a link that is far too slow, and after a second on one that is nearly fast enough.
+const MOST_ARREARS: f64 = 0.18;
+/// Sharp frames wipe that sum out over about this many seconds, so a view that flickers steps back too.
+const ARREARS_MEMORY: f64 = 0.5;
 /// It returns when the finer level would be this share of the load that failed, and has been for about a moment.
 const RELIEF: f64 = 0.85;
 const MOMENT: f64 = 0.5;
@@ -25,11 +22,6 @@ const MOMENT: f64 = 0.5;
 pub(super) const PROBE_SIDE: f64 = 4.0;
 const PROBE_EVERY: f64 = 2.0;
 const PROBE_SHARE: f64 = 0.15;
-
-struct Threshold {
-    load: f64,
-    seconds: f64,
-}
 
 /// How a layer and its link stand in one update.
 pub(super) struct Strain {
@@ -47,12 +39,12 @@ pub(super) struct Strain {
 pub(super) struct Pace {
     /// How many levels coarser the layer is held.
     pub(super) steps: u8,
-    /// Whether it is about to step back.
-    pub(super) is_overloaded: bool,
+    /// The link's load. Above 1, the layer is about to step back.
+    pub(super) load: f64,
     /// The view whose middle is being loaded a level finer.
     pub(super) probe: Option<View>,
     observed_at: Option<Duration>,
-    blurred_for: f64,
+    arrears: f64,
     since_probe: f64,
     /// The finer level's load when it failed, and lately.
     failed_load: f64,
@@ -63,17 +55,16 @@ impl Pace {
     pub(super) fn observe(&mut self, strain: &Strain, view: View, now: Duration) {
         let before = self.observed_at.replace(now).unwrap_or(now);
         let elapsed = now.saturating_sub(before).as_secs_f64();
-        self.blurred_for = if strain.is_blurred {
-            self.blurred_for + elapsed
+        let bearable = if strain.prefetches { STRAINED } else { 1.0 };
+        self.arrears = if strain.is_blurred {
+            (self.arrears + (strain.load - bearable) * elapsed).max(0.0)
         } else {
-            0.0
+            self.arrears * (-elapsed / ARREARS_MEMORY).exp()
         };
         self.finer_load += (strain.finer_load - self.finer_load) * (elapsed / MOMENT).min(1.0);
-        self.is_overloaded = strain.load > OVERLOADED.load;
+        self.load = strain.load;
 
-        let has_failed = self.is_past(&OVERLOADED, strain)
-            || (strain.prefetches && self.is_past(&STRAINED, strain));
-        if has_failed && strain.can_coarsen {
+        if self.arrears > MOST_ARREARS && strain.can_coarsen {
             self.change(self.steps + 1, strain.load.min(1.0), strain.load);
         } else if self.steps > 0 && self.finer_load < RELIEF * self.failed_load {
             self.change(self.steps - 1, 1.0, 1.0);
@@ -81,15 +72,11 @@ impl Pace {
         self.follow_probe(strain.capacity, view, elapsed);
     }
 
-    fn is_past(&self, threshold: &Threshold, strain: &Strain) -> bool {
-        strain.load > threshold.load && self.blurred_for >= threshold.seconds
-    }
-
     fn change(&mut self, steps: u8, failed_load: f64, finer_load: f64) {
         self.steps = steps;
         self.failed_load = failed_load;
         self.finer_load = finer_load;
-        self.blurred_for = 0.0;
+        self.arrears = 0.0;
         self.since_probe = 0.0;
         self.probe = None;
     }

@@ -20,10 +20,17 @@ const LOOK_AHEAD: f64 = 1.5;
 const MOST_SCREENS_AHEAD: f64 = 4.0;
 /// A new level is a screenful of tiles at once, so it is asked for this many seconds sooner.
 const LEVEL_LEAD: f64 = 0.3;
+/// In horizons: how much later than the path ahead the room for a turn ranks, and the safety nets.
+const TURN_DELAY: f64 = 0.7;
+const NET_DELAY: f64 = 3.0;
 /// How many levels up the safety nets lie.
 const NETS: [u8; 2] = [2, 4];
-/// Stand-ins hold up the tiles in view, so there is at most one for this many of those.
-const TILES_PER_STAND_IN: u64 = 7;
+/// Stand-ins hold up the tiles in view, so there is at most one for this many of those: the first number as a rule, and
+/// the second where the view takes more than `LONG_WAIT` seconds.
+const TILES_PER_STAND_IN: [u64; 2] = [16, 12];
+const LONG_WAIT: f64 = 2.0;
+/// A link's load counts up to this in the time that its queue takes to clear.
+const MOST_LOAD: f64 = 0.7;
 
 /// One layer's outlook.
 pub(super) struct Forecast<'a> {
@@ -31,6 +38,7 @@ pub(super) struct Forecast<'a> {
     seen: Rect,
     /// The seconds that a tile takes to arrive.
     horizon: f64,
+    capacity: Option<f64>,
     /// In map pixels: the room for a turn, and the way ahead.
     margin: f64,
     ahead: [f64; 2],
@@ -49,6 +57,7 @@ impl<'a> Forecast<'a> {
             layer,
             seen,
             horizon,
+            capacity: feed.link.capacity(),
             margin: screen_margin.max(REST_MARGIN) / view.zoom(),
             ahead: layer
                 .motion
@@ -69,7 +78,7 @@ impl<'a> Forecast<'a> {
         zones.extend(self.stand_ins());
         zones.extend(self.probe());
 
-        if self.layer.pace.is_overloaded && level < self.layer.last_level() {
+        if self.layer.pace.load > 1.0 && level < self.layer.last_level() {
             zones.push(self.zone(
                 self.path(widest, 0.0),
                 level + 1,
@@ -78,7 +87,7 @@ impl<'a> Forecast<'a> {
         }
         for net in NETS.map(|up| level + up) {
             if net <= self.layer.last_level() {
-                let timing = self.approach(self.seen, self.horizon / 2.0);
+                let timing = self.approach(self.seen, self.horizon * NET_DELAY);
                 zones.push(self.zone(self.path(widest, 2.0 * self.margin), net, timing));
             }
         }
@@ -127,8 +136,12 @@ impl<'a> Forecast<'a> {
             return None;
         }
         let in_view = layer.cover.cells.len();
-        let most = (in_view / TILES_PER_STAND_IN).max(1);
-        let levels = layer.choice.level + NETS[0]..=layer.last_level();
+        let is_slow = self
+            .capacity
+            .is_some_and(|capacity| in_view as f64 / capacity > LONG_WAIT);
+        let most = (in_view / TILES_PER_STAND_IN[usize::from(is_slow)]).max(1);
+        let levels =
+            layer.choice.level + NETS[0]..=layer.last_level().min(layer.choice.level + NETS[1]);
         let tiles: TileRange = levels
             .map(|level| layer.under(self.seen, level))
             .find(|tiles| tiles.len() <= most)?;
@@ -156,6 +169,7 @@ impl<'a> Forecast<'a> {
             after,
             velocity: motion.velocity,
             turn_speed: motion.reach.max(self.margin / self.horizon) / 2.0,
+            turn_delay: self.horizon * TURN_DELAY,
         })
     }
 
@@ -171,10 +185,10 @@ fn horizon(layer: &Layer, feed: &Feed) -> f64 {
     }
     // Tiles come into view a row or column at a time, and the last of them waits for the others.
     let at_once = (layer.choice.tiles.len() as f64).sqrt();
-    let queueing = feed
-        .link
-        .capacity()
-        .map_or(0.0, |capacity| at_once / capacity);
+    // The busier the link, the longer it takes to make up for a run of large tiles.
+    let spare_share = 1.0 - layer.pace.load.min(MOST_LOAD);
+    let capacity = feed.link.capacity();
+    let queueing = capacity.map_or(0.0, |capacity| at_once / (capacity * spare_share));
     let transit = FRAMES_IN_TRANSIT * motion.frame_time + motion.step_wait();
     (1.25 * feed.latency() + queueing + transit).min(LONGEST_HORIZON)
 }

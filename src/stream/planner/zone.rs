@@ -15,6 +15,8 @@ pub(super) struct Approach {
     pub(super) velocity: [f64; 2],
     /// The speed to reckon with in the directions that the camera is not going.
     pub(super) turn_speed: f64,
+    /// A turn may never come, so what it would need ranks this many seconds later.
+    pub(super) turn_delay: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -49,10 +51,12 @@ impl Zone {
     pub(super) fn urgency_of(&self, tile: Rect) -> Urgency {
         match self.timing {
             Timing::Approach(approach) => {
-                let seconds = approach
-                    .seconds_to(tile, 0)
-                    .max(approach.seconds_to(tile, 1));
-                Urgency((approach.after + seconds) as f32)
+                let straight_on = approach.seconds_straight_to(tile);
+                let by_turning = approach.turn_delay
+                    + approach
+                        .seconds_to(tile, 0)
+                        .max(approach.seconds_to(tile, 1));
+                Urgency((approach.after + straight_on.min(by_turning)) as f32)
             }
             Timing::StandIn => Urgency::STAND_IN,
             Timing::Idle => IDLE,
@@ -61,6 +65,25 @@ impl Zone {
 }
 
 impl Approach {
+    /// When the tile comes into view if the camera keeps its course, which may be never.
+    fn seconds_straight_to(&self, tile: Rect) -> f64 {
+        let mut enters: f64 = 0.0;
+        let mut leaves = f64::INFINITY;
+        for axis in [0, 1] {
+            let (low, high) = self.seen.span(axis);
+            let (start, end) = tile.span(axis);
+            // On an axis without movement these are infinite, which says "always" or "never".
+            let times = [start - high, end - low].map(|gap| gap / self.velocity[axis]);
+            enters = enters.max(times[0].min(times[1]));
+            leaves = leaves.min(times[0].max(times[1]));
+        }
+        if enters < leaves {
+            enters
+        } else {
+            f64::INFINITY
+        }
+    }
+
     fn seconds_to(&self, tile: Rect, axis: usize) -> f64 {
         let (low, high) = self.seen.span(axis);
         let (start, end) = tile.span(axis);

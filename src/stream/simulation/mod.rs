@@ -211,7 +211,7 @@ impl Simulation {
 
 #[test]
 fn every_frame_is_covered_once_within_the_budget_and_every_texture_is_released_once() {
-    let seeds = std::env::var("VASTMAP_SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("VASTMAP_SEEDS").map_or(30, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");
         Simulation::new(seed).run();

@@ -65,7 +65,9 @@ impl<T> Streamer<T> {
 
     /// The budget, less what loads hold that may never come back.
     fn usable_budget(&self) -> u64 {
-        self.residency.budget.saturating_sub(self.agenda.stuck_bytes)
+        self.residency
+            .budget
+            .saturating_sub(self.agenda.stuck_bytes)
     }
 
     /// Whether something besides the cameras and the arrivals calls for a new plan.
