@@ -52,6 +52,12 @@ def mirrored(width: int, height: int) -> Path:
     return saved(f"mirrored-{width}x{height}.png", whole.embed(0, 0, width, height, extend="mirror"), 6)
 
 
+def chart(width: int, height: int) -> Path:
+    """The painted chart, mirrored to any size. It has detail everywhere, so a path meets no run of tiny tiles."""
+    whole = pyvips.Image.new_from_file(str(corpus("maps/schagen1689.jpg")))
+    return saved(f"chart-{width}x{height}.png", whole.embed(0, 0, width, height, extend="mirror"), 1)
+
+
 def assert_distinct(grid_map: Path) -> None:
     """Identical tiles are encoded and uploaded once, which must not flatter a benchmark."""
     tiles = [hashlib.sha1(tile.read_bytes()).digest() for tile in (grid_map / "0").iterdir()]

@@ -1,44 +1,15 @@
 //! What grows with the map: the streamer on 4096² and on 2³⁰ px a side, and an archive of many tiles.
-#![allow(unsafe_code)]
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+#[path = "common/heap.rs"]
+mod heap;
+
 use std::time::{Duration, Instant};
 
 use vastmap::{
     Cancel, Image, Map, Pyramid, Result, Slicer, Streamer, TileData, TileId, TileSource, View,
 };
 
-static HEAP: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
-
-struct Measured;
-
-// SAFETY: every call is passed on unchanged.
-unsafe impl GlobalAlloc for Measured {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(
-            HEAP.fetch_add(layout.size(), Relaxed) + layout.size(),
-            Relaxed,
-        );
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HEAP.fetch_sub(layout.size(), Relaxed);
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Measured = Measured;
-
-/// Also returns the most heap that `work` added.
-fn peak_of<R>(work: impl FnOnce() -> Result<R>) -> Result<(R, usize)> {
-    let before = HEAP.load(Relaxed);
-    PEAK.store(before, Relaxed);
-    Ok((work()?, PEAK.load(Relaxed) - before))
-}
+use self::heap::peak_of;
 
 struct Distinct;
 

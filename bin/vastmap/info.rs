@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use vastmap::{Map, Result};
 
-use crate::values::{MAP_HELP, show_bytes};
+use crate::values::{MAP_HELP, show_bytes, show_location};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<()> {
         say!(
             "No level covers the map in one tile, so a view can be blank while it loads. To add the levels:"
         );
-        say!("  vastmap slice {} -o NEW_MAP", args.map.display());
+        say!("  vastmap slice {} -o NEW_MAP", show_location(&args.map));
     }
     Ok(())
 }

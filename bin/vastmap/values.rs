@@ -161,3 +161,14 @@ pub fn not_negative(text: &str) -> Result<f64, String> {
         .filter(|number| (0.0..=1e9).contains(number))
         .ok_or_else(|| "write a number, 0 or above".into())
 }
+
+/// A path or a URL that has been opened, without the user and password that a URL may hold.
+pub fn show_location(location: &std::path::Path) -> String {
+    let text = location.to_string_lossy();
+    let (scheme, rest) = text.split_once("://").unwrap_or_default();
+    let authority = rest.split('/').next().unwrap_or_default();
+    match authority.rfind('@') {
+        Some(end) => format!("{scheme}://***{}", &rest[end..]),
+        None => text.into_owned(),
+    }
+}

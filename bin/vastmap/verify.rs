@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use vastmap::{Error, ErrorKind, Fault, Map, Result};
 
-use crate::values::{MAP_HELP, count};
+use crate::values::{MAP_HELP, count, show_location};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +18,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let found = Map::open(&args.map)?.verify()?;
-    let (name, tiles) = (args.map.display(), count(found.tiles, "tile"));
+    let name = show_location(&args.map);
+    let tiles = count(found.tiles, "tile");
     if args.json {
         let describe = |Fault { tile, error, .. }: &Fault| json!({"level": tile.level, "column": tile.column, "row": tile.row, "error": error.to_string()});
         let faults: Vec<_> = found.faults.iter().map(describe).collect();

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use pollster::block_on;
+
 use super::Atlas;
 use super::formats::{self, Sheet};
-use crate::base::error::{At, Error, Result, if_found};
+use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Image;
 use crate::io::Store;
 
@@ -21,8 +23,8 @@ impl Atlas {
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
         let (store, name) = Store::around(location.as_ref())?;
         let read = |name: &str| {
-            let (format, mut sheet) =
-                formats::read(&store.file(name, MAX_METADATA)?).at(store.describe(name))?;
+            let (format, mut sheet) = formats::read(&block_on(store.file(name, MAX_METADATA))?)
+                .at(store.describe(name))?;
             let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
             sheet
                 .pages
@@ -45,7 +47,7 @@ impl Atlas {
         let mut bytes = 0usize;
         let mut atlas = Self::assemble(Some(format), sheet)
             .with_images(|file| {
-                let image = load_page(&store, file)?;
+                let image = block_on(load_page(&store, file))?;
                 bytes = bytes.saturating_add(image.pixels().len());
                 if bytes < MAX_PIXEL_BYTES {
                     Ok(image)
@@ -90,15 +92,16 @@ fn base_name(path: &str) -> &str {
 }
 
 /// Looks in and under the metadata's folder only. Tools record the artist's absolute path, and Windows' letter case.
-fn load_page(store: &Store, file: &str) -> Result<Image> {
+async fn load_page(store: &Store, file: &str) -> Result<Image> {
     let (relative, base) = (file.replace('\\', "/"), base_name(file));
     let stays_inside =
         !relative.contains(':') && relative.split('/').all(|part| !matches!(part, "" | ".."));
-    if stays_inside
-        && relative != base
-        && let Some(image) = if_found(Image::read(store, &relative))?
-    {
-        return Ok(image);
+    if stays_inside && relative != base {
+        match Image::read(store, &relative).await {
+            // S3 refuses a file that it does not have.
+            Err(error) if error.kind() == ErrorKind::NotFound || error.is_doubtful() => {}
+            result => return result,
+        }
     }
     let names = store
         .list("")
@@ -108,5 +111,5 @@ fn load_page(store: &Store, file: &str) -> Result<Image> {
         .iter()
         .filter(|name| name.to_lowercase() == base.to_lowercase())
         .min();
-    Image::read(store, similar.map_or(base, String::as_str))
+    Image::read(store, similar.map_or(base, String::as_str)).await
 }

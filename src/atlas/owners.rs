@@ -95,9 +95,7 @@ fn namesakes(path: &Path) -> Vec<PathBuf> {
 
 fn read(path: &Path) -> Option<Sheet> {
     let (store, name) = Store::around(path).ok()?;
-    Some(
-        formats::read(&store.file(&name, MAX_METADATA).ok()?)
-            .ok()?
-            .1,
-    )
+    let bytes = pollster::block_on(store.file(&name, MAX_METADATA)).ok()?;
+    let (_, sheet) = formats::read(&bytes).ok()?;
+    Some(sheet)
 }

@@ -6,6 +6,8 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use super::location::without_password;
+
 /// A result whose error is vastmap's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -118,7 +120,8 @@ impl Error {
 
     /// Puts the name of the file or tile in front of the message.
     pub(crate) fn at(mut self, place: impl Display) -> Self {
-        self.message = format!("{place}: {}", self.message);
+        let place = place.to_string();
+        self.message = format!("{}: {}", without_password(&place), self.message);
         self
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod cancel;
 pub(crate) mod color;
 pub(crate) mod error;
 pub(crate) mod image;
+pub(crate) mod location;
 pub(crate) mod names;
 pub(crate) mod parallel;
 pub(crate) mod simd;

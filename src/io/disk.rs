@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::Transport;
+use super::transport::Transport;
 use crate::base::error::{At, Error, ErrorKind, Result};
 
 /// The files under a folder.

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use super::{Draft, Store};
+use pollster::block_on;
+
+use super::safe_write::Draft;
+use super::store::Store;
 use crate::base::color::alpha_range;
 use crate::base::error::{At, Result};
 use crate::base::image::Image;
@@ -18,7 +21,7 @@ impl Image {
     /// When the file cannot be read or decoded.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let (store, name) = Store::around(path.as_ref())?;
-        Self::read(&store, &name)
+        block_on(Self::read(&store, &name))
     }
 
     /// Decodes a PNG, JPEG, WebP or QOI file as a game engine would, without colour profile or orientation.
@@ -37,8 +40,8 @@ impl Image {
         self.draft_png(path.as_ref())?.publish()
     }
 
-    pub(crate) fn read(store: &Store, name: &str) -> Result<Self> {
-        Self::decode(&store.file(name, 1 << 30)?).at(store.describe(name))
+    pub(crate) async fn read(store: &Store, name: &str) -> Result<Self> {
+        Self::decode(&store.file(name, 1 << 30).await?).at(store.describe(name))
     }
 
     pub(crate) fn draft_png(&self, path: &Path) -> Result<Draft> {

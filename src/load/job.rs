@@ -64,7 +64,7 @@ impl Job {
 
     pub(super) fn fetch(self) -> Fetched {
         let data = if self.has_memory || self.ticket.claim() {
-            self.source.map.fetch(self.key.tile, self.ticket.flag())
+            pollster::block_on(self.source.map.fetch(self.key.tile, self.ticket.flag()))
         } else {
             Err(cancelled())
         };

@@ -1,169 +1,88 @@
 //! Reads PMTiles 3 archives.
 
 use std::io::Read;
-use std::num::NonZero;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use lru::LruCache;
-
+use super::archive_header::Header;
 use super::directory::{self, Entry, damaged};
 use super::folder::{largest_file, pyramid_of, side_of};
+use super::leaves::Leaves;
 use super::manifest::Manifest;
 use super::{Facts, Layout, Map, TileData, Tiles};
+use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
 use crate::codec::TileFormat;
 use crate::grid::{Pyramid, TileId};
 use crate::io::Store;
 
-pub(super) const SIGNATURE: &[u8] = b"PMTiles";
-const HEADER: usize = 127;
 /// The header and the root directory lie within this many bytes.
 const FIRST_READ: u64 = 16384;
 /// The largest directory or metadata, packed or unpacked.
 const MAX_SECTION: u64 = 8 << 20;
 const MAX_DEPTH: usize = 4;
-const CACHED_LEAVES: NonZero<usize> = NonZero::new(32).unwrap();
-
-/// Locked while it is read, so that the loads that wait for one leaf make one request.
-type Leaf = Arc<Mutex<Option<Arc<[Entry]>>>>;
 
 pub(super) struct Archive {
-    store: Store,
+    pub(super) store: Store,
     name: String,
     header: Header,
     root: Arc<[Entry]>,
-    leaves: Mutex<LruCache<u64, Leaf>>,
+    leaves: Leaves,
     largest_tile: u64,
     /// Whether an absent tile is empty, as it is in other tools' archives.
     sparse: bool,
 }
 
-struct Header {
-    root: Range<u64>,
-    metadata: Range<u64>,
-    leaves: Range<u64>,
-    tiles: Range<u64>,
-    directory_compression: u8,
-    tile_compression: u8,
-    tile_type: u8,
-    zooms: [u8; 2],
+/// A walk through the directories, in the order of the tiles' ids.
+struct Walk<'a> {
+    archive: &'a Archive,
+    /// From the root down: each directory, and its next entry.
+    path: Vec<(Arc<[Entry]>, usize)>,
+    least_id: u64,
 }
 
-impl Header {
-    fn parse(bytes: &[u8]) -> Result<Self> {
-        if !bytes.starts_with(SIGNATURE) {
-            return Err(Error::corrupt(
-                "this is not a PMTiles archive; check the path",
-            ));
-        }
-        let bytes: &[u8; HEADER] = bytes
-            .first_chunk()
-            .ok_or_else(|| damaged("the header is incomplete"))?;
-        if bytes[7] != 3 {
-            return Err(Error::unsupported(format!(
-                "this is PMTiles version {}; convert it to version 3",
-                bytes[7]
-            )));
-        }
-        let number = |index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
-        let section = |index: usize| {
-            let end = number(index)
-                .checked_add(number(index + 1))
-                .filter(|&end| end < 1 << 62);
-            end.map(|end| number(index)..end)
-                .ok_or_else(|| damaged("a section lies outside any file"))
-        };
-        let [
-            directory_compression,
-            tile_compression,
-            tile_type,
-            shallowest,
-            deepest,
-        ] = [97, 98, 99, 100, 101].map(|at| bytes[at]);
-        if shallowest > deepest || deepest > 30 {
-            return Err(damaged("the zoom range is not valid"));
-        }
-        let (root, metadata, leaves, tiles) = (section(1)?, section(3)?, section(5)?, section(7)?);
-        Ok(Self {
-            root,
-            metadata,
-            leaves,
-            tiles,
-            directory_compression,
-            tile_compression,
-            tile_type,
-            zooms: [shallowest, deepest],
-        })
-    }
-}
-
-pub(super) fn open(store: Store, name: &str) -> Result<Map> {
+pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
     let place = store.describe(name);
-    let start = store.range(name, 0..FIRST_READ)?;
+    let start = store.range(name, 0..FIRST_READ).await?;
     let header = Header::parse(&start).at(&place)?;
-    let sections = [
-        &header.root,
-        &header.metadata,
-        &header.leaves,
-        &header.tiles,
-    ];
-    let end = sections
-        .iter()
-        .filter(|section| !section.is_empty())
-        .map(|section| section.end)
-        .max()
-        .unwrap_or(0);
-    if end > start.len() as u64 && store.range(name, end - 1..end)?.is_empty() {
-        return Err(damaged(&format!("it should have {end} bytes"))).at(place);
+    let length = header.file_length();
+    if length > start.len() as u64 && store.range(name, length - 1..length).await?.is_empty() {
+        return Err(damaged(&format!("it should have {length} bytes"))).at(place);
     }
-
-    let leaves = Mutex::new(LruCache::new(CACHED_LEAVES));
-    let largest_tile = largest_file(Pyramid::MAX_TILE);
     let mut archive = Archive {
         store,
         name: name.to_owned(),
         header,
         root: [].into(),
-        leaves,
-        largest_tile,
+        leaves: Leaves::default(),
+        largest_tile: largest_file(Pyramid::MAX_TILE),
         sparse: true,
     };
-    let section = |range: &Range<u64>| {
-        let known = start
-            .get(range.start as usize..range.end as usize)
-            .map(|bytes| Ok(bytes.to_vec()));
-        let bytes = known.unwrap_or_else(|| archive.read(range.clone(), MAX_SECTION))?;
-        unpack(bytes, archive.header.directory_compression, MAX_SECTION).at(&place)
-    };
-    let (root, metadata) = (
-        section(&archive.header.root)?,
-        section(&archive.header.metadata)?,
-    );
+    let root = archive.section(&archive.header.root, &start).await?;
+    let metadata = archive.section(&archive.header.metadata, &start).await?;
     archive.root = directory::parse(&root).at(&place)?.into();
 
-    let ours = metadata.windows(9).any(|word| word == b"\"vastmap\"");
-    let manifest = if ours {
-        Manifest::parse(&metadata).at(&place)?
-    } else {
-        None
-    };
+    let manifest = own_manifest(&metadata).at(&place)?;
     archive.sparse = manifest.is_none();
     let (pyramid, facts) = match manifest {
         Some(manifest) => manifest.resolve().at(&place)?,
-        None => archive.survey()?,
+        None => archive.survey().await?,
     };
-    if !archive.sparse
-        && (facts.layout != Layout::PmTiles || pyramid.levels() != archive.header.zooms[1] + 1)
-    {
+    let agrees = facts.layout == Layout::PmTiles && pyramid.levels() == archive.header.zooms[1] + 1;
+    if !archive.sparse && !agrees {
         return Err(damaged("its metadata and its header disagree")).at(place);
     }
     archive.largest_tile = largest_file(pyramid.tile_size());
-    Ok(Map::assemble(
-        pyramid,
-        Tiles::Archive(Arc::new(archive)),
-        Some(facts),
-    ))
+    let tiles = Tiles::Archive(Arc::new(archive));
+    Ok(Map::assemble(pyramid, tiles, Some(facts)).await)
+}
+
+/// Other tools' metadata need not even be JSON.
+fn own_manifest(metadata: &[u8]) -> Result<Option<Manifest>> {
+    if !metadata.windows(9).any(|word| word == b"\"vastmap\"") {
+        return Ok(None);
+    }
+    Manifest::parse(metadata)
 }
 
 impl Archive {
@@ -171,69 +90,49 @@ impl Archive {
         self.store.describe(&self.name)
     }
 
-    pub(super) fn fetch(&self, tile: TileId) -> Result<TileData> {
+    pub(super) async fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
         let id = directory::tile_id(self.header.zooms[1] - tile.level, tile.column, tile.row);
-        match self.descend(|entries| directory::find(entries, id))? {
-            Some(entry) => self.tile(entry).map(TileData::Encoded),
+        let entry = self.descend(|entries| directory::find(entries, id), cancel);
+        match entry.await? {
+            Some(entry) => self.tile(entry, cancel).await.map(TileData::Encoded),
             None if self.sparse => Ok(TileData::Empty),
-            None => Err(Error::corrupt(format!(
-                "tile {tile} is missing; slice the map again"
-            )))
-            .at(self.describe()),
+            None => {
+                let message = format!("tile {tile} is missing; slice the map again");
+                Err(Error::corrupt(message)).at(self.describe())
+            }
         }
     }
 
     /// One tile for each entry, if the archive need not hold every tile: its grid may be far too large to walk.
     pub(super) fn stored_tiles(&self) -> Option<impl Iterator<Item = Result<TileId>> + Send> {
-        let (mut path, mut least_id) = (vec![(self.root.clone(), 0)], 0);
-        let mut next = move || {
-            while let Some((entries, index)) = path.last_mut() {
-                let Some(&entry) = entries.get(*index) else {
-                    path.pop();
-                    continue;
-                };
-                *index += 1;
-                // Rising ids also mean that no leaf is walked twice.
-                if entry.id < least_id || path.len() > MAX_DEPTH {
-                    return Err(damaged("its directories overlap")).at(self.describe());
-                }
-                if entry.run == 0 {
-                    path.push((self.leaf(entry)?, 0));
-                    continue;
-                }
-                least_id = entry.id.saturating_add(entry.run.into());
-                let [shallowest, deepest] = self.header.zooms;
-                return match directory::position(entry.id)
-                    .filter(|(zoom, ..)| (shallowest..=deepest).contains(zoom))
-                {
-                    Some((zoom, column, row)) => Ok(Some(TileId::new(deepest - zoom, column, row))),
-                    None => Err(damaged("a tile lies outside its zoom range")).at(self.describe()),
-                };
-            }
-            Ok(None)
+        let mut walk = Walk {
+            archive: self,
+            path: vec![(self.root.clone(), 0)],
+            least_id: 0,
         };
-        self.sparse
-            .then(|| std::iter::from_fn(move || next().transpose()))
+        let tiles = std::iter::from_fn(move || pollster::block_on(walk.next()).transpose());
+        self.sparse.then_some(tiles)
     }
 
     /// Sizes another tool's archive from its header and its first tile.
-    fn survey(&self) -> Result<(Pyramid, Facts)> {
+    async fn survey(&self) -> Result<(Pyramid, Facts)> {
         let place = self.describe();
-        let first = self
-            .descend(|entries| entries.first().copied())?
-            .map(|entry| self.tile(entry))
-            .transpose()?;
-        let first = first.unwrap_or_default();
+        let cancel = Cancel::new();
+        let first = match self
+            .descend(|entries| entries.first().copied(), &cancel)
+            .await?
+        {
+            Some(entry) => self.tile(entry, &cancel).await?,
+            None => Vec::new(),
+        };
         let Some(format) = TileFormat::sniff(&first) else {
-            let kind = if self.header.tile_type == 1 {
+            let kind = if self.header.has_vector_tiles {
                 "vector tiles"
             } else {
                 "tiles of another kind"
             };
-            return Err(Error::unsupported(format!(
-                "the archive holds {kind}; use one of PNG, JPEG or WebP"
-            )))
-            .at(place);
+            let message = format!("the archive holds {kind}; use one of PNG, JPEG or WebP");
+            return Err(Error::unsupported(message)).at(place);
         };
         let [shallowest, deepest] = self.header.zooms;
         let pyramid = side_of(&first)
@@ -249,74 +148,101 @@ impl Archive {
     }
 
     /// Follows `pick` through the directories to a tile.
-    fn descend(&self, pick: impl Fn(&[Entry]) -> Option<Entry>) -> Result<Option<Entry>> {
+    async fn descend(
+        &self,
+        pick: impl Fn(&[Entry]) -> Option<Entry>,
+        cancel: &Cancel,
+    ) -> Result<Option<Entry>> {
         let mut entries = self.root.clone();
         for _ in 0..MAX_DEPTH {
             match pick(&entries) {
-                Some(entry) if entry.run == 0 => entries = self.leaf(entry)?,
+                Some(entry) if entry.run == 0 => entries = self.leaf(entry, cancel).await?,
                 found => return Ok(found),
             }
         }
         Err(damaged("its directories nest too deeply")).at(self.describe())
     }
 
-    fn leaf(&self, entry: Entry) -> Result<Arc<[Entry]>> {
-        let leaf = self
-            .leaves
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get_or_insert(entry.offset, Leaf::default)
-            .clone();
-        let mut leaf = leaf.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(entries) = &*leaf {
-            return Ok(entries.clone());
-        }
-        let bytes = self.blob(
-            &self.header.leaves,
-            entry,
-            self.header.directory_compression,
-            MAX_SECTION,
-        )?;
-        Ok(leaf
-            .insert(directory::parse(&bytes).at(self.describe())?.into())
-            .clone())
+    async fn leaf(&self, entry: Entry, cancel: &Cancel) -> Result<Arc<[Entry]>> {
+        let read = async {
+            let range = self.locate(entry, &self.header.leaves)?;
+            let bytes = self.read(range, MAX_SECTION, cancel).await?;
+            unpack(bytes, self.header.directory_compression, MAX_SECTION)
+                .and_then(|bytes| directory::parse(&bytes))
+                .at(self.describe())
+        };
+        self.leaves.get_or_read(entry.offset, read).await
     }
 
-    fn tile(&self, entry: Entry) -> Result<Vec<u8>> {
-        self.blob(
-            &self.header.tiles,
-            entry,
-            self.header.tile_compression,
-            self.largest_tile,
-        )
+    async fn tile(&self, entry: Entry, cancel: &Cancel) -> Result<Vec<u8>> {
+        let range = self.locate(entry, &self.header.tiles)?;
+        let bytes = self.read(range, self.largest_tile, cancel).await?;
+        unpack(bytes, self.header.tile_compression, self.largest_tile)
+            .map_err(|error| error.at(self.describe()))
     }
 
-    fn blob(
-        &self,
-        section: &Range<u64>,
-        entry: Entry,
-        compression: u8,
-        most: u64,
-    ) -> Result<Vec<u8>> {
+    /// The root directory or the metadata, which `start` usually holds.
+    async fn section(&self, range: &Range<u64>, start: &[u8]) -> Result<Vec<u8>> {
+        let bytes = if range.end <= start.len() as u64 {
+            start[range.start as usize..range.end as usize].to_vec()
+        } else {
+            self.read(range.clone(), MAX_SECTION, &Cancel::new())
+                .await?
+        };
+        unpack(bytes, self.header.directory_compression, MAX_SECTION).at(self.describe())
+    }
+
+    fn locate(&self, entry: Entry, section: &Range<u64>) -> Result<Range<u64>> {
         let start = section.start.saturating_add(entry.offset);
         let end = start.saturating_add(entry.length.into());
         if end > section.end {
             return Err(damaged("an entry points outside its section")).at(self.describe());
         }
-        unpack(self.read(start..end, most)?, compression, most)
-            .or_else(|error| Err(error).at(self.describe()))
+        Ok(start..end)
     }
 
-    fn read(&self, range: Range<u64>, most: u64) -> Result<Vec<u8>> {
+    async fn read(&self, range: Range<u64>, most: u64, cancel: &Cancel) -> Result<Vec<u8>> {
         let length = range.end - range.start;
         if length > most {
             return Err(damaged(&format!("a part claims {length} bytes"))).at(self.describe());
         }
-        let bytes = self.store.range(&self.name, range)?;
-        if bytes.len() as u64 == length {
-            Ok(bytes)
-        } else {
-            Err(damaged("it ends too soon")).at(self.describe())
+        let bytes = self.store.until(cancel).range(&self.name, range).await?;
+        if bytes.len() as u64 != length {
+            return Err(damaged("it ends too soon")).at(self.describe());
+        }
+        Ok(bytes)
+    }
+}
+
+impl Walk<'_> {
+    async fn next(&mut self) -> Result<Option<TileId>> {
+        while let Some((entries, index)) = self.path.last_mut() {
+            let Some(&entry) = entries.get(*index) else {
+                self.path.pop();
+                continue;
+            };
+            *index += 1;
+            // Rising ids also mean that no leaf is walked twice.
+            if entry.id < self.least_id || self.path.len() > MAX_DEPTH {
+                return Err(damaged("its directories overlap")).at(self.archive.describe());
+            }
+            if entry.run > 0 {
+                self.least_id = entry.id.saturating_add(entry.run.into());
+                return self.tile_of(entry).map(Some);
+            }
+            let leaf = self.archive.leaf(entry, &Cancel::new()).await?;
+            self.path.push((leaf, 0));
+        }
+        Ok(None)
+    }
+
+    fn tile_of(&self, entry: Entry) -> Result<TileId> {
+        let [shallowest, deepest] = self.archive.header.zooms;
+        match directory::position(entry.id) {
+            Some((zoom, column, row)) if (shallowest..=deepest).contains(&zoom) => {
+                Ok(TileId::new(deepest - zoom, column, row))
+            }
+            _ => Err(damaged("a tile lies outside its zoom range")).at(self.archive.describe()),
         }
     }
 }

@@ -1,9 +1,16 @@
 //! cocos folders that have no manifest.
 
 use super::folder::{self, EXTENSIONS, Folder, index};
+use super::probe::Probe;
 use super::{Layout, Map};
 use crate::base::error::{At, Result};
-use crate::io::Store;
+
+struct Survey {
+    /// A tile that exists.
+    first: [u32; 2],
+    grid: [u32; 2],
+    extension: String,
+}
 
 /// The x, the y and the extension in `map<x>_<y>.<ext>`.
 fn position(name: &str) -> Option<([u32; 2], &str)> {
@@ -12,44 +19,57 @@ fn position(name: &str) -> Option<([u32; 2], &str)> {
     Some(([index(x)?, index(y)?], extension)).filter(|_| EXTENSIONS.contains(&extension))
 }
 
-pub(super) fn open(store: &Store, prefix: &str) -> Result<Option<Map>> {
-    let name = |[x, y]: [u32; 2], extension: &str| format!("{prefix}map{x}_{y}.{extension}");
-    let (first, extension, grid) = if let Some(names) = store.list(prefix) {
-        let tiles = || names.iter().filter_map(|name| position(name));
-        let Some((first, extension)) = tiles().min() else {
-            return Ok(None);
-        };
-        let last = tiles()
-            .filter(|tile| tile.1 == extension)
-            .fold(first, |[x, y], (at, _)| [x.max(at[0]), y.max(at[1])]);
-        (first, extension.to_owned(), last.map(|index| index + 1))
-    } else {
-        let Some(extension) = folder::probe_extension(store, &format!("{prefix}map0_0"))? else {
-            return Ok(None);
-        };
-        let columns = folder::count_files(store, |x| name([x, 0], extension))?;
-        (
-            [0, 0],
-            extension.to_owned(),
-            [
-                columns,
-                folder::count_files(store, |y| name([0, y], extension))?,
-            ],
-        )
+pub(super) async fn open(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map>> {
+    let store = probe.store;
+    let survey = match store.list(prefix) {
+        Some(names) => survey_names(&names),
+        None => survey_by_asking(probe, prefix).await?,
     };
-    let side = folder::side_of_file(store, &name(first, &extension))?;
-    let pyramid = folder::pyramid_of(grid, side)
-        .at(store.describe(prefix))?
-        .anchored_at_bottom();
-    let (store, prefix) = (store.clone(), prefix.to_owned());
+    let Some(survey) = survey else {
+        return Ok(None);
+    };
+    let first_name = name(prefix, survey.first, &survey.extension);
+    let side = folder::side_of_file(store, &first_name).await?;
+    let pyramid = folder::pyramid_of(survey.grid, side).at(store.describe(prefix))?;
     let folder = Folder {
-        store,
-        prefix,
+        store: store.clone(),
+        prefix: prefix.to_owned(),
         layout: Layout::Cocos,
-        pyramid,
+        pyramid: pyramid.anchored_at_bottom(),
         deepest: 0,
-        extension,
+        extension: survey.extension,
         sparse: false,
     };
-    folder.into_foreign_map(None).map(Some)
+    folder.into_foreign_map(None).await.map(Some)
+}
+
+fn name(prefix: &str, [x, y]: [u32; 2], extension: &str) -> String {
+    format!("{prefix}map{x}_{y}.{extension}")
+}
+
+fn survey_names(names: &[String]) -> Option<Survey> {
+    let tiles = names.iter().filter_map(|name| position(name));
+    let (first, extension) = tiles.clone().min()?;
+    let mut grid = [0; 2];
+    for ([x, y], _) in tiles.filter(|(_, other)| *other == extension) {
+        grid = [grid[0].max(x + 1), grid[1].max(y + 1)];
+    }
+    Some(Survey {
+        first,
+        grid,
+        extension: extension.to_owned(),
+    })
+}
+
+async fn survey_by_asking(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Survey>> {
+    let Some(extension) = folder::probe_extension(probe, &format!("{prefix}map0_0")).await? else {
+        return Ok(None);
+    };
+    let columns = probe.count(|x| name(prefix, [x, 0], extension)).await?;
+    let rows = probe.count(|y| name(prefix, [0, y], extension)).await?;
+    Ok(Some(Survey {
+        first: [0, 0],
+        grid: [columns, rows],
+        extension: extension.to_owned(),
+    }))
 }

@@ -2,6 +2,7 @@
 
 use super::folder::Folder;
 use super::manifest::MAX_TEXT;
+use super::probe::Probe;
 use super::{Layout, Map};
 use crate::base::error::{At, Error, Result};
 use crate::base::text;
@@ -75,36 +76,46 @@ impl Descriptor {
     }
 }
 
-pub(super) fn open(store: Store, name: &str) -> Result<Map> {
-    let descriptor = Descriptor::parse(&store.file(name, MAX_TEXT)?).at(store.describe(name))?;
-    let Descriptor {
-        mut pyramid,
-        extension,
-        content_id,
-    } = descriptor;
-    let prefix = format!(
-        "{}_files/",
-        name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-    );
-
-    // The descriptor does not say whether libvips left out the smallest levels and numbered the rest from 0.
-    let has = |level: u8| store.exists(&format!("{prefix}{level}/0_0.{extension}"));
-    let (mut deepest, levels) = (pyramid.down_to_one_texel().levels() - 1, pyramid.levels());
-    if content_id.is_none() && !has(deepest)? && !(deepest > levels && has(deepest - 1)?) {
-        if has(levels - 1)? {
-            deepest = levels - 1;
-        } else if has(0)? {
-            (deepest, pyramid) = (0, pyramid.with_levels(1));
-        }
-    }
-    Folder {
+pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
+    let bytes = store.file(name, MAX_TEXT).await?;
+    let descriptor = Descriptor::parse(&bytes).at(store.describe(name))?;
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let mut folder = Folder {
         store,
-        prefix,
+        prefix: format!("{stem}_files/"),
         layout: Layout::DeepZoom,
-        pyramid,
-        deepest,
-        extension,
+        pyramid: descriptor.pyramid,
+        deepest: descriptor.pyramid.down_to_one_texel().levels() - 1,
+        extension: descriptor.extension,
         sparse: false,
+    };
+    if descriptor.content_id.is_none() {
+        find_levels(&mut folder).await?;
     }
-    .into_foreign_map(content_id)
+    folder.into_foreign_map(descriptor.content_id).await
+}
+
+/// The descriptor does not say whether libvips left out the smallest levels and numbered the rest from 0.
+async fn find_levels(folder: &mut Folder) -> Result<()> {
+    let store = folder.store.clone();
+    let mut probe = Probe::new(&store);
+    let levels = folder.pyramid.levels();
+    let deepest = folder.deepest;
+    let is_complete = has_level(&mut probe, folder, deepest).await?
+        || (deepest > levels && has_level(&mut probe, folder, deepest - 1).await?);
+    if is_complete {
+        return Ok(());
+    }
+    if has_level(&mut probe, folder, levels - 1).await? {
+        folder.deepest = levels - 1;
+    } else if has_level(&mut probe, folder, 0).await? {
+        folder.deepest = 0;
+        folder.pyramid = folder.pyramid.with_levels(1);
+    }
+    probe.confirm().await
+}
+
+async fn has_level(probe: &mut Probe<'_>, folder: &Folder, level: u8) -> Result<bool> {
+    let name = format!("{}{level}/0_0.{}", folder.prefix, folder.extension);
+    probe.exists(&name).await
 }

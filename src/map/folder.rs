@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use super::probe::Probe;
 use super::{Facts, Layout, Map, TileData, Tiles};
+use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result, if_found};
 use crate::codec::{self, Expect, TileFormat};
 use crate::grid::{Pyramid, TileId};
@@ -25,12 +27,12 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    pub(super) fn into_map(self, facts: Facts) -> Map {
-        Map::assemble(self.pyramid, Tiles::Folder(Arc::new(self)), Some(facts))
+    pub(super) async fn into_map(self, facts: Facts) -> Map {
+        Map::assemble(self.pyramid, Tiles::Folder(Arc::new(self)), Some(facts)).await
     }
 
     /// A map that has no manifest.
-    pub(super) fn into_foreign_map(self, content_id: Option<String>) -> Result<Map> {
+    pub(super) async fn into_foreign_map(self, content_id: Option<String>) -> Result<Map> {
         let format = self.extension.parse()?;
         let facts = Facts {
             layout: self.layout,
@@ -38,14 +40,13 @@ impl Folder {
             opaque: format == TileFormat::Jpeg && !self.sparse,
             content_id,
         };
-        Ok(self.into_map(facts))
+        Ok(self.into_map(facts).await)
     }
 
-    pub(super) fn fetch(&self, tile: TileId) -> Result<TileData> {
-        match if_found(
-            self.store
-                .file(&self.name(tile), largest_file(self.pyramid.tile_size())),
-        )? {
+    pub(super) async fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
+        let most = largest_file(self.pyramid.tile_size());
+        let file = self.store.until(cancel).file(&self.name(tile), most).await;
+        match if_found(file)? {
             Some(bytes) => Ok(TileData::Encoded(bytes)),
             None if self.sparse => Ok(TileData::Empty),
             None => Err(Error::new(
@@ -116,8 +117,9 @@ pub(super) fn side_of(bytes: &[u8]) -> Result<u32> {
 }
 
 /// The side of the tile in a file.
-pub(super) fn side_of_file(store: &Store, name: &str) -> Result<u32> {
-    side_of(&store.file(name, largest_file(Pyramid::MAX_TILE))?).at(store.describe(name))
+pub(super) async fn side_of_file(store: &Store, name: &str) -> Result<u32> {
+    let bytes = store.file(name, largest_file(Pyramid::MAX_TILE)).await?;
+    side_of(&bytes).at(store.describe(name))
 }
 
 /// The pyramid over a grid of whole tiles.
@@ -125,27 +127,13 @@ pub(super) fn pyramid_of(grid: [u32; 2], side: u32) -> Result<Pyramid> {
     Pyramid::stepped(grid.map(|count| count.saturating_mul(side)), side, 0)
 }
 
-/// How many of the files `name(0)`, `name(1)`, … exist, given that the first does and that there is no gap.
-pub(super) fn count_files(store: &Store, name: impl Fn(u32) -> String) -> Result<u32> {
-    let (mut present, mut absent) = (0, 1);
-    while absent < 1 << 30 && store.exists(&name(absent))? {
-        (present, absent) = (absent, absent * 2);
-    }
-    while absent - present > 1 {
-        let middle = present.midpoint(absent);
-        if store.exists(&name(middle))? {
-            present = middle
-        } else {
-            absent = middle
-        }
-    }
-    Ok(absent)
-}
-
 /// The first extension under which `stem` exists.
-pub(super) fn probe_extension(store: &Store, stem: &str) -> Result<Option<&'static str>> {
+pub(super) async fn probe_extension(
+    probe: &mut Probe<'_>,
+    stem: &str,
+) -> Result<Option<&'static str>> {
     for extension in EXTENSIONS {
-        if store.exists(&format!("{stem}.{extension}"))? {
+        if probe.exists(&format!("{stem}.{extension}")).await? {
             return Ok(Some(extension));
         }
     }

@@ -1,13 +1,16 @@
 //! Stored maps: the manifest, one file per layout, and reading pixels back.
 
 mod archive;
+mod archive_header;
 mod cocos;
 mod deep_zoom;
 mod directory;
 mod folder;
 mod layout;
+mod leaves;
 mod manifest;
 mod open;
+mod probe;
 mod read;
 mod source;
 mod throttle;
@@ -19,6 +22,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use pollster::block_on;
+
 pub use layout::Layout;
 pub use source::{TileData, TileSource};
 pub use throttle::Throttle;
@@ -26,6 +31,7 @@ pub use verify::{Fault, Verification};
 #[cfg(feature = "slice")]
 pub(crate) use {deep_zoom::Descriptor, manifest::MANIFEST, manifest::Manifest};
 
+use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Image;
 use crate::codec::TileFormat;
@@ -72,7 +78,7 @@ impl Map {
     /// # Errors
     /// When there is no map, its description is damaged or of a newer version, or its replacement was interrupted.
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
-        open::at(location.as_ref())
+        block_on(open::at(location.as_ref()))
     }
 
     /// Opens a PMTiles archive that is in memory, such as one from `include_bytes!`.
@@ -80,7 +86,8 @@ impl Map {
     /// # Errors
     /// When the bytes are not a whole archive of pictures.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
-        archive::open(Store::new(Memory(bytes), ""), "the archive in memory")
+        let store = Store::new(Memory(bytes), "");
+        block_on(archive::open(store, "the archive in memory"))
     }
 
     /// Opens the folder or file `name`, in any layout, through the game's own [`Transport`].
@@ -88,12 +95,13 @@ impl Map {
     /// # Errors
     /// As for [`open`](Self::open).
     pub fn from_transport(transport: impl Transport, name: &str) -> Result<Self> {
-        open::within(Store::new(transport, ""), name, None)
+        block_on(open::within(Store::new(transport, ""), name, None))
     }
 
     /// A map whose tiles the game supplies. This blocks while it loads the top tile.
     pub fn from_source(pyramid: Pyramid, source: impl TileSource) -> Self {
-        Self::assemble(pyramid, Tiles::Custom(Arc::new(source)), None)
+        let tiles = Tiles::Custom(Arc::new(source));
+        block_on(Self::assemble(pyramid, tiles, None))
     }
 
     /// A separate map with the same tiles, whose every read by a streamer takes `delay(tile)` longer: a slow disk or
@@ -141,7 +149,7 @@ impl Map {
         self.0.facts.as_ref()?.content_id.as_deref()
     }
 
-    fn assemble(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
+    async fn assemble(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
         let mut parts = Parts {
             pyramid,
             tiles,
@@ -152,10 +160,11 @@ impl Map {
         };
         // A bad top tile is a fault like any other: `verify` must be able to open the map and name it.
         let bare = Self(Arc::new(parts.clone()));
-        parts.top = pyramid
-            .top()
-            .and_then(|top| bare.load(top).ok())
-            .map(|image| image.map(Arc::new));
+        if let Some(top) = pyramid.top() {
+            let data = bare.fetch(top, &Cancel::new()).await;
+            let image = data.and_then(|data| bare.decode(top, data, Vec::new));
+            parts.top = image.ok().map(|image| image.map(Arc::new));
+        }
         Self(Arc::new(parts))
     }
 
@@ -189,7 +198,11 @@ impl Map {
     }
 
     fn server(&self) -> Option<usize> {
-        None
+        match &self.0.tiles {
+            Tiles::Folder(folder) => folder.store.server(),
+            Tiles::Archive(archive) => archive.store.server(),
+            Tiles::Custom(_) => None,
+        }
     }
 
     pub(crate) fn parallel_reads(&self) -> usize {

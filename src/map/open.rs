@@ -4,16 +4,18 @@ use std::path::Path;
 
 use super::folder::Folder;
 use super::manifest::{MANIFEST, MAX_TEXT, Manifest};
-use super::{Layout, Map, archive, cocos, deep_zoom, xyz};
-use crate::base::error::{At, Error, ErrorKind, Result, if_found};
+use super::probe::Probe;
+use super::{Layout, Map, archive, archive_header, cocos, deep_zoom, xyz};
+use crate::base::error::{At, Error, ErrorKind, Result};
+use crate::base::location::url_of;
 use crate::base::text;
 use crate::codec::TileFormat;
-use crate::io::{OpenFile, SWAP_MARKER, Store, url_of, work_folder};
+use crate::io::{OpenFile, SWAP_MARKER, Store, work_folder};
 
-pub(super) fn at(location: &Path) -> Result<Map> {
+pub(super) async fn at(location: &Path) -> Result<Map> {
     let (store, name) = Store::around(location)?;
     if url_of(location).is_some() {
-        return within(store, &name, None);
+        return within(store, &name, None).await;
     }
     let folder = location
         .parent()
@@ -24,72 +26,85 @@ pub(super) fn at(location: &Path) -> Result<Map> {
         let message = "replacing this map was interrupted, or is under way; slice to it again, which finishes the swap";
         return Err(Error::new(ErrorKind::Unavailable, message)).at(location.display());
     }
-    within(store, &name, Some(location))
+    within(store, &name, Some(location)).await
 }
 
 /// Opens `name` in a store; `path` is the same place, if it is on disk.
-pub(super) fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Map> {
-    let open_archive = |store: Store| match path.filter(|path| path.is_file()) {
-        Some(path) => archive::open(store.through(OpenFile::open(path)?), name),
-        None => archive::open(store, name),
-    };
+pub(super) async fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Map> {
     if path.is_none_or(|path| !path.is_dir()) {
-        match name
-            .rsplit_once('.')
-            .map(|(_, extension)| extension.to_ascii_lowercase())
-            .as_deref()
-        {
-            Some("pmtiles") => return open_archive(store),
-            Some("dzi") => return deep_zoom::open(store, name),
-            _ => {}
+        let (_, extension) = name.rsplit_once('.').unwrap_or_default();
+        if extension.eq_ignore_ascii_case("pmtiles") {
+            return open_archive(&store, name, path).await;
+        }
+        if extension.eq_ignore_ascii_case("dzi") {
+            return deep_zoom::open(store, name).await;
         }
     }
+    let mut probe = Probe::new(&store);
+    if let Some(map) = recognise(&mut probe, name, path).await? {
+        probe.confirm().await?;
+        return Ok(map);
+    }
+    if let Some(refusal) = probe.into_refusal() {
+        return Err(refusal);
+    }
+    let place = store.describe(name);
+    if let Some(Err(error)) = path.map(std::fs::metadata) {
+        return Err(error).at(place);
+    }
+    let message = "this is not a map; name a .pmtiles or .dzi file or a folder with map.json, XYZ or cocos tiles, \
+                   or make one with `vastmap slice`";
+    Err(Error::new(ErrorKind::NotFound, message)).at(place)
+}
 
+/// Goes by the content, for a name that says nothing.
+async fn recognise(probe: &mut Probe<'_>, name: &str, path: Option<&Path>) -> Result<Option<Map>> {
+    let store = probe.store;
+    let prefix = folder_prefix(name);
+    if let Some(map) = with_manifest(probe, &prefix).await? {
+        return Ok(Some(map));
+    }
+    let start = store.head(name, 512).await.unwrap_or_default();
+    if start.starts_with(archive_header::SIGNATURE) {
+        return open_archive(store, name, path).await.map(Some);
+    }
+    if text::decode(&start).is_ok_and(|text| text.contains("<Image")) {
+        return deep_zoom::open(store.clone(), name).await.map(Some);
+    }
+    if TileFormat::sniff(&start).is_some() {
+        let message = "this is a picture, not a map; cut it with `vastmap slice` first";
+        return Err(Error::unsupported(message)).at(store.describe(name));
+    }
+    match cocos::open(probe, &prefix).await? {
+        Some(map) => Ok(Some(map)),
+        None => xyz::open(probe, &prefix).await,
+    }
+}
+
+/// What goes before the names in a folder, which may be given by its manifest.
+fn folder_prefix(name: &str) -> String {
     let folder = name
         .strip_suffix(MANIFEST)
         .filter(|rest| rest.is_empty() || rest.ends_with('/'))
         .unwrap_or(name);
-    let prefix = if folder.is_empty() {
-        String::new()
-    } else {
-        format!("{}/", folder.trim_end_matches('/'))
-    };
-    if let Some(map) = with_manifest(&store, &prefix)? {
-        return Ok(map);
+    if folder.is_empty() {
+        return String::new();
     }
-    let place = store.describe(name);
-    let start = store.head(name, 512).unwrap_or_default();
-    if start.starts_with(archive::SIGNATURE) {
-        return open_archive(store);
-    }
-    if text::decode(&start).is_ok_and(|text| text.contains("<Image")) {
-        return deep_zoom::open(store, name);
-    }
-    if TileFormat::sniff(&start).is_some() {
-        return Err(Error::unsupported(
-            "this is a picture, not a map; cut it with `vastmap slice` first",
-        ))
-        .at(place);
-    }
-    for open in [cocos::open, xyz::open] {
-        if let Some(map) = open(&store, &prefix)? {
-            return Ok(map);
-        }
-    }
-    let message = match path.map(std::fs::metadata) {
-        Some(Err(error)) => return Err(error).at(place),
-        _ => {
-            "this is not a map; name a .pmtiles or .dzi file or a folder with map.json, XYZ or cocos tiles, \
-             or make one with `vastmap slice`"
-        }
-    };
-    Err(Error::new(ErrorKind::NotFound, message)).at(place)
+    format!("{}/", folder.trim_end_matches('/'))
 }
 
-fn with_manifest(store: &Store, prefix: &str) -> Result<Option<Map>> {
+async fn open_archive(store: &Store, name: &str, path: Option<&Path>) -> Result<Map> {
+    let store = match path.filter(|path| path.is_file()) {
+        Some(path) => store.through(OpenFile::open(path)?),
+        None => store.clone(),
+    };
+    archive::open(store, name).await
+}
+
+async fn with_manifest(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map>> {
     let name = format!("{prefix}{MANIFEST}");
-    let place = store.describe(&name);
-    let Some(bytes) = if_found(store.file(&name, MAX_TEXT))? else {
+    let place = probe.store.describe(&name);
+    let Some(bytes) = probe.file(&name, MAX_TEXT).await? else {
         return Ok(None);
     };
     let Some(manifest) = Manifest::parse(&bytes).at(&place)? else {
@@ -98,24 +113,17 @@ fn with_manifest(store: &Store, prefix: &str) -> Result<Option<Map>> {
     let (pyramid, facts) = manifest.resolve().at(&place)?;
     let layout = facts.layout;
     if matches!(layout, Layout::DeepZoom | Layout::PmTiles) {
-        return Err(Error::corrupt(format!(
-            "a folder cannot have the {layout} layout; slice the map again"
-        )))
-        .at(place);
+        let message = format!("a folder cannot have the {layout} layout; slice the map again");
+        return Err(Error::corrupt(message)).at(place);
     }
-    let (store, prefix, extension) = (
-        store.clone(),
-        prefix.to_owned(),
-        facts.format.extension().to_owned(),
-    );
     let folder = Folder {
-        store,
-        prefix,
+        store: probe.store.clone(),
+        prefix: prefix.to_owned(),
         layout,
         pyramid,
         deepest: pyramid.levels() - 1,
-        extension,
+        extension: facts.format.extension().to_owned(),
         sparse: false,
     };
-    Ok(Some(folder.into_map(facts)))
+    Ok(Some(folder.into_map(facts).await))
 }

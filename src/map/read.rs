@@ -1,7 +1,10 @@
 //! From stored tiles to pixels.
 
+use std::future::poll_fn;
 use std::path::Path;
+use std::pin::pin;
 use std::sync::{Mutex, PoisonError};
+use std::task::Poll;
 
 use super::{Layout, Map, TileData, Tiles};
 use crate::base::cancel::Cancel;
@@ -146,17 +149,25 @@ impl Map {
     }
 
     pub(super) fn load(&self, tile: TileId) -> Result<Option<Image>> {
-        self.decode(tile, self.fetch(tile, &Cancel::new())?, Vec::new)
+        let data = pollster::block_on(self.fetch(tile, &Cancel::new()))?;
+        self.decode(tile, data, Vec::new)
     }
 
     /// The part of a load that waits.
-    pub(crate) fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
-        let fetch = || match &self.0.tiles {
-            Tiles::Folder(folder) => folder.fetch(tile),
-            Tiles::Archive(archive) => archive.fetch(tile),
-            Tiles::Custom(source) => self.blame(tile, source.load(tile, cancel)),
-        };
-        contain(format_args!("the source of tile {tile}"), fetch)
+    pub(crate) async fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
+        let mut fetching = pin!(async {
+            match &self.0.tiles {
+                Tiles::Folder(folder) => folder.fetch(tile, cancel).await,
+                Tiles::Archive(archive) => archive.fetch(tile, cancel).await,
+                Tiles::Custom(source) => self.blame(tile, source.load(tile, cancel)),
+            }
+        });
+        poll_fn(|context| {
+            let step = || Ok(fetching.as_mut().poll(context));
+            contain(format_args!("the source of tile {tile}"), step)
+                .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
+        })
+        .await
     }
 
     /// The part of a load that computes. It gives every layout's tiles the same shape; `None` is an empty tile.

@@ -45,12 +45,11 @@ impl Map {
                 if facts.layout == Layout::DeepZoom && facts.content_id.is_some() =>
             {
                 let pyramid = folder.pyramid.down_to_one_texel();
-                Folder {
+                let deeper = Folder {
                     pyramid,
                     ..Folder::clone(folder)
-                }
-                .into_map(facts.clone())
-                .check_tiles()
+                };
+                pollster::block_on(deeper.into_map(facts.clone())).check_tiles()
             }
             _ => self.check_tiles(),
         }

@@ -1,6 +1,7 @@
 //! XYZ folders that have no manifest.
 
 use super::folder::{self, EXTENSIONS, Folder, index};
+use super::probe::Probe;
 use super::{Layout, Map};
 use crate::base::error::{At, Result};
 use crate::io::Store;
@@ -12,11 +13,12 @@ struct Survey {
     sample: String,
 }
 
-pub(super) fn open(store: &Store, prefix: &str) -> Result<Option<Map>> {
+pub(super) async fn open(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map>> {
+    let store = probe.store;
     let survey = if store.list(prefix).is_some() {
         list(store, prefix)
     } else {
-        probe(store, prefix)?
+        ask(probe, prefix).await?
     };
     let Some(Survey {
         zooms: [shallowest, deepest],
@@ -26,7 +28,7 @@ pub(super) fn open(store: &Store, prefix: &str) -> Result<Option<Map>> {
     else {
         return Ok(None);
     };
-    let side = folder::side_of_file(store, &sample)?;
+    let side = folder::side_of_file(store, &sample).await?;
     let levels = (deepest - shallowest + 1) as u8;
     let folder = Folder {
         store: store.clone(),
@@ -39,7 +41,7 @@ pub(super) fn open(store: &Store, prefix: &str) -> Result<Option<Map>> {
         extension: sample.rsplit('.').next().unwrap_or_default().to_owned(),
         sparse: true,
     };
-    folder.into_foreign_map(None).map(Some)
+    folder.into_foreign_map(None).await.map(Some)
 }
 
 fn list(store: &Store, prefix: &str) -> Option<Survey> {
@@ -79,14 +81,14 @@ fn list(store: &Store, prefix: &str) -> Option<Survey> {
     })
 }
 
-fn probe(store: &Store, prefix: &str) -> Result<Option<Survey>> {
-    let Some(extension) = folder::probe_extension(store, &format!("{prefix}0/0/0"))? else {
+async fn ask(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Survey>> {
+    let Some(extension) = folder::probe_extension(probe, &format!("{prefix}0/0/0")).await? else {
         return Ok(None);
     };
     let name = |z, x, y| format!("{prefix}{z}/{x}/{y}.{extension}");
-    let deepest = folder::count_files(store, |z| name(z, 0, 0))?.min(32) - 1;
-    let columns = folder::count_files(store, |x| name(deepest, x, 0))?;
-    let rows = folder::count_files(store, |y| name(deepest, 0, y))?;
+    let deepest = probe.count(|z| name(z, 0, 0)).await?.min(32) - 1;
+    let columns = probe.count(|x| name(deepest, x, 0)).await?;
+    let rows = probe.count(|y| name(deepest, 0, y)).await?;
     Ok(Some(Survey {
         zooms: [0, deepest],
         grid: [columns, rows],

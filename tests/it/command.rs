@@ -246,6 +246,24 @@ fn bench_reports_its_keys_for_every_loader() {
 }
 
 #[test]
+fn bench_reads_no_faster_than_its_link_or_disk_allows() {
+    let shell = Shell::with(&[("a.png", &noise(2048, 2048, false, 1))]);
+    shell.run("slice a.png -o m --tile-size 64", 0);
+    // A tile of noise takes at least 64 × 64 × 3 bytes, so either carries at most 50 in a second.
+    for limit in ["--link 4.9Mbit", "--serial-ms 20"] {
+        let flight =
+            "--viewport 400x300 --seconds 1 --speed 4000 --budget 4MiB --fps 120 --step-hz 30";
+        let found = shell.json(&format!("bench m {flight} {limit}"));
+        assert!(
+            found["reads"].as_u64() <= Some(110) && found["sharp_frames"] == 0,
+            "{found}"
+        );
+        assert!(found["seconds_to_sharp_after_stop"].is_number());
+    }
+    assert!(shell.run("bench m --link fast", 2).1.contains("20Mbit"));
+}
+
+#[test]
 fn atlas_pack_info_and_unpack_go_round() {
     let sprites = [noise(30, 9, false, 1), noise(9, 30, false, 2)];
     let shell = Shell::with(&[("art/a.png", &sprites[0]), ("art/deep/b.png", &sprites[1])]);

@@ -161,3 +161,25 @@ fn a_layer_is_blended_over_the_frame() {
         assert!(frame == Image::from_fn(40, 40, |_, _| [40, 80, 0, 255]));
     }
 }
+
+#[test]
+fn every_form_of_alpha_is_drawn_the_same() {
+    let map = patchy_map(Pyramid::new(64, 64, 16).unwrap(), true);
+    let view = View::new([32.0; 2], 1.3, [70, 70]);
+    let expected = reference(&map, &view, Filter::Linear, false);
+    for alpha in [
+        Alpha::Straight,
+        Alpha::Premultiplied,
+        Alpha::PremultipliedLinear,
+    ] {
+        let mut streamer = Streamer::builder().deterministic(true).alpha(alpha).build();
+        let layer = streamer.add(&map).unwrap();
+        streamer.set_view(layer, view);
+        streamer.wait(layer, LONG, Texture::new).unwrap();
+        let mut screen = Image::new(70, 70);
+        Compositor::new()
+            .draw(streamer.patches(layer), screen.pixels_mut())
+            .unwrap();
+        assert!(difference(&screen, &expected) <= 3, "{alpha:?}");
+    }
+}

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use vastmap::{Cancel, Image, Map, Pyramid, Region, Result, TileData, TileId, TileSource};
+use vastmap::{
+    Cancel, Image, Map, Pyramid, Region, Result, Streamer, TileData, TileId, TileSource,
+};
 
 pub const FRAME: Duration = Duration::from_micros(16_667);
 pub const LONG: Duration = Duration::from_secs(60);
@@ -92,6 +94,22 @@ pub fn corpus(name: &str) -> PathBuf {
         Path::new(&std::env::var_os("VASTMAP_CORPUS").expect("set VASTMAP_CORPUS")).join(name);
     assert!(path.exists(), "{} is missing", path.display());
     path
+}
+
+/// Updates a streamer on real threads until `is_done`.
+pub fn update_until(
+    streamer: &mut Streamer<TileId>,
+    mut is_done: impl FnMut(&Streamer<TileId>) -> bool,
+) {
+    let began = std::time::Instant::now();
+    loop {
+        streamer.update(|tile| tile.id());
+        if is_done(streamer) {
+            return;
+        }
+        assert!(began.elapsed() < LONG, "{streamer:?}");
+        std::thread::sleep(Duration::from_millis(2));
+    }
 }
 
 pub struct Source<F>(pub F);

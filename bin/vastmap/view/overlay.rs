@@ -56,6 +56,7 @@ impl Overlay<'_> {
         let state = match () {
             () if status.blank => "blank",
             () if status.coarsened => "coarsened to fit",
+            () if status.link_limited => "slow link",
             () if status.sharp => "sharp",
             () => "loading",
         };

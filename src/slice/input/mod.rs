@@ -15,8 +15,8 @@ use std::rc::Rc;
 
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Region;
+use crate::base::location::{url_of, without_password};
 use crate::base::text;
-use crate::io::url_of;
 use crate::map::Map;
 
 const MOSAIC_HINT: &str =
@@ -85,7 +85,10 @@ impl<'a> Input<'a> {
                 format!("this folder is not a map; {MOSAIC_HINT}"),
             ))
             .at(path.display()),
-            map => Ok(Self::of_map(&map?, path.display().to_string())),
+            map => Ok(Self::of_map(
+                &map?,
+                without_password(&path.to_string_lossy()).into_owned(),
+            )),
         }
     }
 

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{At, Error, ErrorKind, Result};
-use crate::io::{Store, url_of};
+use crate::base::location::{url_of, without_password};
+use crate::io::Store;
 use crate::map::{Layout, MANIFEST, Map};
 
 /// What a file manager leaves in a folder that its user sees as empty.
@@ -37,7 +38,7 @@ impl Target {
         if url_of(given).is_some() || given.as_os_str().is_empty() {
             return Err(Error::usage(format!(
                 "\"{}\" cannot be written; give a path on disk",
-                given.display()
+                without_password(&given.to_string_lossy())
             )));
         }
         let mut path: PathBuf = given.components().collect();
@@ -85,7 +86,7 @@ impl Target {
             _ => (self.path.join(MANIFEST), b"\"vastmap\""),
         };
         let start = Store::around(&description)
-            .and_then(|(store, name)| store.head(&name, 4096))
+            .and_then(|(store, name)| pollster::block_on(store.head(&name, 4096)))
             .unwrap_or_default();
         let marked = start.windows(mark.len()).any(|window| window == mark);
         let paths = [Some(self.path.clone()), self.tiles()];

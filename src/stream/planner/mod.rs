@@ -22,6 +22,8 @@ use crate::load::Urgency;
 
 /// A plan that holds more than is needed stands for this long.
 const SHELF_LIFE: Duration = Duration::from_millis(250);
+/// A zone of up to this many tiles is looked at whole even on a small budget, since its tiles may cost nothing.
+const WHOLE_ZONE: usize = 1024;
 /// The tiles in view are loaded outwards from where the view's middle will be after this many seconds.
 const LEAD: f64 = 0.5;
 
@@ -101,7 +103,7 @@ impl Planner {
             let cells = zone
                 .tiles
                 .clone()
-                .limited_to(2 * affordable as usize + 16)
+                .limited_to((2 * affordable as usize).max(WHOLE_ZONE))
                 .cells();
             let is_shown = !layer.is_hidden;
             let unseen = cells.filter(|cell| !(is_shown && layer.choice.tiles.contains(cell.tile)));

@@ -1,9 +1,9 @@
 use std::time::Duration;
 
-use vastmap::{ErrorKind, Pyramid, View};
+use vastmap::{ErrorKind, Image, Map, Pyramid, TileData, View};
 
 use super::{TILE, manual, run, showing};
-use crate::support::{LONG, map_of, marked, marked_map};
+use crate::support::{FRAME, LONG, map_of, marked, marked_map};
 
 #[test]
 fn a_budget_below_the_top_tile_and_one_load_is_refused_with_the_minimum() {
@@ -197,4 +197,53 @@ fn the_relief_map_scrolls_corner_to_corner_in_a_quarter_of_its_size() {
         streamer.stats().peak_bytes <= 16 << 20 && streamer.stats().evictions > 40,
         "{streamer:?}"
     );
+}
+
+#[test]
+fn a_view_near_the_budget_keeps_its_level_as_it_pans() {
+    // 4K at zoom 0.52 on 128 MiB, with tiles of a sixteenth of the side.
+    let view = |x: f64| View::new([9000.0 + x, 9000.0 + x / 3.0], 0.52, [240, 135]);
+    let map = marked_map(1 << 16, 1 << 16, 16).delayed(|_| 2 * FRAME);
+    let (mut streamer, layer) = showing(manual().budget(512 * TILE), &map, view(0.0));
+    let mut levels = Vec::new();
+    for frame in 0..1200 {
+        streamer.set_view(layer, view(f64::from(frame) / 4.0));
+        run(&mut streamer, 1);
+        levels.push(streamer.status(layer).level);
+    }
+    levels.dedup();
+    assert!(levels.len() <= 2, "{levels:?}");
+}
+
+fn plain_map(color: [u8; 4]) -> Map {
+    let tile = move |_, _: &_| Ok(TileData::Pixels(Image::from_fn(16, 16, |_, _| color)));
+    map_of(Pyramid::new(4096, 4096, 16).unwrap(), tile).delayed(|_| 2 * FRAME)
+}
+
+#[test]
+fn a_one_colour_map_is_sharp_on_a_budget_that_its_view_would_not_fit_at_full_price() {
+    let view = |x: f64| View::new([900.0 + x, 900.0], 1.0, [120, 68]);
+    let map = plain_map([9, 9, 200, 255]);
+    let (mut streamer, layer) = showing(manual().budget(32 * TILE), &map, view(0.0));
+    for frame in 0..300 {
+        streamer.set_view(layer, view(f64::from(frame)));
+        run(&mut streamer, 1);
+        assert!(frame < 60 || streamer.status(layer).sharp, "{frame}");
+    }
+    assert_eq!(streamer.stats().texture_bytes, TILE);
+}
+
+#[test]
+fn an_empty_layer_takes_no_room_from_the_ground() {
+    let view = |x: f64| View::new([900.0 + x, 900.0], 1.0, [120, 68]);
+    let map = marked_map(4096, 4096, 16).delayed(|_| 2 * FRAME);
+    let (mut streamer, ground) = showing(manual().budget(96 * TILE), &map, view(0.0));
+    let decals = streamer.add(&plain_map([0; 4])).unwrap();
+    for frame in 0..300 {
+        for layer in [ground, decals] {
+            streamer.set_view(layer, view(f64::from(frame) / 2.0));
+        }
+        run(&mut streamer, 1);
+        assert!(frame < 60 || streamer.status(ground).sharp, "{frame}");
+    }
 }

@@ -1,6 +1,8 @@
 mod budget;
 mod faults;
+mod links;
 mod prediction;
+mod threads;
 
 use std::rc::Rc;
 use std::time::Duration;

@@ -113,3 +113,39 @@ fn a_preloaded_view_is_sharp_at_once() {
     run(&mut streamer, 1);
     assert!(streamer.status(layer).sharp);
 }
+
+#[test]
+fn a_camera_that_moves_at_a_fixed_step_is_predicted_however_fast_it_is_drawn() {
+    for (steps, frames) in [(20, 60), (30, 144), (50, 60), (60, 240), (20, 360)] {
+        let view = |frame: u32| {
+            let seconds = f64::from(frame * steps / frames) / f64::from(steps);
+            View::new([9000.0 + 1000.0 * seconds, 9000.0], 1.0, [480, 270])
+        };
+        let (mut streamer, layer) = showing(manual(), &slow_map(), view(0));
+        for frame in 0..3 * frames {
+            streamer.set_view(layer, view(frame));
+            streamer.advance(Duration::from_secs(1) / frames);
+            streamer.update(|tile| tile.id());
+            assert!(
+                frame < frames || streamer.status(layer).sharp,
+                "{steps} {frames}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_shake_on_the_spot_loads_next_to_nothing() {
+    let view = |[x, y]: [f64; 2]| View::new([9000.0 + x, 9000.0 + y], 1.0, [1920, 1080]);
+    let map = marked_map(1 << 20, 1 << 20, 256).delayed(|_| Duration::from_millis(30));
+    let (mut streamer, layer) = showing(manual(), &map, view([0.0; 2]));
+    run(&mut streamer, 60);
+    let reads = streamer.stats().reads;
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..360 {
+        streamer.set_view(layer, view([(); 2].map(|()| 120.0 * random.f64() - 60.0)));
+        run(&mut streamer, 1);
+        assert!(streamer.status(layer).sharp);
+    }
+    assert!(streamer.stats().reads - reads <= 30);
+}

@@ -1,8 +1,9 @@
 //! The HTTP transport, against a small server on loopback.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::path::Path;
+mod answers;
+mod server;
+mod streaming;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
@@ -10,91 +11,10 @@ use std::time::Duration;
 use tempfile::{TempDir, tempdir};
 use vastmap::{ErrorKind, Http, Layout, Map, Slicer, TileId};
 
+use self::server::{file, response, serve};
 use crate::support::{level, noise, slice};
 
 const TILE: TileId = TileId::new(0, 1, 1);
-
-/// `answer` gets a request's head in lower case, and returns the raw response; an empty one drops the connection.
-/// Returns the base URL and the number of connections.
-fn serve(answer: impl Fn(&str) -> Vec<u8> + Send + Sync + 'static) -> (String, Arc<AtomicUsize>) {
-    let (listener, answer, connections) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        Arc::new(answer),
-        Arc::new(AtomicUsize::new(0)),
-    );
-    let (url, count) = (
-        format!("http://{}", listener.local_addr().unwrap()),
-        connections.clone(),
-    );
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            count.fetch_add(1, SeqCst);
-            let (answer, mut lines) = (
-                answer.clone(),
-                BufReader::new(stream.try_clone().unwrap())
-                    .lines()
-                    .map_while(Result::ok),
-            );
-            std::thread::spawn(move || {
-                loop {
-                    let head = lines
-                        .by_ref()
-                        .take_while(|line| !line.is_empty())
-                        .collect::<Vec<_>>()
-                        .join("\n")
-                        .to_lowercase();
-                    let response = if head.is_empty() {
-                        Vec::new()
-                    } else {
-                        answer(&head)
-                    };
-                    if response.is_empty() || stream.write_all(&response).is_err() {
-                        break;
-                    }
-                }
-            });
-        }
-    });
-    (url, connections)
-}
-
-fn response(status: &str, headers: &str, body: &[u8]) -> Vec<u8> {
-    [
-        format!(
-            "HTTP/1.1 {status}\r\n{headers}Content-Length: {}\r\n\r\n",
-            body.len()
-        )
-        .as_bytes(),
-        body,
-    ]
-    .concat()
-}
-
-fn file(root: &Path, head: &str, tag: usize) -> Vec<u8> {
-    let name = head.split([' ', '?']).nth(1).unwrap()[1..].replace("%20", " ");
-    let Ok(bytes) = std::fs::read(root.join(name)) else {
-        return response("404 Not Found", "", b"no");
-    };
-    let Some(range) = head
-        .lines()
-        .find_map(|line| line.strip_prefix("range: bytes="))
-    else {
-        return response("200 OK", "", &bytes);
-    };
-    let (first, last) = range.split_once('-').unwrap();
-    let (first, last) = (
-        first.parse().unwrap(),
-        last.parse::<usize>().unwrap().min(bytes.len() - 1),
-    );
-    response(
-        "206 Partial Content",
-        &format!(
-            "ETag: \"{tag}\"\r\nContent-Range: bytes {first}-{last}/{}\r\n",
-            bytes.len()
-        ),
-        &bytes[first..=last],
-    )
-}
 
 fn site() -> TempDir {
     let folder = tempdir().unwrap();

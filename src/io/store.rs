@@ -1,0 +1,174 @@
+//! The one way in which stored files are read.
+//!
+//! Its reads are `async`, so that a layout's reader is written once for transports that block and for those that call
+//! back. A blocking one is always ready, so no runtime is involved.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::disk::Disk;
+#[cfg(feature = "http")]
+use super::http::Http;
+use super::transport::Transport;
+use crate::base::cancel::Cancel;
+use crate::base::error::{At, Error, ErrorKind, Result};
+use crate::base::location::url_of;
+use crate::base::text;
+
+/// Enough of a file to tell that it is a web page.
+pub(crate) const SNIFFED_BYTES: u64 = 64;
+
+/// A transport whose reads are bounded and whose errors name the file.
+#[derive(Clone)]
+pub(crate) struct Store {
+    backend: Backend,
+    /// What goes before a name in a message.
+    prefix: Arc<str>,
+    #[cfg_attr(
+        not(feature = "http"),
+        expect(dead_code, reason = "only a download can be dropped")
+    )]
+    cancel: Cancel,
+}
+
+#[derive(Clone)]
+enum Backend {
+    Blocking(Arc<dyn Transport>),
+    #[cfg(feature = "http")]
+    Web(Arc<Http>),
+}
+
+impl Store {
+    pub(crate) fn new(transport: impl Transport, prefix: &str) -> Self {
+        Self {
+            backend: Backend::new(transport),
+            prefix: prefix.into(),
+            cancel: Cancel::new(),
+        }
+    }
+
+    /// The store around a path or URL, and the name of that path or URL in it.
+    pub(crate) fn around(location: &Path) -> Result<(Self, String)> {
+        if let Some(url) = url_of(location) {
+            return Self::around_url(url);
+        }
+        Ok(match location.file_name().and_then(|name| name.to_str()) {
+            Some(name) => {
+                let folder = location.parent().unwrap_or(Path::new(""));
+                (Self::on_disk(folder), name.to_owned())
+            }
+            None => (Self::on_disk(location), String::new()),
+        })
+    }
+
+    #[cfg(feature = "http")]
+    fn around_url(url: &str) -> Result<(Self, String)> {
+        let (http, name) = Http::around(url)?;
+        let prefix = http.describe();
+        Ok((Self::new(http, &prefix), name))
+    }
+
+    #[cfg(not(feature = "http"))]
+    fn around_url(url: &str) -> Result<(Self, String)> {
+        Err(Error::unsupported("opening a URL needs vastmap's `http` feature").at(url))
+    }
+
+    fn on_disk(folder: &Path) -> Self {
+        let prefix = folder.join("").display().to_string();
+        Self::new(Disk(folder.to_owned()), &prefix)
+    }
+
+    /// The same place in messages, read in another way.
+    pub(crate) fn through(&self, transport: impl Transport) -> Self {
+        Self::new(transport, &self.prefix)
+    }
+
+    /// The same store, whose downloads are dropped once `cancel` is raised.
+    pub(crate) fn until(&self, cancel: &Cancel) -> Self {
+        Self {
+            cancel: cancel.clone(),
+            ..self.clone()
+        }
+    }
+
+    /// A number that is the same for the stores on one web server.
+    pub(crate) fn server(&self) -> Option<usize> {
+        match &self.backend {
+            Backend::Blocking(_) => None,
+            #[cfg(feature = "http")]
+            Backend::Web(http) => Some(http.server_identity()),
+        }
+    }
+
+    pub(crate) fn describe(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
+
+    /// A whole file of at most `most` bytes.
+    pub(crate) async fn file(&self, name: &str, most: u64) -> Result<Vec<u8>> {
+        let bytes = self.head(name, most + 1).await?;
+        if bytes.len() as u64 <= most {
+            return Ok(bytes);
+        }
+        let most = text::bytes(most);
+        let error = Error::limit(format!("the file is over {most}, too large for its kind"));
+        Err(error.at(self.describe(name)))
+    }
+
+    pub(crate) async fn range(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
+        let result = match &self.backend {
+            Backend::Blocking(transport) => transport.read(name, range),
+            #[cfg(feature = "http")]
+            Backend::Web(http) => http.range(name, range, &self.cancel),
+        };
+        result.at(format_args!("{}{name}", self.prefix))
+    }
+
+    /// The start of a file, from a server without ranges too.
+    pub(crate) async fn head(&self, name: &str, most: u64) -> Result<Vec<u8>> {
+        let result = match &self.backend {
+            Backend::Blocking(transport) => transport.read_all(name, most),
+            #[cfg(feature = "http")]
+            Backend::Web(http) => http.start(name, most, &self.cancel),
+        };
+        let result = result.and_then(|bytes| self.refuse_web_page(bytes));
+        result.at(format_args!("{}{name}", self.prefix))
+    }
+
+    pub(crate) fn list(&self, folder: &str) -> Option<Vec<String>> {
+        match &self.backend {
+            Backend::Blocking(transport) => transport.list(folder),
+            #[cfg(feature = "http")]
+            Backend::Web(_) => None,
+        }
+    }
+
+    /// A login, a maintenance notice or a site's front page comes with status 200, in place of any file.
+    fn refuse_web_page(&self, bytes: Vec<u8>) -> Result<Vec<u8>> {
+        if self.server().is_none() || !is_web_page(&bytes) {
+            return Ok(bytes);
+        }
+        let message = "the server answered with a web page in place of the file; check the URL, or try again later";
+        Err(Error::new(ErrorKind::Refused, message).doubted())
+    }
+}
+
+impl Backend {
+    fn new(transport: impl Transport) -> Self {
+        let transport = Arc::new(transport);
+        #[cfg(feature = "http")]
+        if let Ok(http) = (transport.clone() as Arc<dyn std::any::Any + Send + Sync>).downcast() {
+            return Self::Web(http);
+        }
+        Self::Blocking(transport)
+    }
+}
+
+fn is_web_page(bytes: &[u8]) -> bool {
+    let text = bytes.trim_ascii_start();
+    [&b"<!doctype html"[..], b"<html"].iter().any(|opening| {
+        text.get(..opening.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(opening))
+    })
+}
