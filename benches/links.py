@@ -90,7 +90,7 @@ def print_still_view(vastmap: str, chart: Path) -> None:
 
 def main() -> None:
     """Prints the figures."""
-    vastmap = maps.build("--bin", "vastmap")
+    vastmap = maps.command()
     chart = maps.WORK / "chart"
     command = [vastmap, "slice", str(maps.chart(*SIZE)), "-o", str(chart), "--format", "jpeg", "--quality", "97"]
     subprocess.run(command, check=True, stdout=sys.stderr)

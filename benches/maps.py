@@ -29,6 +29,11 @@ def build(*target: str) -> str:
     return str(next(m["executable"] for m in built if m.get("executable") and m["target"]["name"] == target[-1]))
 
 
+def command() -> str:
+    """Builds the command without its window, and returns its path."""
+    return build("--no-default-features", "--features", "cli", "--bin", "vastmap")
+
+
 def saved(name: str, picture: pyvips.Image, compression: int) -> Path:
     """The picture as a PNG in the work folder, written on first use."""
     path = WORK / name

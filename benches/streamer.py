@@ -34,7 +34,7 @@ def sharp(results: dict[str, float]) -> str:
 
 def main() -> None:
     """Prints the table."""
-    vastmap, world = maps.build("--bin", "vastmap"), maps.WORK / "world"
+    vastmap, world = maps.command(), maps.WORK / "world"
     subprocess.run([vastmap, "slice", maps.mirrored(32768, 16384), "-o", world], check=True, stdout=sys.stderr)
     maps.assert_distinct(world)
     ours = [

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::orders::Orders;
+use super::mailbox::Mailbox;
 use super::pool::Pool;
 use crate::load::job::{Done, Fetched, Job, LONGEST_CANCELLED_DELAY};
 use crate::load::link::Link;
@@ -20,7 +20,8 @@ const IDLE: Duration = Duration::from_secs(10);
 const RECHECK: Duration = Duration::from_millis(100);
 
 pub(super) enum Message {
-    Orders(Orders),
+    /// There are orders in the mailbox.
+    Wake,
     Read(Fetched, Duration),
     Decoded,
     Stop,
@@ -58,13 +59,18 @@ impl Dispatcher {
     }
 
     /// Works until it is stopped, and then until its threads have ended.
-    pub(super) fn run(mut self, inbox: Receiver<Message>) {
+    pub(super) fn run(mut self, inbox: Receiver<Message>, mut mailbox: Mailbox) {
         'running: loop {
-            let wake_at = self.hand_out_work();
+            let now = self.epoch.elapsed();
+            while let Some(orders) = mailbox.collect(now) {
+                self.queue.add(orders.jobs);
+            }
+            let next_work = self.hand_out_work();
+            let wake_at = next_work.into_iter().chain(mailbox.next_round(now)).min();
             let first = self.sleep(&inbox, wake_at);
             for message in first.into_iter().chain(inbox.try_iter()) {
                 match message {
-                    Message::Orders(orders) => self.queue.add(orders.jobs),
+                    Message::Wake => {}
                     Message::Read(fetched, ended) => self.take_read(fetched, ended),
                     Message::Decoded => self.decoders.note_done(),
                     Message::Stop => break 'running,
@@ -72,7 +78,7 @@ impl Dispatcher {
             }
         }
         // A source may never return, and must not keep all this alive.
-        drop((inbox, self.queue, self.wires));
+        drop((inbox, mailbox, self.queue, self.wires));
         self.decoders.join();
         while self.spares.take().is_some() {}
         self.readers.join();

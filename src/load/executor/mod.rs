@@ -2,6 +2,7 @@
 
 mod dispatcher;
 mod inline;
+mod mailbox;
 mod orders;
 mod pool;
 mod threads;

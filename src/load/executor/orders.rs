@@ -2,7 +2,6 @@
 
 use crate::load::job::Job;
 
-/// It goes as one message, since waking a thread costs more than planning does.
 #[derive(Default)]
 pub(crate) struct Orders {
     pub(crate) jobs: Vec<Job>,

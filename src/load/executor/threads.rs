@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
 
 use super::dispatcher::{Dispatcher, Message};
+use super::mailbox::{Slot, mailbox};
 use super::orders::Orders;
 use super::pool::spawn;
 use crate::base::error::{At, Result};
@@ -22,6 +23,7 @@ pub(crate) struct Threads {
 }
 
 struct Running {
+    orders: Slot,
     messages: Sender<Message>,
     /// It holds no more than the loads that the budget let start, and closes when every thread has ended.
     results: Receiver<Done>,
@@ -44,6 +46,7 @@ impl Threads {
             return Ok(());
         }
         let (messages, inbox) = unbounded();
+        let (orders, mailbox) = mailbox();
         let (outbox, results) = unbounded();
         let dispatcher = Dispatcher::new(
             self.epoch,
@@ -52,9 +55,10 @@ impl Threads {
             messages.clone(),
             outbox,
         );
-        let dispatcher = spawn("vastmap dispatcher", move || dispatcher.run(inbox))
+        let dispatcher = spawn("vastmap dispatcher", move || dispatcher.run(inbox, mailbox))
             .at("starting the streamer's thread")?;
         self.running = Some(Running {
+            orders,
             messages,
             results,
             dispatcher,
@@ -67,8 +71,10 @@ impl Threads {
     }
 
     pub(super) fn submit(&self, orders: Orders) {
-        if let Some(running) = &self.running {
-            let _ = running.messages.send(Message::Orders(orders));
+        if let Some(running) = &self.running
+            && running.orders.post(orders)
+        {
+            let _ = running.messages.send(Message::Wake);
         }
     }
 
