@@ -51,6 +51,8 @@ mod grid;
 mod io;
 mod load;
 mod map;
+#[cfg(any(feature = "slice", feature = "atlas"))]
+mod picture;
 #[cfg(feature = "slice")]
 mod slice;
 mod stream;
@@ -68,7 +70,7 @@ pub use grid::{Pyramid, Rect, TileId, TileRange, View};
 #[cfg(feature = "http")]
 pub use io::Http;
 pub use io::Transport;
-pub use map::{Fault, Layout, Map, Throttle, TileData, TileSource, Verification};
+pub use map::{Coverage, Fault, Layout, Map, Throttle, TileData, TileSource, Verification};
 #[cfg(feature = "slice")]
 pub use slice::{Sliced, Slicer};
 pub use stream::{

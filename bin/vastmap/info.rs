@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use vastmap::{Map, Result};
+use vastmap::{Coverage, Map, Region, Result};
 
+use crate::terminal::open_map;
 use crate::values::{MAP_HELP, show_bytes, show_location};
 
 #[derive(clap::Args)]
@@ -17,48 +18,88 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let map = Map::open(&args.map)?;
-    let pyramid = map.pyramid();
-    let ([width, height], tile_size, gutter) =
-        (pyramid.size(), pyramid.tile_size(), pyramid.gutter());
-    let layout = map
-        .layout()
-        .map(|layout| layout.to_string())
-        .unwrap_or_default();
-    let format = map
-        .format()
-        .map(|format| format.to_string())
-        .unwrap_or_default();
-    let levels = (0..pyramid.levels())
-        .map(|level| (level, pyramid.level_size(level), pyramid.grid_size(level)));
+    let map = open_map(&args.map)?;
+    let coverage = map.coverage()?;
     if args.json {
-        let describe = |(level, [width, height], [columns, rows]): (u8, [u32; 2], [u32; 2])| json!({"level": level, "width": width, "height": height, "columns": columns, "rows": rows});
-        let info = json!({
-            "layout": layout, "width": width, "height": height, "tile_size": tile_size, "gutter": gutter, "levels": pyramid.levels(),
-            "format": format, "opaque": map.is_opaque(), "content_id": map.content_id(), "tiles": pyramid.tile_count(),
-            "has_fallback": pyramid.top().is_some(), "pyramid": levels.map(describe).collect::<Vec<_>>(),
-        });
-        say!("{info:#}");
-        return Ok(());
+        print_json(&map, coverage);
+    } else {
+        print_text(&map, coverage, &show_location(&args.map));
     }
+    Ok(())
+}
+
+fn print_json(map: &Map, coverage: Coverage) {
+    let pyramid = map.pyramid();
+    let levels = (0..pyramid.levels()).map(|level| {
+        let [width, height] = pyramid.level_size(level);
+        let [columns, rows] = pyramid.grid_size(level);
+        json!({"level": level, "width": width, "height": height, "columns": columns, "rows": rows})
+    });
+    let Region {
+        x,
+        y,
+        width,
+        height,
+    } = coverage.region;
+    let info = json!({
+        "layout": name_of(map.layout()),
+        "width": pyramid.width(),
+        "height": pyramid.height(),
+        "tile_size": pyramid.tile_size(),
+        "gutter": pyramid.gutter(),
+        "levels": pyramid.levels(),
+        "format": name_of(map.format()),
+        "opaque": map.is_opaque(),
+        "content_id": map.content_id(),
+        "tiles": pyramid.tile_count(),
+        "stored_tiles": coverage.tiles,
+        "stored_region": {"x": x, "y": y, "width": width, "height": height},
+        "has_fallback": pyramid.top().is_some(),
+        "pyramid": levels.collect::<Vec<_>>(),
+    });
+    say!("{info:#}");
+}
+
+fn print_text(map: &Map, coverage: Coverage, location: &str) {
+    let pyramid = map.pyramid();
+    let [width, height] = pyramid.size();
     let whole = show_bytes((u64::from(width) * u64::from(height)).saturating_mul(4));
+    let opacity = if map.is_opaque() { ", opaque" } else { "" };
+    say!("size     {width}×{height} px, {whole} as one texture{opacity}");
+    say!("layout   {}", name_of(map.layout()));
     say!(
-        "size     {width}×{height} px, {whole} as one texture{}",
-        if map.is_opaque() { ", opaque" } else { "" }
+        "tiles    {} of {} px with gutter {}, {}",
+        coverage.tiles,
+        pyramid.tile_size(),
+        pyramid.gutter(),
+        name_of(map.format())
     );
-    say!("layout   {layout}");
-    say!(
-        "tiles    {} of {tile_size} px with gutter {gutter}, {format}",
-        pyramid.tile_count()
-    );
-    for (level, [width, height], [columns, rows]) in levels {
+    let is_sparse = coverage.tiles < pyramid.tile_count();
+    let Region {
+        x,
+        y,
+        width,
+        height,
+    } = coverage.region;
+    if is_sparse {
+        say!("region   {x},{y},{width},{height} holds the tiles; the rest is empty");
+    }
+    for level in 0..pyramid.levels() {
+        let [width, height] = pyramid.level_size(level);
+        let [columns, rows] = pyramid.grid_size(level);
         say!("level {level:<2} {width}×{height} px, {columns}×{rows} tiles");
     }
     if pyramid.top().is_none() {
-        say!(
-            "No level covers the map in one tile, so a view can be blank while it loads. To add the levels:"
-        );
-        say!("  vastmap slice {} -o NEW_MAP", show_location(&args.map));
+        say!("No level covers the map in one tile, so a view can be blank while it loads.");
+        // A new map stores every cell of that region, which is too many if the tiles are far apart.
+        let cells =
+            u64::from(width.div_ceil(pyramid.step())) * u64::from(height.div_ceil(pyramid.step()));
+        if cells > 0 && cells / 1000 <= coverage.tiles {
+            say!("To add the levels: vastmap slice {location} -o NEW_MAP");
+        }
     }
-    Ok(())
+}
+
+fn name_of(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
 }

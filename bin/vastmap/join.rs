@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use vastmap::{Map, Region, Result};
+use vastmap::{Region, Result};
 
+use crate::terminal::open_map;
 use crate::values::{self, MAP_HELP};
 
 #[derive(clap::Args)]
@@ -22,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let map = Map::open(&args.map)?;
+    let map = open_map(&args.map)?;
     let [width, height] = map.pyramid().level_size(args.level);
     let region = args.region.unwrap_or(Region::new(0, 0, width, height));
     map.save_png(args.level, region, &args.output)?;

@@ -1,9 +1,7 @@
 //! The `vastmap` command.
 
-/// Prints a line of the result.
-macro_rules! say {
-    ($($text:tt)*) => { $crate::print_line(format_args!($($text)*)) };
-}
+#[macro_use]
+mod terminal;
 
 mod atlas;
 mod bench;
@@ -18,7 +16,6 @@ mod verify;
 #[cfg(feature = "viewer")]
 mod view;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -69,24 +66,13 @@ fn main() -> ExitCode {
     match run(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            complain!("error: {error}");
             ExitCode::from(if error.kind() == ErrorKind::Usage {
                 2
             } else {
                 1
             })
         }
-    }
-}
-
-/// A reader that has gone away, as `head` does, is no reason to fail; a full disk is.
-fn print_line(line: std::fmt::Arguments<'_>) {
-    if let Some(error) = writeln!(io::stdout(), "{line}")
-        .err()
-        .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
-    {
-        eprintln!("error: stdout: {}", vastmap::Error::from(error));
-        std::process::exit(1);
     }
 }
 

@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use vastmap::{Alpha, Compositor, Filter, Image, Map, Result, Streamer, Texture, View};
+use vastmap::{
+    Alpha, Compositor, Error, ErrorKind, Filter, Image, Result, Streamer, Texture, View,
+};
 
+use crate::terminal::open_map;
 use crate::values::{self, MAP_HELP, one_of};
 
 /// How long a render waits without a tile arriving.
@@ -32,13 +35,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (map, view) = (
-        Map::open(&args.map)?,
-        View::new(args.center, args.zoom, args.viewport),
-    );
+    let map = open_map(&args.map)?;
+    let view = View::new(args.center, args.zoom, args.viewport);
+    if map.is_stored_in(&args.output) {
+        let message = format!(
+            "{}: this file is part of the map; choose another name",
+            args.output.display()
+        );
+        return Err(Error::new(ErrorKind::Refused, message));
+    }
     if map.pyramid().visible(&view).is_empty() {
         let [width, height] = map.pyramid().size();
-        eprintln!(
+        complain!(
             "warning: the view is off the {width}×{height} map, so the picture is empty; check --center"
         );
     }

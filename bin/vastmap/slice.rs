@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use vastmap::{Cancel, Effort, Filter, Layout, Result, Slicer, TileFormat};
 
+use crate::terminal::warn_of;
 use crate::values::{self, count, one_of, show_bytes};
 
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ pub struct Args {
     /// Write at most this many zoom levels (grid only) [default: all]
     #[arg(long, value_name = "N")]
     levels: Option<u8>,
-    /// Neighbouring pixels on each side of a tile; use 1 for an engine that filters each tile alone (grid and dzi)
+    /// Neighbouring pixels on each side of a tile; use 1 for an engine that filters each tile alone (grid, dzi and pmtiles)
     #[arg(long, default_value_t = 0, value_name = "PX")]
     gutter: u32,
     /// How levels are halved; nearest is for pixel art and data maps
@@ -55,27 +56,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (start, is_new) = (Instant::now(), !args.output.exists());
+    let start = Instant::now();
     let (slicer, bar) = with_terminal(args.slicer());
     let sliced = slicer.slice(&args.input, &args.output);
     bar.finish_and_clear();
-    let (sliced, seconds) = (sliced?, start.elapsed().as_secs_f64());
-    sliced
-        .warnings
-        .iter()
-        .for_each(|warning| eprintln!("warning: {warning}"));
-    if args.quality.is_some() && args.format != TileFormat::Jpeg {
-        eprintln!(
-            "warning: {} tiles are lossless, so --quality does nothing; it goes with --format jpeg",
-            args.format
-        );
-    }
-    if is_new && sliced.path.extension().is_some() && sliced.path.is_dir() {
-        eprintln!(
-            "warning: {} is a folder of tiles; for one file, end the name with .pmtiles",
-            sliced.path.display()
-        );
-    }
+    let sliced = sliced?;
+    let seconds = start.elapsed().as_secs_f64();
+    warn_of(&sliced.warnings);
 
     let [width, height] = sliced.pyramid.size();
     if args.json {
@@ -97,9 +84,10 @@ pub fn run(args: Args) -> Result<()> {
         };
         let (output, bytes) = (sliced.path.display(), show_bytes(sliced.bytes));
         say!(
-            "{output}: {width}×{height} px, {tiles}{unchanged} in {levels}, {} in the {} layout, {bytes}, {seconds:.2} s",
+            "{output}: {width}×{height} px, {tiles}{unchanged} in {levels}, {} in the {} layout, gutter {}, {bytes}, {seconds:.2} s",
             args.format,
-            sliced.layout
+            sliced.layout,
+            args.gutter
         );
     }
     Ok(())

@@ -172,3 +172,6 @@ pub fn show_location(location: &std::path::Path) -> String {
         None => text.into_owned(),
     }
 }
+
+pub const PAGE_HELP: &str =
+    "Use this picture as the page, whatever the metadata names; repeat it for further pages";

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use vastmap::{Error, ErrorKind, Fault, Map, Result};
+use vastmap::{Error, ErrorKind, Fault, Result};
 
+use crate::terminal::open_map;
 use crate::values::{MAP_HELP, count, show_location};
 
 #[derive(clap::Args)]
@@ -17,7 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let found = Map::open(&args.map)?.verify()?;
+    let map = open_map(&args.map)?;
+    let found = map.verify()?;
     let name = show_location(&args.map);
     let tiles = count(found.tiles, "tile");
     if args.json {
@@ -43,8 +45,14 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         ""
     };
+    // Whoever has another tool's tiles may have nothing to slice them from.
+    let remedy = if map.content_id().is_some() {
+        "slice the map again"
+    } else {
+        "replace those files"
+    };
     let message = format!(
-        "{name}: {} of {tiles} failed{rest}; slice the map again",
+        "{name}: {} of {tiles} failed{rest}; {remedy}",
         found.faults.len()
     );
     Err(Error::new(ErrorKind::Corrupt, message))

@@ -23,8 +23,10 @@ mod natural;
 mod open;
 mod owners;
 mod packer;
+mod pages;
 mod rects;
 mod save;
+mod sprite_files;
 mod unpack;
 
 pub use allocator::{Allocator, SpriteId};

@@ -16,6 +16,7 @@ pub struct Atlas {
     pub(super) pages: Vec<Page>,
     /// The border around each frame, in an atlas that was just packed.
     pub(super) extrude: u32,
+    pub(super) warnings: Vec<String>,
     frames: Vec<Frame>,
     names: HashMap<String, usize>,
     tags: Vec<(String, Vec<usize>)>,
@@ -26,11 +27,14 @@ pub struct Atlas {
 pub struct Page {
     pub(super) file: String,
     pub(super) size: [u32; 2],
+    pub(super) declared_size: [u32; 2],
+    pub(super) is_premultiplied: bool,
     pub(super) image: Option<Image>,
 }
 
 impl Page {
-    /// The picture's name as the metadata gives it; empty where it gives none, and in an atlas that was just packed.
+    /// The picture's name as the metadata gives it, or that of the one that was used in its place. It is empty
+    /// where the metadata gives none, and in an atlas that was just packed.
     pub fn file(&self) -> &str {
         &self.file
     }
@@ -44,6 +48,31 @@ impl Page {
     pub fn image(&self) -> Option<&Image> {
         self.image.as_ref()
     }
+
+    /// Whether the metadata says that the picture's colours are multiplied by its alpha. [`image`](Self::image) is as it
+    /// is stored, and [`Atlas::sprite`] has straight alpha either way.
+    pub fn is_premultiplied(&self) -> bool {
+        self.is_premultiplied
+    }
+
+    /// A warning, if the picture seems to have been scaled since it was packed. Other sizes are often just declared wrongly.
+    fn check_scale(&self, format: Option<Format>) -> Option<String> {
+        let [width, height] = self.size.map(u64::from);
+        let [declared_width, declared_height] = self.declared_size.map(u64::from);
+        let is_declared_otherwise =
+            self.declared_size != self.size && !self.declared_size.contains(&0);
+        let has_same_shape = (width * declared_height).abs_diff(height * declared_width)
+            < declared_width.max(declared_height);
+        // libGDX's and Spine's sizes are right, and Unity stretches their pages to powers of two.
+        let is_suspect = is_declared_otherwise && (has_same_shape || format == Some(Format::Gdx));
+        is_suspect.then(|| {
+            format!(
+                "the page {} is {width}×{height}, not {declared_width}×{declared_height} as declared; \
+                 if it was scaled, the frames are cut from the wrong places, so scale it back",
+                self.file
+            )
+        })
+    }
 }
 
 impl Atlas {
@@ -53,6 +82,7 @@ impl Atlas {
             mut pages,
             frames,
             mut tags,
+            mut warnings,
             ..
         }: Sheet,
     ) -> Self {
@@ -81,6 +111,8 @@ impl Atlas {
             })
             .collect();
 
+        warnings.extend(repeated_names(&frames));
+
         // Later entries win: so the first frame of a name does, and a name does over an alias.
         let numbered = || frames.iter().enumerate().rev();
         let aliases = numbered().flat_map(|(index, frame)| {
@@ -97,6 +129,7 @@ impl Atlas {
             files: Vec::new(),
             pages,
             extrude: 0,
+            warnings,
             frames,
             names,
             tags,
@@ -111,6 +144,7 @@ impl Atlas {
     pub fn with_images(mut self, mut load: impl FnMut(&str) -> Result<Image>) -> Result<Self> {
         for page in &mut self.pages {
             page.size = page.image.insert(load(&page.file)?).size();
+            self.warnings.extend(page.check_scale(self.format));
         }
         for frame in &mut self.frames {
             let Page {
@@ -137,6 +171,11 @@ impl Atlas {
     /// The names of the metadata files that it was read from: one, or one for each page.
     pub fn files(&self) -> &[String] {
         &self.files
+    }
+
+    /// What was odd about its files, or about the sprites that it was packed from, without stopping the work.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The pages.
@@ -207,4 +246,16 @@ impl Atlas {
             Error::usage("the atlas's pictures are not loaded; use `Atlas::open` or `with_images`")
         })
     }
+}
+
+/// `frames` are in the order of their names.
+fn repeated_names(frames: &[Frame]) -> Option<String> {
+    let mut repeats = frames
+        .windows(2)
+        .filter(|pair| pair[0].name == pair[1].name);
+    let name = &repeats.next()?[0].name;
+    let count = 1 + repeats.count();
+    Some(format!(
+        "{count} of its frames repeat a name, such as \"{name}\"; a name finds the first, and unpacking numbers the others"
+    ))
 }

@@ -1,115 +1,167 @@
-//! Finds an atlas's files.
+//! Reads an atlas from its files.
 
 use std::path::Path;
 
 use pollster::block_on;
 
-use super::Atlas;
-use super::formats::{self, Sheet};
-use crate::base::error::{At, Error, ErrorKind, Result};
-use crate::base::image::Image;
+use super::formats::{self, Format, Sheet};
+use super::model::Atlas;
+use super::pages::{self, Search, base_name, stem};
+use crate::base::error::{At, Error, Result};
 use crate::io::Store;
 
 pub(super) const MAX_METADATA: u64 = 32 << 20;
 /// What the pages of one atlas may take, decoded.
 const MAX_PIXEL_BYTES: usize = u32::MAX as usize;
 
+/// An atlas's metadata files, read into one sheet.
+struct Metadata {
+    format: Format,
+    sheet: Sheet,
+    files: Vec<String>,
+    /// For each page, which of the files describes it.
+    owners: Vec<usize>,
+}
+
 impl Atlas {
     /// Reads an atlas and its pictures from a path or, with the `http` feature, a URL. The format is recognised from
-    /// the content, and further pages' metadata files are followed.
+    /// the content, and further pages' metadata files are followed. Where the picture that it names is not there, one
+    /// with the metadata's own name is used, with a [warning](Self::warnings).
     ///
     /// # Errors
-    /// When a file is missing or damaged, or is not an atlas ([`Unsupported`](crate::ErrorKind::Unsupported)).
+    /// When a file is missing or damaged, the atlas has no frame, or it is not an atlas
+    /// ([`Unsupported`](crate::ErrorKind::Unsupported)).
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
-        let (store, name) = Store::around(location.as_ref())?;
-        let read = |name: &str| {
-            let (format, mut sheet) = formats::read(&block_on(store.file(name, MAX_METADATA))?)
-                .at(store.describe(name))?;
-            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-            sheet
-                .pages
-                .iter_mut()
-                .filter(|page| page.file.is_empty())
-                .for_each(|page| page.file = format!("{stem}.png"));
-            Ok::<_, Error>((format, sheet))
-        };
-        let ((format, mut sheet), mut files) = (read(&name)?, vec![name.clone()]);
-        for related in std::mem::take(&mut sheet.related)
-            .iter()
-            .map(|related| base_name(related))
-        {
-            if !files.iter().any(|file| file == related) {
-                sheet.append(read(related)?.1);
-                files.push(related.to_owned());
-            }
-        }
+        Self::open_with_pages(location, &[] as &[&Path])
+    }
 
-        let mut bytes = 0usize;
-        let mut atlas = Self::assemble(Some(format), sheet)
-            .with_images(|file| {
-                let image = block_on(load_page(&store, file))?;
-                bytes = bytes.saturating_add(image.pixels().len());
-                if bytes < MAX_PIXEL_BYTES {
-                    Ok(image)
-                } else {
-                    Err(Error::limit("the pages take over 4 GiB; split the atlas"))
-                }
-            })
-            .at(store.describe(&name))?;
-        atlas.files = files;
-        Ok(atlas)
+    /// Like [`open`](Self::open), with these pictures as its first pages, whatever the metadata names.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open), or when the atlas has fewer pages.
+    pub fn open_with_pages(location: impl AsRef<Path>, pages: &[impl AsRef<Path>]) -> Result<Self> {
+        let (store, name) = Store::around(location.as_ref())?;
+        let given: Vec<&Path> = pages.iter().map(AsRef::as_ref).collect();
+        block_on(async {
+            let metadata = Metadata::read(&store, &name).await?;
+            metadata
+                .load(&store, &given)
+                .await
+                .at(store.describe(&name))
+        })
     }
 
     /// Reads one metadata file, without its pictures. UVs follow the declared page size until
     /// [`with_images`](Self::with_images) supplies the true one.
     ///
     /// # Errors
-    /// When the bytes are damaged, or are not an atlas ([`Unsupported`](crate::ErrorKind::Unsupported)).
+    /// When the bytes are damaged, have no frame, or are not an atlas ([`Unsupported`](crate::ErrorKind::Unsupported)).
     pub fn from_bytes(metadata: &[u8]) -> Result<Self> {
-        formats::read(metadata).map(|(format, sheet)| Self::assemble(Some(format), sheet))
+        let (format, sheet) = formats::read(metadata)?;
+        check_frames(&sheet)?;
+        Ok(Self::assemble(Some(format), sheet))
     }
+}
+
+impl Metadata {
+    async fn read(store: &Store, name: &str) -> Result<Self> {
+        let (format, mut sheet) = read_sheet(store, name).await?;
+        let mut files = vec![name.to_owned()];
+        let mut owners = vec![0; sheet.pages.len()];
+        for related in std::mem::take(&mut sheet.related) {
+            let related = base_name(&related);
+            if !files.iter().any(|file| file == related) {
+                let (_, further) = read_sheet(store, related).await?;
+                sheet.append(further);
+                owners.resize(sheet.pages.len(), files.len());
+                files.push(related.to_owned());
+            }
+        }
+        check_frames(&sheet).at(store.describe(name))?;
+        Ok(Self {
+            format,
+            sheet,
+            files,
+            owners,
+        })
+    }
+
+    async fn load(mut self, store: &Store, given: &[&Path]) -> Result<Atlas> {
+        if given.len() > self.sheet.pages.len() {
+            let count = self.sheet.pages.len();
+            return Err(Error::usage(format!(
+                "{} pictures are given, and the atlas has pages for {count}",
+                given.len()
+            )));
+        }
+        let mut page_warnings = Vec::new();
+        let mut images = Vec::new();
+        let mut bytes = 0usize;
+        for (index, page) in self.sheet.pages.iter_mut().enumerate() {
+            let owner = self.owners[index];
+            let search = Search {
+                store,
+                metadata: &self.files[owner],
+                named: &page.file,
+                is_alone: self.owners.iter().filter(|other| **other == owner).count() == 1,
+            };
+            let found = match given.get(index) {
+                Some(location) => pages::read_given(location, &mut page_warnings).await?,
+                None => search.find(&mut page_warnings).await?,
+            };
+            bytes = bytes.saturating_add(found.image.pixels().len());
+            if bytes >= MAX_PIXEL_BYTES {
+                return Err(Error::limit("the pages take over 4 GiB; split the atlas"));
+            }
+            page.file = found
+                .other_name
+                .unwrap_or_else(|| std::mem::take(&mut page.file));
+            images.push(found.image);
+        }
+
+        let mut images = images.into_iter();
+        let described = Atlas::assemble(Some(self.format), self.sheet);
+        let mut atlas = described.with_images(|_| Ok(images.next().unwrap_or_default()))?;
+        let place = store.describe(&self.files[0]);
+        let own_warnings = atlas
+            .warnings
+            .iter()
+            .map(|warning| format!("{place}: {warning}"));
+        atlas.warnings = page_warnings.into_iter().chain(own_warnings).collect();
+        atlas.files = self.files;
+        Ok(atlas)
+    }
+}
+
+async fn read_sheet(store: &Store, name: &str) -> Result<(Format, Sheet)> {
+    let bytes = store.file(name, MAX_METADATA).await?;
+    let (format, mut sheet) = formats::read(&bytes).at(store.describe(name))?;
+    for page in sheet.pages.iter_mut().filter(|page| page.file.is_empty()) {
+        page.file = format!("{}.png", stem(name));
+    }
+    Ok((format, sheet))
+}
+
+fn check_frames(sheet: &Sheet) -> Result<()> {
+    if sheet.frames.is_empty() {
+        return Err(Error::corrupt(
+            "the atlas has no frames; export it again with its sprites",
+        ));
+    }
+    Ok(())
 }
 
 impl Sheet {
     fn append(&mut self, mut other: Self) {
-        other
-            .frames
-            .iter_mut()
-            .for_each(|frame| frame.page += self.pages.len());
-        other
-            .tags
-            .iter_mut()
-            .flat_map(|(_, indices)| indices)
-            .for_each(|index| *index += self.frames.len());
+        for frame in &mut other.frames {
+            frame.page += self.pages.len();
+        }
+        for index in other.tags.iter_mut().flat_map(|(_, indices)| indices) {
+            *index += self.frames.len();
+        }
         self.pages.append(&mut other.pages);
         self.frames.append(&mut other.frames);
         self.tags.append(&mut other.tags);
+        self.warnings.append(&mut other.warnings);
     }
-}
-
-fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\', ':']).next().unwrap_or(path)
-}
-
-/// Looks in and under the metadata's folder only. Tools record the artist's absolute path, and Windows' letter case.
-async fn load_page(store: &Store, file: &str) -> Result<Image> {
-    let (relative, base) = (file.replace('\\', "/"), base_name(file));
-    let stays_inside =
-        !relative.contains(':') && relative.split('/').all(|part| !matches!(part, "" | ".."));
-    if stays_inside && relative != base {
-        match Image::read(store, &relative).await {
-            // S3 refuses a file that it does not have.
-            Err(error) if error.kind() == ErrorKind::NotFound || error.is_doubtful() => {}
-            result => return result,
-        }
-    }
-    let names = store
-        .list("")
-        .filter(|names| !names.iter().any(|name| name == base))
-        .unwrap_or_default();
-    let similar = names
-        .iter()
-        .filter(|name| name.to_lowercase() == base.to_lowercase())
-        .min();
-    Image::read(store, similar.map_or(base, String::as_str)).await
 }

@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::formats::{self, Sheet};
+use super::formats::{self, Format, Sheet};
 use super::open::MAX_METADATA;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::io::Store;
 
 /// The metadata files and pages of the atlas at `path`; none if it is not a readable atlas.
 pub(super) fn files_of(path: &Path) -> Vec<PathBuf> {
-    let Some(first) = read(path) else {
+    let Some((_, first)) = read(path) else {
         return Vec::new();
     };
     let mut files = Vec::new();
@@ -24,7 +24,7 @@ pub(super) fn files_of(path: &Path) -> Vec<PathBuf> {
         );
     };
     for metadata in first.related.iter().map(|name| path.with_file_name(name)) {
-        if let Some(sheet) = read(&metadata) {
+        if let Some((_, sheet)) = read(&metadata) {
             add(metadata, &sheet);
         }
     }
@@ -41,6 +41,14 @@ pub(super) fn check_replaceable(path: &Path, files: &[PathBuf], earlier: &[PathB
         ))
         .at(file.display())
     };
+    if let Some((format, _)) = read(path).filter(|(format, _)| !format.is_written()) {
+        return refuse(
+            path,
+            format!(
+                "this atlas is in the {format} format, so another tool made it; delete it and its pages"
+            ),
+        );
+    }
     for other in namesakes(path) {
         let theirs = files_of(&other);
         if let Some(file) = files.iter().find(|file| theirs.contains(file)) {
@@ -72,6 +80,13 @@ pub(super) fn check_replaceable(path: &Path, files: &[PathBuf], earlier: &[PathB
     }
 }
 
+/// The metadata file of the atlas that has this picture as a page, if it goes by the same name.
+pub(super) fn atlas_with_page(picture: &Path) -> Option<PathBuf> {
+    let is_metadata = |other: &PathBuf| other.extension() != picture.extension() && other.is_file();
+    let mut others = namesakes(picture).into_iter().filter(is_metadata);
+    others.find(|other| files_of(other).iter().any(|file| file == picture))
+}
+
 /// The other paths whose atlas could have this one's file names: the same name in another format and, for `name-1`,
 /// the atlas whose further page that would be.
 fn namesakes(path: &Path) -> Vec<PathBuf> {
@@ -93,9 +108,8 @@ fn namesakes(path: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn read(path: &Path) -> Option<Sheet> {
+fn read(path: &Path) -> Option<(Format, Sheet)> {
     let (store, name) = Store::around(path).ok()?;
     let bytes = pollster::block_on(store.file(&name, MAX_METADATA)).ok()?;
-    let (_, sheet) = formats::read(&bytes).ok()?;
-    Some(sheet)
+    formats::read(&bytes).ok()
 }

@@ -1,18 +1,16 @@
 //! Sprites -> pages.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::formats::Sheet;
-use super::{Atlas, Frame, Page, RectPacker, Rotation, owners};
-use crate::base::error::{At, Error, Result};
+use super::sprite_files::{self, SpriteFile};
+use super::{Atlas, Frame, Page, RectPacker, Rotation, owners, pages};
+use crate::base::error::{Error, Result};
 use crate::base::image::{Image, Region, repeat_edges};
-
-pub(super) const PICTURES: [&str; 5] = ["png", "jpg", "jpeg", "webp", "qoi"];
-const OTHER_PICTURES: [&str; 5] = ["bmp", "gif", "tga", "tif", "tiff"];
+use crate::picture::FORMATS;
 
 /// Packs named sprites into an [`Atlas`]. The same sprites and options give the same atlas, in whatever order they are
 /// added and on any number of cores.
@@ -24,6 +22,7 @@ pub struct Packer {
     alias: bool,
     skipped: Vec<PathBuf>,
     sprites: BTreeMap<String, Image>,
+    warnings: Vec<String>,
 }
 
 impl Default for Packer {
@@ -35,6 +34,7 @@ impl Default for Packer {
             alias: true,
             skipped: Vec::new(),
             sprites: BTreeMap::new(),
+            warnings: Vec::new(),
         }
     }
 }
@@ -72,8 +72,8 @@ impl Packer {
         Self { alias, ..self }
     }
 
-    /// Makes [`add_folder`](Self::add_folder) pass over the pages of the atlas at `metadata`, for an output that lies
-    /// among its sprites.
+    /// Makes [`add_folder`](Self::add_folder) and [`add_file`](Self::add_file) pass over the pages of the atlas at
+    /// `metadata`, for an output that lies among its sprites.
     #[must_use]
     pub fn skip_atlas(mut self, metadata: impl AsRef<Path>) -> Self {
         self.skipped.extend(
@@ -109,62 +109,44 @@ impl Packer {
         Ok(())
     }
 
-    /// Adds every PNG, JPEG, WebP and QOI file under a folder, named by its relative path. Hidden files, and files that
-    /// are not pictures, are passed over.
+    /// Adds a picture file under its file name. It is read as the slicer would: PNG, JPEG, TIFF, WebP,
+    /// BMP, TGA, GIF or QOI, upright and in sRGB.
     ///
     /// # Errors
-    /// When a picture cannot be read or is of another format, or a name is taken.
-    pub fn add_folder(&mut self, folder: impl AsRef<Path>) -> Result<()> {
-        let mut files = Vec::new();
-        self.find(folder.as_ref(), "", &mut Vec::new(), &mut files)?;
-        files.sort();
-        let images: Vec<_> = files
-            .par_iter()
-            .map(|(_, file)| Image::open(file))
-            .collect();
-        files
-            .into_iter()
-            .zip(images)
-            .try_for_each(|((name, _), image)| self.add(name, image?))
+    /// When it cannot be read, or its name is taken.
+    pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref().to_owned();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        self.add_files(vec![SpriteFile { name, path }])
     }
 
-    /// `above` holds the folders on the way here, so that a link back to one of them ends.
-    fn find(
-        &self,
-        folder: &Path,
-        prefix: &str,
-        above: &mut Vec<PathBuf>,
-        files: &mut Vec<(String, PathBuf)>,
-    ) -> Result<()> {
-        let real = folder.canonicalize().at(folder.display())?;
-        if above.contains(&real) {
-            return Ok(());
+    /// Adds every such picture under a folder, named by its relative path. Hidden files are passed over, and so are
+    /// pictures of other formats, which the packed atlas's [warnings](Atlas::warnings) name.
+    ///
+    /// # Errors
+    /// When a picture cannot be read, or a name is taken.
+    pub fn add_folder(&mut self, folder: impl AsRef<Path>) -> Result<()> {
+        let files = sprite_files::find(folder.as_ref(), &mut self.warnings)?;
+        self.add_files(files)
+    }
+
+    fn add_files(&mut self, mut files: Vec<SpriteFile>) -> Result<()> {
+        files.retain(|file| {
+            !file
+                .path
+                .canonicalize()
+                .is_ok_and(|real| self.skipped.contains(&real))
+        });
+        let sprites: Vec<_> = files.par_iter().map(read_sprite).collect();
+        for (file, sprite) in files.into_iter().zip(sprites) {
+            let (image, mut warnings) = sprite?;
+            self.warnings.append(&mut warnings);
+            self.add(file.name, image)?;
         }
-        above.push(real.clone());
-        for entry in fs::read_dir(folder).at(folder.display())? {
-            let entry = entry.at(folder.display())?;
-            let (path, name) = (
-                entry.path(),
-                entry.file_name().to_string_lossy().into_owned(),
-            );
-            let extension = name
-                .rsplit_once('.')
-                .map(|(_, extension)| extension.to_ascii_lowercase())
-                .unwrap_or_default();
-            if name.starts_with('.') || self.skipped.contains(&real.join(&name)) {
-                continue;
-            }
-            if path.is_dir() {
-                self.find(&path, &format!("{prefix}{name}/"), above, files)?;
-            } else if PICTURES
-                .iter()
-                .chain(&OTHER_PICTURES)
-                .any(|known| *known == extension)
-            {
-                files.push((format!("{prefix}{name}"), path));
-            }
-        }
-        above.pop();
         Ok(())
     }
 
@@ -176,7 +158,7 @@ impl Packer {
         if self.sprites.is_empty() {
             return Err(Error::new(
                 crate::ErrorKind::NotFound,
-                "there is no sprite to pack; add PNG, JPEG, WebP or QOI files",
+                format!("there is no sprite to pack; add {FORMATS} files"),
             ));
         }
         let kept = |image: &Image| {
@@ -248,15 +230,16 @@ impl Packer {
                 }
             });
         let pages = images.into_iter().map(|image| Page {
-            file: String::new(),
             size: image.size(),
             image: Some(image),
+            ..Page::default()
         });
         let mut atlas = Atlas::assemble(
             None,
             Sheet {
                 pages: pages.collect(),
                 frames: frames.collect(),
+                warnings: self.warnings.clone(),
                 ..Sheet::default()
             },
         );
@@ -281,6 +264,22 @@ impl Packer {
         repeat_edges::<4>(page.pixels_mut(), page_width, inner, outer);
         inner
     }
+}
+
+fn read_sprite(file: &SpriteFile) -> Result<(Image, Vec<String>)> {
+    let mut warnings = Vec::new();
+    let image = pollster::block_on(pages::read_given(&file.path, &mut warnings))?.image;
+    let path = file.path.display();
+    if let Some(atlas) = owners::atlas_with_page(&file.path) {
+        let atlas = atlas.display();
+        warnings.push(format!("{path}: packed as a sprite, but it is a page of the atlas {atlas}; move one of them away"));
+    }
+    if file.name.contains(char::REPLACEMENT_CHARACTER) && file.path.to_str().is_none() {
+        warnings.push(format!(
+            "{path}: its name is not UTF-8, so the sprite's has \u{fffd} in it; rename the file"
+        ));
+    }
+    Ok((image, warnings))
 }
 
 /// The region around the pixels that are not fully transparent; one pixel if there are none.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::formats::{self, Format, Sheet};
 use super::{Atlas, Frame, Page, owners};
+use crate::base::color::Alpha;
 use crate::base::error::{At, Error, Result};
 use crate::base::image::Image;
 use crate::io::Draft;
@@ -19,9 +20,14 @@ impl Atlas {
     ///
     /// # Errors
     /// When the format is only read or cannot hold a frame, a file of one of these names is not the earlier atlas's
-    /// alone, or a file cannot be written.
+    /// alone, that atlas is in a format that is only read, or a file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<Vec<PathBuf>> {
         let path = path.as_ref();
+        if path.file_name().is_some_and(|name| name.to_str().is_none()) {
+            let message =
+                "the metadata names its pages in UTF-8, and this name is not; choose another";
+            return Err(Error::usage(message)).at(path.display());
+        }
         let file_name = path
             .file_name()
             .and_then(|name| name.to_str())
@@ -44,7 +50,7 @@ impl Atlas {
             sheet.pages.push(Page {
                 file: name(index, ".png"),
                 size: image.size(),
-                image: None,
+                ..Page::default()
             });
             sheet.frames.extend(frames);
             Ok(image)
@@ -74,7 +80,7 @@ impl Atlas {
                 Ok(std::io::Write::write_all(output, document)?)
             })?);
         }
-        drafts.into_iter().try_for_each(Draft::publish)?;
+        Draft::publish_all(drafts)?;
         for stale in (pages.len()..earlier.len())
             .flat_map(|index| [".png", extension].map(|end| path.with_file_name(name(index, end))))
         {
@@ -85,7 +91,7 @@ impl Atlas {
         Ok(files)
     }
 
-    /// A page and its frames, with the turned sprites lying the way that the format has them.
+    /// A page and its frames, with the turned sprites lying the way that the format has them, and straight alpha.
     fn turned_page(&self, page: usize, format: Format) -> Result<(Cow<'_, Image>, Vec<Frame>)> {
         let (original, way) = (self.image_of(page)?, format.rotation());
         let (mut image, mut frames) = (Cow::Borrowed(original), Vec::new());
@@ -115,6 +121,9 @@ impl Atlas {
                 frame.rotation = way;
             }
             frames.push(frame);
+        }
+        if self.pages[page].is_premultiplied {
+            Alpha::Premultiplied.undo(image.to_mut().pixels_mut());
         }
         Ok((image, frames))
     }

@@ -4,15 +4,17 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Atlas, Frame};
+use crate::base::color::Alpha;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Image;
 use crate::base::parallel;
+use crate::picture::Picture;
 
 /// File systems stop at 255 bytes, and a number and an extension may follow.
 const LONGEST_NAME: usize = 230;
 
 impl Atlas {
-    /// The original sprite: upright, with its trimmed border back, and masked to its polygon if it has one.
+    /// The original sprite: upright, with straight alpha and its trimmed border back, and masked to its polygon if it has one.
     ///
     /// # Errors
     /// When the pictures are not loaded, or the frame is another atlas's and does not lie on them.
@@ -55,6 +57,9 @@ impl Atlas {
                     page.pixel(frame.region.x + u, frame.region.y + v),
                 );
             }
+        }
+        if self.pages[frame.page].is_premultiplied {
+            Alpha::Premultiplied.undo(sprite.pixels_mut());
         }
         Ok(sprite)
     }
@@ -99,7 +104,7 @@ impl Atlas {
             }
             files.push((frame, folder.as_ref().join(name)));
         }
-        if let Some((_, file)) = files.iter().find(|(_, file)| self.is_page(file)) {
+        if let Some((_, file)) = files.iter().find(|(_, file)| self.would_harm_page(file)) {
             let message = "this is a page of the atlas, and a sprite has its name; unpack into another folder";
             return Err(Error::new(ErrorKind::Refused, message)).at(file.display());
         }
@@ -109,28 +114,37 @@ impl Atlas {
         Ok(files.into_iter().map(|(_, file)| file).collect())
     }
 
-    /// By name and pixels, since an atlas need not know where it came from. A page that is one whole sprite loses nothing.
-    fn is_page(&self, file: &Path) -> bool {
-        let name = file
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
-        let is_whole = |index: usize, size: [u32; 2]| {
-            self.frames()
+    /// Whether the file at `path` is one of the atlas's pages. That goes by name and pixels, since an atlas need not know
+    /// where it came from.
+    pub fn has_page(&self, path: impl AsRef<Path>) -> bool {
+        self.page_at(path.as_ref()).is_some()
+    }
+
+    fn page_at(&self, file: &Path) -> Option<usize> {
+        let name = file.file_name()?.to_string_lossy().to_lowercase();
+        let image = || Picture::open(file).ok()?.into_image(&mut Vec::new()).ok();
+        self.pages
+            .iter()
+            .position(|page| page.file.to_lowercase().ends_with(&name) && image() == page.image)
+    }
+
+    /// A page that is one whole sprite loses nothing by being written again.
+    fn would_harm_page(&self, file: &Path) -> bool {
+        let Some(index) = self.page_at(file) else {
+            return false;
+        };
+        let page = &self.pages[index];
+        let is_whole = |frame: &Frame| {
+            frame.source_size == page.size
+                && frame.size() == page.size
+                && frame.rotation.quarter_turns() == 0
+        };
+        page.is_premultiplied
+            || !self
+                .frames()
                 .iter()
                 .filter(|frame| frame.page == index)
-                .all(|frame| {
-                    frame.source_size == size
-                        && frame.size() == size
-                        && frame.rotation.quarter_turns() == 0
-                })
-        };
-        self.pages.iter().enumerate().any(|(index, page)| {
-            page.file.to_lowercase().ends_with(&name)
-                && !is_whole(index, page.size)
-                && Image::open(file).ok() == page.image
-        })
+                .all(is_whole)
     }
 }
 

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt::{self, Display};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::location::without_password;
@@ -43,7 +44,11 @@ pub struct Error {
     message: String,
     retry_after: Option<Duration>,
     doubtful: bool,
+    source: Option<Source>,
 }
+
+/// It is only ever read, so a panic cannot leave it half changed.
+type Source = Arc<AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>>;
 
 impl Error {
     /// Makes an error, for a [`TileSource`](crate::TileSource) or [`Transport`](crate::Transport) to return.
@@ -53,6 +58,7 @@ impl Error {
             message: message.into(),
             retry_after: None,
             doubtful: false,
+            source: None,
         }
     }
 
@@ -109,13 +115,51 @@ impl Error {
         Self::new(ErrorKind::Limit, message)
     }
 
-    /// A decoder's complaint about a file of the given format.
-    pub(crate) fn damaged(format: &str, cause: impl Display) -> Self {
-        let cause = cause.to_string();
+    pub(crate) fn refused(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, message)
+    }
+
+    /// Our own complaint about a file of the given format.
+    pub(crate) fn damaged(format: &str, cause: &str) -> Self {
         Self::corrupt(format!(
-            "the {format} is damaged or cut short ({}); copy or export it again",
-            cause.trim()
+            "the {format} is damaged or cut short ({cause}); copy or export it again"
         ))
+    }
+
+    /// A decoder's complaint. Some decoders print their own data structures, and those stay out of the message.
+    pub(crate) fn damaged_by(
+        format: &str,
+        cause: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        let text = cause.to_string();
+        let text = text
+            .trim()
+            .trim_matches('"')
+            .trim_start_matches("[strict-mode]: ");
+        let error = if is_prose(text) {
+            Self::damaged(format, text)
+        } else {
+            Self::corrupt(format!(
+                "the {format} is damaged or cut short; copy or export it again"
+            ))
+        };
+        error.caused_by(cause)
+    }
+
+    /// Keeps the error that lies behind this one.
+    pub(crate) fn caused_by(
+        mut self,
+        cause: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        self.source = Some(Arc::new(AssertUnwindSafe(Box::new(cause))));
+        self
+    }
+
+    /// Adds to the end of the message.
+    #[cfg(any(feature = "slice", feature = "atlas"))]
+    pub(crate) fn followed_by(mut self, text: &str) -> Self {
+        self.message.push_str(text);
+        self
     }
 
     /// Puts the name of the file or tile in front of the message.
@@ -132,7 +176,24 @@ impl Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let source: &(dyn std::error::Error + 'static) = &*self.source.as_ref()?.0;
+        Some(source)
+    }
+}
+
+/// Whether a text is free of the marks of a debug value: braces, quotes, and names like `UnexpectedEof` or `Some(1)`.
+fn is_prose(text: &str) -> bool {
+    let has_name = text.as_bytes().windows(3).any(|letters| match *letters {
+        [first, b'(', _] => first.is_ascii_alphanumeric(),
+        [first, second, third] => {
+            first.is_ascii_lowercase() && second.is_ascii_uppercase() && third.is_ascii_lowercase()
+        }
+        _ => false,
+    });
+    !has_name && !text.is_empty() && !text.contains(['{', '[', '"', '\n']) && !text.contains("::")
+}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
@@ -153,7 +214,7 @@ impl From<io::Error> for Error {
             Io::UnexpectedEof | Io::InvalidData => (ErrorKind::Corrupt, "; copy the file again"),
             _ => (ErrorKind::Unavailable, ""),
         };
-        Self::new(kind, format!("{error}{remedy}"))
+        Self::new(kind, format!("{error}{remedy}")).caused_by(error)
     }
 }
 

@@ -37,7 +37,6 @@ impl Region {
     }
 
     /// The smallest region around both.
-    #[cfg(feature = "atlas")]
     pub(crate) fn joined(self, other: Self) -> Self {
         let (x, y) = (self.x.min(other.x), self.y.min(other.y));
         Self::new(

@@ -3,30 +3,38 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use quick_xml::events::{BytesStart, Event};
 
 use super::error::{Error, Result};
 
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    let unreadable = || Error::corrupt("the text is neither UTF-8 nor UTF-16; save it as UTF-8");
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().map(|pair| unit(*pair));
-        char::decode_utf16(units)
-            .collect::<Result<String, _>>()
-            .map(Cow::Owned)
-            .map_err(|_| unreadable())
+    // Windows tools write UTF-16 without a mark too. Every format here starts with ASCII, whose zero byte shows it.
+    let unmarked = match bytes {
+        [_, 0, ..] => UTF_16LE,
+        [0, _, ..] => UTF_16BE,
+        _ => UTF_8,
     };
-    match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..] => Err(unreadable()),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [_, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, _, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => std::str::from_utf8(bytes)
-            .map(|text| text.trim_start_matches('\u{feff}').into())
-            .map_err(|_| unreadable()),
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((unmarked, 0));
+    // `echo >>` adds one byte to a UTF-16 file.
+    let odd_byte = if encoding == UTF_8 {
+        0
+    } else {
+        bytes.len() % 2
+    };
+    let mut body = &bytes[mark_length..bytes.len() - odd_byte];
+    // Each tool that a file has been through may have added a mark.
+    while let Some(rest) = body
+        .strip_prefix(&bytes[..mark_length])
+        .filter(|_| mark_length > 0)
+    {
+        body = rest;
     }
+    let text = encoding.decode_without_bom_handling_and_without_replacement(body);
+    let is_utf_32 = |text: &str| text.chars().take(2).any(|character| character == '\0');
+    text.filter(|text| !is_utf_32(text))
+        .ok_or_else(|| Error::corrupt("the text is neither UTF-8 nor UTF-16; save it as UTF-8"))
 }
 
 /// An XML element's name and attributes, without namespaces.
@@ -36,6 +44,13 @@ pub(crate) struct Element {
 }
 
 impl Element {
+    pub(crate) fn new(name: &str, attributes: Vec<(String, String)>) -> Self {
+        Self {
+            name: name.to_owned(),
+            attributes,
+        }
+    }
+
     pub(crate) fn text(&self, key: &str) -> Option<&str> {
         self.attributes
             .iter()
@@ -78,7 +93,7 @@ impl Element {
 pub(crate) fn xml_elements(text: &str) -> Result<Vec<Element>> {
     let mut reader = quick_xml::Reader::from_str(text);
     let (mut elements, mut open) = (Vec::new(), 0usize);
-    let damaged = |cause| Error::damaged("XML", cause);
+    let damaged = |cause| Error::damaged_by("XML", cause);
     loop {
         match reader.read_event().map_err(damaged)? {
             Event::Start(tag) => {

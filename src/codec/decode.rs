@@ -5,6 +5,7 @@ use std::io::Cursor;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 use super::TileFormat;
+use super::others::other_format;
 use crate::base::error::{Error, Result, contain};
 use crate::base::image::{Image, widen_to_rgba};
 
@@ -12,6 +13,8 @@ use crate::base::image::{Image, widen_to_rgba};
 #[derive(Clone, Copy)]
 pub(crate) enum Expect {
     Exactly([u32; 2]),
+    /// For a tile of another tool, which may have cropped it: from the first size to the second.
+    Between([u32; 2], [u32; 2]),
     AtMost(u32),
 }
 
@@ -21,6 +24,13 @@ impl Expect {
             Self::Exactly([w, h]) if [w, h] != [width, height] => Err(Error::corrupt(format!(
                 "the tile is {width}×{height}, not {w}×{h}; slice the map again"
             ))),
+            Self::Between(least, [w, h])
+                if !(least[0]..=w).contains(&width) || !(least[1]..=h).contains(&height) =>
+            {
+                Err(Error::corrupt(format!(
+                    "the tile is {width}×{height}, not {w}×{h}; replace the file, or delete it to leave the tile empty"
+                )))
+            }
             Self::AtMost(side) if width.max(height) > side || width.min(height) == 0 => {
                 Err(Error::limit(format!(
                     "the picture is {width}×{height}, and its sides must be from 1 to {side} px"
@@ -33,6 +43,10 @@ impl Expect {
 
 /// Decodes into `buffer`'s allocation, which spares the page faults of a fresh one.
 pub(crate) fn decode(bytes: &[u8], expect: Expect, buffer: Vec<u8>) -> Result<Image> {
+    if let Some(format) = other_format(bytes) {
+        let message = format!("this is {format}, which is not read; convert it to an ordinary PNG");
+        return Err(Error::unsupported(message));
+    }
     let mut target = Target {
         expect,
         size: [0, 0],
@@ -78,7 +92,7 @@ impl Target {
 }
 
 fn png(bytes: &[u8], target: &mut Target) -> Result<usize> {
-    let damaged = |cause| Error::damaged("PNG", cause);
+    let damaged = |cause| Error::damaged_by("PNG", cause);
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     decoder.set_ignore_text_chunk(true);
@@ -99,7 +113,7 @@ pub(crate) fn jpeg_options() -> DecoderOptions {
 }
 
 fn jpeg(bytes: &[u8], target: &mut Target) -> Result<usize> {
-    let damaged = |cause| Error::damaged("JPEG", cause);
+    let damaged = |cause| Error::damaged_by("JPEG", cause);
     let mut decoder = zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(bytes), jpeg_options());
     decoder.decode_headers().map_err(damaged)?;
     let output = match decoder.input_colorspace() {
@@ -115,7 +129,7 @@ fn jpeg(bytes: &[u8], target: &mut Target) -> Result<usize> {
 }
 
 fn webp(bytes: &[u8], target: &mut Target) -> Result<usize> {
-    let damaged = |cause| Error::damaged("WebP", cause);
+    let damaged = |cause| Error::damaged_by("WebP", cause);
     let mut decoder = image_webp::WebPDecoder::new(Cursor::new(bytes)).map_err(damaged)?;
     let channels = if decoder.has_alpha() { 4 } else { 3 };
     decoder
@@ -125,7 +139,7 @@ fn webp(bytes: &[u8], target: &mut Target) -> Result<usize> {
 }
 
 fn qoi(bytes: &[u8], target: &mut Target) -> Result<usize> {
-    let damaged = |cause| Error::damaged("QOI", cause);
+    let damaged = |cause| Error::damaged_by("QOI", cause);
     let mut decoder = qoi::Decoder::new(bytes)
         .map_err(damaged)?
         .with_channels(qoi::Channels::Rgba);

@@ -5,15 +5,17 @@ mod decode;
 mod encode;
 #[cfg(feature = "slice")]
 mod jpeg_tile;
+mod others;
 #[cfg(feature = "slice")]
 mod png_tile;
 mod png_writer;
 
-#[cfg(feature = "slice")]
+#[cfg(any(feature = "slice", feature = "atlas"))]
 pub(crate) use decode::jpeg_options;
 pub(crate) use decode::{Expect, decode};
 #[cfg(feature = "slice")]
 pub(crate) use encode::{Encoder, Pixels};
+pub(crate) use others::other_format;
 pub(crate) use png_writer::write_png;
 
 /// How a map's tiles are encoded.
@@ -46,21 +48,9 @@ impl TileFormat {
         match bytes {
             [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
             [0xFF, 0xD8, 0xFF, ..] => Some(Self::Jpeg),
-            [
-                b'R',
-                b'I',
-                b'F',
-                b'F',
-                _,
-                _,
-                _,
-                _,
-                b'W',
-                b'E',
-                b'B',
-                b'P',
-                ..,
-            ] => Some(Self::Webp),
+            _ if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") => {
+                Some(Self::Webp)
+            }
             [b'q', b'o', b'i', b'f', ..] => Some(Self::Qoi),
             _ => None,
         }

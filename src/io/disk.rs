@@ -1,5 +1,6 @@
 //! Transports over the file system.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -9,11 +10,61 @@ use super::transport::Transport;
 use crate::base::error::{At, Error, ErrorKind, Result};
 
 /// The files under a folder.
-pub(crate) struct Disk(pub(crate) PathBuf);
+#[derive(Clone)]
+pub(super) struct Disk {
+    folder: PathBuf,
+    /// Names are text, so a file name that is not, and its stem, go by their nearest text.
+    odd_names: Vec<OsString>,
+}
+
+impl Disk {
+    /// The folder around a path, and that path's name in it.
+    pub(super) fn around(path: &Path) -> (Self, String) {
+        let folder = path
+            .parent()
+            .filter(|_| path.file_name().is_some())
+            .unwrap_or(path);
+        let names = [path.file_name(), path.file_stem()].into_iter().flatten();
+        let disk = Self {
+            folder: folder.to_owned(),
+            odd_names: names
+                .filter(|name| name.to_str().is_none())
+                .map(OsString::from)
+                .collect(),
+        };
+        (
+            disk,
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+        )
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        for odd in &self.odd_names {
+            if let Some(rest) = name.strip_prefix(&*odd.to_string_lossy()) {
+                let mut real = odd.clone();
+                real.push(rest);
+                return self.folder.join(real);
+            }
+        }
+        let path = self.folder.join(name);
+        if path.as_os_str().is_empty() {
+            ".".into()
+        } else {
+            path
+        }
+    }
+}
 
 impl Transport for Disk {
     fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-        let path = self.0.join(name);
+        let path = self.path(name);
         let facts = fs::metadata(&path)?;
         if !facts.is_file() {
             // Opening a pipe could wait for ever.
@@ -34,13 +85,13 @@ impl Transport for Disk {
     }
 
     fn list(&self, folder: &str) -> Option<Vec<String>> {
-        let entries = fs::read_dir(self.0.join(folder).join("."))
+        let entries = fs::read_dir(self.path(folder))
             .into_iter()
             .flatten()
             .flatten();
         Some(
             entries
-                .filter_map(|entry| entry.file_name().into_string().ok())
+                .map(|entry| entry.file_name().to_string_lossy().into_owned())
                 .collect(),
         )
     }

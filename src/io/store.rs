@@ -4,7 +4,7 @@
 //! back. A blocking one is always ready, so no runtime is involved.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::disk::Disk;
@@ -25,6 +25,8 @@ pub(crate) struct Store {
     backend: Backend,
     /// What goes before a name in a message.
     prefix: Arc<str>,
+    /// Where the names lie, if that is on disk.
+    disk: Option<Arc<Disk>>,
     #[cfg_attr(
         not(feature = "http"),
         expect(dead_code, reason = "only a download can be dropped")
@@ -44,6 +46,7 @@ impl Store {
         Self {
             backend: Backend::new(transport),
             prefix: prefix.into(),
+            disk: None,
             cancel: Cancel::new(),
         }
     }
@@ -53,13 +56,13 @@ impl Store {
         if let Some(url) = url_of(location) {
             return Self::around_url(url);
         }
-        Ok(match location.file_name().and_then(|name| name.to_str()) {
-            Some(name) => {
-                let folder = location.parent().unwrap_or(Path::new(""));
-                (Self::on_disk(folder), name.to_owned())
-            }
-            None => (Self::on_disk(location), String::new()),
-        })
+        let (disk, name) = Disk::around(location);
+        let prefix = disk.folder().join("").display().to_string();
+        let store = Self {
+            disk: Some(Arc::new(disk.clone())),
+            ..Self::new(disk, &prefix)
+        };
+        Ok((store, name))
     }
 
     #[cfg(feature = "http")]
@@ -74,14 +77,12 @@ impl Store {
         Err(Error::unsupported("opening a URL needs vastmap's `http` feature").at(url))
     }
 
-    fn on_disk(folder: &Path) -> Self {
-        let prefix = folder.join("").display().to_string();
-        Self::new(Disk(folder.to_owned()), &prefix)
-    }
-
     /// The same place in messages, read in another way.
     pub(crate) fn through(&self, transport: impl Transport) -> Self {
-        Self::new(transport, &self.prefix)
+        Self {
+            backend: Backend::new(transport),
+            ..self.clone()
+        }
     }
 
     /// The same store, whose downloads are dropped once `cancel` is raised.
@@ -99,6 +100,11 @@ impl Store {
             #[cfg(feature = "http")]
             Backend::Web(http) => Some(http.server_identity()),
         }
+    }
+
+    /// Where a name lies on disk.
+    pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
+        Some(self.disk.as_ref()?.path(name))
     }
 
     pub(crate) fn describe(&self, name: &str) -> String {

@@ -2,17 +2,19 @@
 
 use std::io::Read;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::archive_header::Header;
 use super::directory::{self, Entry, damaged};
-use super::folder::{largest_file, pyramid_of, side_of};
+use super::facts::Facts;
+use super::folder::largest_file;
 use super::leaves::Leaves;
 use super::manifest::Manifest;
-use super::{Facts, Layout, Map, TileData, Tiles};
+use super::{Layout, Map, TileData, Tiles};
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
-use crate::codec::TileFormat;
+use crate::codec::{self, Expect, TileFormat};
 use crate::grid::{Pyramid, TileId};
 use crate::io::Store;
 
@@ -103,15 +105,51 @@ impl Archive {
         }
     }
 
-    /// One tile for each entry, if the archive need not hold every tile: its grid may be far too large to walk.
+    pub(super) fn path(&self) -> Option<PathBuf> {
+        self.store.path(&self.name)
+    }
+
+    /// One tile for each entry, if the archive need not hold every tile.
     pub(super) fn stored_tiles(&self) -> Option<impl Iterator<Item = Result<TileId>> + Send> {
+        Some(self.entries()?.map(|entry| self.tile_at(entry?.id)))
+    }
+
+    /// Every tile of such an archive, as squares: each one's top left tile, and its side.
+    pub(super) fn stored_squares(&self) -> Option<impl Iterator<Item = Result<(TileId, u32)>>> {
+        let squares = self.entries()?.flat_map(|entry| {
+            let blocks = entry.iter().flat_map(|entry| directory::blocks(*entry));
+            let squares: Vec<_> = blocks.map(|(id, side)| self.square_at(id, side)).collect();
+            squares.into_iter().chain(entry.err().map(Err))
+        });
+        Some(squares)
+    }
+
+    fn entries(&self) -> Option<impl Iterator<Item = Result<Entry>> + Send> {
         let mut walk = Walk {
             archive: self,
             path: vec![(self.root.clone(), 0)],
             least_id: 0,
         };
-        let tiles = std::iter::from_fn(move || pollster::block_on(walk.next()).transpose());
-        self.sparse.then_some(tiles)
+        let entries = std::iter::from_fn(move || pollster::block_on(walk.next()).transpose());
+        self.sparse.then_some(entries)
+    }
+
+    fn tile_at(&self, id: u64) -> Result<TileId> {
+        let [shallowest, deepest] = self.header.zooms;
+        match directory::position(id) {
+            Some((zoom, column, row)) if (shallowest..=deepest).contains(&zoom) => {
+                Ok(TileId::new(deepest - zoom, column, row))
+            }
+            _ => Err(damaged("a tile lies outside its zoom range")).at(self.describe()),
+        }
+    }
+
+    fn square_at(&self, id: u64, side: u32) -> Result<(TileId, u32)> {
+        let TileId { level, column, row } = self.tile_at(id)?;
+        Ok((
+            TileId::new(level, column - column % side, row - row % side),
+            side,
+        ))
     }
 
     /// Sizes another tool's archive from its header and its first tile.
@@ -135,15 +173,15 @@ impl Archive {
             return Err(Error::unsupported(message)).at(place);
         };
         let [shallowest, deepest] = self.header.zooms;
-        let pyramid = side_of(&first)
-            .and_then(|side| pyramid_of([1 << deepest; 2], side))
-            .at(place)?;
-        let facts = Facts {
-            layout: Layout::PmTiles,
-            format,
-            opaque: false,
-            content_id: None,
-        };
+        let image = codec::decode(&first, Expect::AtMost(Pyramid::MAX_TILE), Vec::new());
+        let [side, height] = image.at(&place)?.size();
+        if side != height {
+            let message = format!("its tiles are {side}×{height}, and only square ones are read");
+            return Err(Error::unsupported(message)).at(place);
+        }
+        let pyramid =
+            Pyramid::stepped([side.saturating_mul(1 << deepest); 2], side, 0).at(place)?;
+        let facts = Facts::new(Layout::PmTiles, format);
         Ok((pyramid.with_levels(deepest - shallowest + 1), facts))
     }
 
@@ -215,7 +253,7 @@ impl Archive {
 }
 
 impl Walk<'_> {
-    async fn next(&mut self) -> Result<Option<TileId>> {
+    async fn next(&mut self) -> Result<Option<Entry>> {
         while let Some((entries, index)) = self.path.last_mut() {
             let Some(&entry) = entries.get(*index) else {
                 self.path.pop();
@@ -228,22 +266,12 @@ impl Walk<'_> {
             }
             if entry.run > 0 {
                 self.least_id = entry.id.saturating_add(entry.run.into());
-                return self.tile_of(entry).map(Some);
+                return Ok(Some(entry));
             }
             let leaf = self.archive.leaf(entry, &Cancel::new()).await?;
             self.path.push((leaf, 0));
         }
         Ok(None)
-    }
-
-    fn tile_of(&self, entry: Entry) -> Result<TileId> {
-        let [shallowest, deepest] = self.archive.header.zooms;
-        match directory::position(entry.id) {
-            Some((zoom, column, row)) if (shallowest..=deepest).contains(&zoom) => {
-                Ok(TileId::new(deepest - zoom, column, row))
-            }
-            _ => Err(damaged("a tile lies outside its zoom range")).at(self.archive.describe()),
-        }
     }
 }
 
@@ -261,7 +289,7 @@ fn unpack(bytes: Vec<u8>, compression: u8, most: u64) -> Result<Vec<u8>> {
                 Ok(_) => Err(damaged(&format!(
                     "a part unpacks to more than {most} bytes"
                 ))),
-                Err(cause) => Err(damaged(&cause.to_string())),
+                Err(cause) => Err(Error::damaged_by("PMTiles archive", cause)),
             }
         }
         _ => {

@@ -1,11 +1,16 @@
-//! Deep Zoom descriptors.
+//! Deep Zoom descriptors: XML, or the JSON and JSONP that OpenSeadragon also takes.
 
-use super::folder::Folder;
+use std::str::FromStr;
+
+use serde_json::Value;
+
+use super::facts::Facts;
+use super::folder::{Description, Folder};
+use super::foreign;
+use super::layout::Layout;
 use super::manifest::MAX_TEXT;
-use super::probe::Probe;
-use super::{Layout, Map};
-use crate::base::error::{At, Error, Result};
-use crate::base::text;
+use crate::base::error::{At, Error, ErrorKind, Result};
+use crate::base::text::{self, Element};
 use crate::codec::TileFormat;
 use crate::grid::Pyramid;
 use crate::io::Store;
@@ -16,106 +21,184 @@ pub(crate) struct Descriptor {
     pub(crate) pyramid: Pyramid,
     pub(crate) extension: String,
     pub(crate) content_id: Option<String>,
+    /// Where it says that its tiles are.
+    pub(crate) url: Option<String>,
 }
 
 impl Descriptor {
+    /// Whether a file's first bytes look like one.
+    pub(crate) fn starts(bytes: &[u8]) -> bool {
+        let ascii = bytes.iter().filter(|byte| byte.is_ascii() && **byte != 0);
+        let text: String = ascii.map(|byte| char::from(*byte)).collect();
+        let names_size = text.contains("TileSize") || text.contains("/deepzoom/");
+        TileFormat::sniff(bytes).is_none()
+            && (text.contains("<Image") || (text.contains("Image") && names_size))
+    }
+
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
-        let xml = text::decode(bytes)?;
-        let elements = text::xml_elements(&xml)?;
-        let find = |name: &str| {
-            let lacking = || {
-                Error::corrupt(format!(
-                    "there is no <{name}>, so this is not a Deep Zoom image; check the path"
-                ))
-            };
-            elements
-                .iter()
-                .find(|element| element.name == name)
-                .ok_or_else(lacking)
+        let text = text::decode(bytes)?;
+        let elements = match text.find('{') {
+            Some(start) if !text.trim_start().starts_with('<') => json_elements(&text[start..])?,
+            _ => text::xml_elements(&text)?,
         };
-        let (image, size) = (find("Image")?, find("Size")?);
+        if elements
+            .first()
+            .is_some_and(|root| root.name == "Collection")
+        {
+            return Err(Error::unsupported(
+                "this is a Deep Zoom collection; name one of its images",
+            ));
+        }
+        let image = find(&elements, "Image")?;
+        let size = find(&elements, "Size")?;
         let extension: String = image.required("Format")?;
         // The extension becomes part of a path, so only the known ones pass.
-        extension
-            .parse::<TileFormat>()
-            .map_err(|error| Error::unsupported(error.to_string()))?;
-        let size = [size.required("Width")?, size.required("Height")?];
-        let pyramid = Pyramid::stepped(
-            size,
-            image.required("TileSize")?,
-            image.optional("Overlap")?.unwrap_or(0),
-        )?;
-        let content_id = xml
+        if TileFormat::from_str(&extension).is_err() {
+            let message = format!(
+                "its tiles are \"{extension}\" files, which are not read; export it with PNG or JPEG tiles"
+            );
+            return Err(Error::unsupported(message));
+        }
+        let size = [whole_number(size, "Width")?, whole_number(size, "Height")?];
+        let overlap = match image.text("Overlap") {
+            Some(_) => whole_number(image, "Overlap")?,
+            None => 0,
+        };
+        let content_id = text
             .split_once(CONTENT_ID)
             .and_then(|(_, rest)| rest.split_whitespace().next());
         Ok(Self {
-            pyramid,
+            pyramid: Pyramid::stepped(size, whole_number(image, "TileSize")?, overlap)?,
             extension,
             content_id: content_id.map(str::to_owned),
+            url: image
+                .text("Url")
+                .filter(|url| !url.is_empty())
+                .map(str::to_owned),
         })
     }
 
     #[cfg(feature = "slice")]
     pub(crate) fn to_xml(&self) -> String {
-        let Self {
-            pyramid,
-            extension,
-            content_id,
-        } = self;
-        let ([width, height], step, overlap) = (pyramid.size(), pyramid.step(), pyramid.gutter());
-        let content_id = content_id
+        let [width, height] = self.pyramid.size();
+        let step = self.pyramid.step();
+        let overlap = self.pyramid.gutter();
+        let extension = &self.extension;
+        let comment = self
+            .content_id
             .as_ref()
-            .map(|id| format!("{CONTENT_ID}{id} -->\n"))
-            .unwrap_or_default();
+            .map(|id| format!("{CONTENT_ID}{id} -->\n"));
         format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
              <Image xmlns=\"http://schemas.microsoft.com/deepzoom/2008\" \
              Format=\"{extension}\" Overlap=\"{overlap}\" TileSize=\"{step}\">\n  \
-             <Size Width=\"{width}\" Height=\"{height}\"/>\n</Image>\n{content_id}"
+             <Size Width=\"{width}\" Height=\"{height}\"/>\n</Image>\n{}",
+            comment.unwrap_or_default()
         )
     }
 }
 
-pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
+fn find<'a>(elements: &'a [Element], name: &str) -> Result<&'a Element> {
+    let found = elements.iter().find(|element| element.name == name);
+    found.ok_or_else(|| {
+        Error::corrupt(format!(
+            "there is no <{name}>, so this is not a Deep Zoom image; check the path"
+        ))
+    })
+}
+
+/// Some writers give a size as `600.0`.
+fn whole_number(element: &Element, key: &str) -> Result<u32> {
+    let number: f64 = element.required(key)?;
+    if f64::from(number as u32) == number {
+        return Ok(number as u32);
+    }
+    element.required(key)
+}
+
+/// The JSON mirrors the XML. What follows its one value is the end of a JSONP call.
+fn json_elements(text: &str) -> Result<Vec<Element>> {
+    let first = serde_json::Deserializer::from_str(text)
+        .into_iter::<Value>()
+        .next();
+    let root = first
+        .transpose()
+        .map_err(|cause| Error::damaged_by("JSON", cause))?
+        .unwrap_or_default();
+    let objects = [("Image", &root["Image"]), ("Size", &root["Image"]["Size"])];
+    let elements = objects.into_iter().filter_map(|(name, object)| {
+        let attributes = object
+            .as_object()?
+            .iter()
+            .filter_map(|(key, value)| match value {
+                Value::String(text) => Some((key.clone(), text.clone())),
+                Value::Number(number) => Some((key.clone(), number.to_string())),
+                _ => None,
+            });
+        Some(Element::new(name, attributes.collect()))
+    });
+    Ok(elements.collect())
+}
+
+pub(super) async fn open(store: &Store, name: &str) -> Result<(Folder, Facts)> {
     let bytes = store.file(name, MAX_TEXT).await?;
     let descriptor = Descriptor::parse(&bytes).at(store.describe(name))?;
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let mut folder = Folder {
-        store,
-        prefix: format!("{stem}_files/"),
+    let folder = Folder {
+        store: store.clone(),
+        prefix: tile_prefix(store, name, descriptor.url.as_deref()),
         layout: Layout::DeepZoom,
         pyramid: descriptor.pyramid,
         deepest: descriptor.pyramid.down_to_one_texel().levels() - 1,
         extension: descriptor.extension,
-        sparse: false,
+        description: Some(Description {
+            name: name.to_owned(),
+            bytes: bytes.into(),
+        }),
+        foreign: None,
     };
-    if descriptor.content_id.is_none() {
-        find_levels(&mut folder).await?;
+    if descriptor.content_id.is_some() {
+        let format = folder.extension.parse()?;
+        let facts = Facts {
+            opaque: format == TileFormat::Jpeg,
+            content_id: descriptor.content_id,
+            ..Facts::new(Layout::DeepZoom, format)
+        };
+        return Ok((folder, facts));
     }
-    folder.into_foreign_map(descriptor.content_id).await
+    let (folder, facts) = foreign::levels::survey(folder).await?;
+    let has_tiles = folder
+        .foreign
+        .as_ref()
+        .is_some_and(|foreign| foreign.is_sparse);
+    if let Some(url) = descriptor.url.filter(|_| !has_tiles) {
+        let expected = store.describe(&folder.prefix);
+        let message = format!(
+            "its tiles are at \"{url}\", and are read only from beside it; copy them to {expected}"
+        );
+        return Err(Error::new(ErrorKind::NotFound, message)).at(store.describe(name));
+    }
+    Ok((folder, facts))
 }
 
-/// The descriptor does not say whether libvips left out the smallest levels and numbered the rest from 0.
-async fn find_levels(folder: &mut Folder) -> Result<()> {
-    let store = folder.store.clone();
-    let mut probe = Probe::new(&store);
-    let levels = folder.pyramid.levels();
-    let deepest = folder.deepest;
-    let is_complete = has_level(&mut probe, folder, deepest).await?
-        || (deepest > levels && has_level(&mut probe, folder, deepest - 1).await?);
-    if is_complete {
-        return Ok(());
-    }
-    if has_level(&mut probe, folder, levels - 1).await? {
-        folder.deepest = levels - 1;
-    } else if has_level(&mut probe, folder, 0).await? {
-        folder.deepest = 0;
-        folder.pyramid = folder.pyramid.with_levels(1);
-    }
-    probe.confirm().await
-}
-
-async fn has_level(probe: &mut Probe<'_>, folder: &Folder, level: u8) -> Result<bool> {
-    let name = format!("{}{level}/0_0.{}", folder.prefix, folder.extension);
-    probe.exists(&name).await
+/// A stranger's `Url` is followed only within the descriptor's own folder. Of any other, the last part is tried there.
+fn tile_prefix(store: &Store, name: &str, url: Option<&str>) -> String {
+    let (folder, file_name) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
+    let stem = file_name
+        .rsplit_once('.')
+        .map_or(file_name, |(stem, _)| stem);
+    let usual = format!("{folder}{stem}_files/");
+    let Some(url) = url.map(|url| url.trim_start_matches("./").trim_end_matches('/')) else {
+        return usual;
+    };
+    let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains([':', '\\']);
+    let is_inside = url.split('/').all(is_plain);
+    let last = url.rsplit('/').next().filter(|last| is_plain(last));
+    let Some(named) = (if is_inside { Some(url) } else { last }) else {
+        return usual;
+    };
+    let named = format!("{folder}{named}/");
+    let is_there = store
+        .list(&named)
+        .map_or(is_inside, |names| !names.is_empty());
+    if is_there { named } else { usual }
 }

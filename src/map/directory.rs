@@ -106,6 +106,26 @@ pub(super) fn position(id: u64) -> Option<(u8, u32, u32)> {
     Some((zoom, x, y))
 }
 
+/// Cuts an entry's run of ids into pieces that are each a square of one zoom. Returns their first ids and sides.
+pub(super) fn blocks(entry: Entry) -> impl Iterator<Item = (u64, u32)> {
+    let mut id = entry.id;
+    let mut left = u64::from(entry.run);
+    std::iter::from_fn(move || {
+        // The curve fills each aligned square before it leaves it.
+        let zoom = position(id).map_or(0, |(zoom, ..)| zoom);
+        let aligned = (id - first_id(zoom)).trailing_zeros() / 2;
+        let doublings = (left.checked_ilog2()? / 2).min(aligned).min(zoom.into());
+        let first = id;
+        id = id.saturating_add(1 << (2 * doublings));
+        left = if position(first).is_some() {
+            left - (1 << (2 * doublings))
+        } else {
+            0
+        };
+        Some((first, 1 << doublings))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

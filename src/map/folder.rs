@@ -1,17 +1,16 @@
 //! Maps with a file for each tile.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::probe::Probe;
-use super::{Facts, Layout, Map, TileData, Tiles};
+use super::layout::Layout;
+use super::listing::{EXTENSIONS, Listing, index};
+use super::order::Order;
+use super::source::TileData;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result, if_found};
-use crate::codec::{self, Expect, TileFormat};
 use crate::grid::{Pyramid, TileId};
 use crate::io::Store;
-
-/// The spellings that other tools give their tiles.
-pub(super) const EXTENSIONS: [&str; 4] = ["png", "jpg", "jpeg", "webp"];
 
 #[derive(Clone)]
 pub(super) struct Folder {
@@ -22,127 +21,127 @@ pub(super) struct Folder {
     pub(super) pyramid: Pyramid,
     pub(super) deepest: u8,
     pub(super) extension: String,
+    /// The manifest or descriptor, if there is one.
+    pub(super) description: Option<Description>,
+    /// `None` for a map that vastmap wrote.
+    pub(super) foreign: Option<Foreign>,
+}
+
+#[derive(Clone)]
+pub(super) struct Description {
+    pub(super) name: String,
+    pub(super) bytes: Arc<[u8]>,
+}
+
+/// How another tool's tiles differ from ours.
+#[derive(Clone, Default)]
+pub(super) struct Foreign {
+    pub(super) order: Order,
+    /// `None` where the store cannot list its files.
+    pub(super) listing: Option<Arc<Listing>>,
     /// Whether a tile without a file is empty.
-    pub(super) sparse: bool,
+    pub(super) is_sparse: bool,
 }
 
 impl Folder {
-    pub(super) async fn into_map(self, facts: Facts) -> Map {
-        Map::assemble(self.pyramid, Tiles::Folder(Arc::new(self)), Some(facts)).await
-    }
-
-    /// A map that has no manifest.
-    pub(super) async fn into_foreign_map(self, content_id: Option<String>) -> Result<Map> {
-        let format = self.extension.parse()?;
-        let facts = Facts {
-            layout: self.layout,
-            format,
-            opaque: format == TileFormat::Jpeg && !self.sparse,
-            content_id,
-        };
-        Ok(self.into_map(facts).await)
-    }
-
     pub(super) async fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
+        let store = self.store.until(cancel);
         let most = largest_file(self.pyramid.tile_size());
-        let file = self.store.until(cancel).file(&self.name(tile), most).await;
-        match if_found(file)? {
-            Some(bytes) => Ok(TileData::Encoded(bytes)),
-            None if self.sparse => Ok(TileData::Empty),
-            None => Err(Error::new(
-                ErrorKind::NotFound,
-                "the tile is missing; copy or slice the map again",
-            ))
-            .at(self.describe(tile)),
+        for extension in self.extensions_to_try(tile) {
+            if let Some(bytes) = if_found(store.file(&self.name_with(tile, extension), most).await)?
+            {
+                return Ok(TileData::Encoded(bytes));
+            }
         }
+        let remedy = match &self.foreign {
+            Some(foreign) if foreign.is_sparse => return Ok(TileData::Empty),
+            Some(_) => "copy the map again",
+            None => "copy or slice the map again",
+        };
+        let message = format!("the tile is missing; {remedy}");
+        Err(Error::new(ErrorKind::NotFound, message)).at(self.describe(tile))
     }
 
     pub(super) fn describe(&self, tile: TileId) -> String {
         self.store.describe(&self.name(tile))
     }
 
-    #[cfg(feature = "slice")]
+    pub(super) fn listing(&self) -> Option<&Listing> {
+        self.foreign.as_ref()?.listing.as_deref()
+    }
+
+    pub(super) fn order(&self) -> Order {
+        self.foreign
+            .as_ref()
+            .map_or(Order::XYZ, |foreign| foreign.order)
+    }
+
+    /// The folder of tiles, if it is on disk.
+    pub(super) fn path(&self) -> Option<PathBuf> {
+        self.store.path(&self.prefix)
+    }
+
+    /// Whether this path under the folder of tiles is one of them.
     pub(super) fn has_file(&self, name: &str) -> bool {
-        let pyramid = if self.layout == Layout::DeepZoom {
-            self.pyramid.down_to_one_texel()
-        } else {
-            self.pyramid
+        let pyramid = match self.layout {
+            Layout::DeepZoom => self.pyramid.down_to_one_texel(),
+            _ => self.pyramid,
         };
+        let tile = self.tile_in(name).filter(|tile| pyramid.contains(*tile));
+        tile.is_some_and(|tile| self.name(tile).strip_prefix(&self.prefix) == Some(name))
+    }
+
+    pub(super) fn name(&self, tile: TileId) -> String {
+        let listed = self
+            .listing()
+            .and_then(|listing| listing.extension_of(tile));
+        self.name_with(tile, listed.unwrap_or(&self.extension))
+    }
+
+    pub(super) fn name_with(&self, tile: TileId, extension: &str) -> String {
+        let rows = self.pyramid.grid_size(tile.level)[1];
+        let [column, row] = self.order().numbers([tile.column, tile.row], rows);
+        let numbered = TileId::new(tile.level, column, row);
+        self.prefix.clone()
+            + &self
+                .layout
+                .tile_name(&self.pyramid, self.deepest, numbered, extension)
+    }
+
+    /// A set may mix JPEG with PNG where it is transparent, and without a listing only asking shows that.
+    fn extensions_to_try(&self, tile: TileId) -> impl Iterator<Item = &str> {
+        let listed = self
+            .listing()
+            .and_then(|listing| listing.extension_of(tile));
+        let may_mix = self.description.is_none() && self.listing().is_none();
+        let others = EXTENSIONS
+            .into_iter()
+            .filter(move |other| may_mix && *other != self.extension);
+        std::iter::once(listed.unwrap_or(&self.extension)).chain(others)
+    }
+
+    /// The tile that a name's numbers would stand for.
+    fn tile_in(&self, name: &str) -> Option<TileId> {
         let numbers: Vec<u32> = name
             .split(|c: char| !c.is_ascii_digit())
             .filter_map(index)
             .collect();
-        let tile = || match (self.layout, numbers.as_slice()) {
-            (Layout::Cocos, &[x, y]) => Some(TileId::new(
-                0,
-                x,
-                pyramid.grid_size(0)[1].checked_sub(y + 1)?,
-            )),
-            (Layout::Grid, &[level, x, y]) => Some(TileId::new(level.try_into().ok()?, x, y)),
-            (_, &[zoom, x, y]) => Some(TileId::new(
+        let (level, order, place) = match (self.layout, numbers.as_slice()) {
+            (Layout::Cocos, &[x, y]) => (0, Order::TMS, [x, y]),
+            (Layout::Grid, &[level, x, y]) => (level.try_into().ok()?, Order::XYZ, [x, y]),
+            (_, &[zoom, a, b]) => (
                 self.deepest.checked_sub(zoom.try_into().ok()?)?,
-                x,
-                y,
-            )),
-            _ => None,
+                self.order(),
+                [a, b],
+            ),
+            _ => return None,
         };
-        let named = |tile| {
-            self.layout
-                .tile_name(&pyramid, self.deepest, tile, &self.extension)
-        };
-        tile().is_some_and(|tile| pyramid.contains(tile) && named(tile) == name)
-    }
-
-    fn name(&self, tile: TileId) -> String {
-        self.prefix.clone()
-            + &self
-                .layout
-                .tile_name(&self.pyramid, self.deepest, tile, &self.extension)
+        let [column, row] = order.place(place, self.pyramid.grid_size(level)[1])?;
+        Some(TileId::new(level, column, row))
     }
 }
 
 /// More than any encoding of a tile takes: 16-bit RGBA, uncompressed, with room for metadata.
 pub(super) fn largest_file(tile_size: u32) -> u64 {
     u64::from(tile_size).pow(2) * 9 + (1 << 20)
-}
-
-/// The side of a square tile.
-pub(super) fn side_of(bytes: &[u8]) -> Result<u32> {
-    match codec::decode(bytes, Expect::AtMost(Pyramid::MAX_TILE), Vec::new())?.size() {
-        [width, height] if width == height => Ok(width),
-        [width, height] => Err(Error::unsupported(format!(
-            "the tile is {width}×{height}, and tiles must be square; slice the files as a mosaic, with {{x}} and {{y}}"
-        ))),
-    }
-}
-
-/// The side of the tile in a file.
-pub(super) async fn side_of_file(store: &Store, name: &str) -> Result<u32> {
-    let bytes = store.file(name, largest_file(Pyramid::MAX_TILE)).await?;
-    side_of(&bytes).at(store.describe(name))
-}
-
-/// The pyramid over a grid of whole tiles.
-pub(super) fn pyramid_of(grid: [u32; 2], side: u32) -> Result<Pyramid> {
-    Pyramid::stepped(grid.map(|count| count.saturating_mul(side)), side, 0)
-}
-
-/// The first extension under which `stem` exists.
-pub(super) async fn probe_extension(
-    probe: &mut Probe<'_>,
-    stem: &str,
-) -> Result<Option<&'static str>> {
-    for extension in EXTENSIONS {
-        if probe.exists(&format!("{stem}.{extension}")).await? {
-            return Ok(Some(extension));
-        }
-    }
-    Ok(None)
-}
-
-/// A number as tile names spell it: digits, with no leading zero.
-pub(super) fn index(text: &str) -> Option<u32> {
-    text.parse()
-        .ok()
-        .filter(|number: &u32| *number < u32::MAX && number.to_string() == text)
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Facts, Layout};
+use super::facts::Facts;
+use super::layout::Layout;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::grid::Pyramid;
@@ -31,14 +32,26 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    pub(crate) const VERSION: u64 = 1;
+    /// The newest format version.
+    const VERSION: u64 = 2;
+
+    /// The lowest version that can describe a map.
+    #[cfg(feature = "slice")]
+    pub(crate) fn version_for(layout: Layout, gutter: u32) -> u64 {
+        if layout == Layout::PmTiles && gutter > 0 {
+            2
+        } else {
+            1
+        }
+    }
 
     /// `None` for JSON that is not ours.
     pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Self>> {
-        let damaged = |cause| {
+        let damaged = |cause: serde_json::Error| {
             Error::corrupt(format!(
                 "the manifest is damaged ({cause}); slice the map again"
             ))
+            .caused_by(cause)
         };
         let json: serde_json::Value =
             serde_json::from_str(&text::decode(bytes)?).map_err(damaged)?;
@@ -65,21 +78,21 @@ impl Manifest {
             Layout::Cocos => whole.anchored_at_bottom(),
             _ => whole,
         };
-        if pyramid.levels() != self.levels || (self.gutter > 0 && layout != Layout::Grid) {
+        if pyramid.levels() != self.levels
+            || (self.gutter > 0 && !matches!(layout, Layout::Grid | Layout::PmTiles))
+        {
             let Self { levels, gutter, .. } = self;
             return Err(wrong(format!(
                 "this {layout} map cannot have {levels} levels and gutter {gutter}; slice it again"
             )));
         }
         let format = self.format.parse().map_err(usable)?;
-        Ok((
-            pyramid,
-            Facts {
-                layout,
-                format,
-                opaque: self.opaque,
-                content_id: self.content_id,
-            },
-        ))
+        let facts = Facts {
+            filter: self.filter.parse().ok(),
+            opaque: self.opaque,
+            content_id: self.content_id,
+            ..Facts::new(layout, format)
+        };
+        Ok((pyramid, facts))
     }
 }

@@ -2,35 +2,41 @@
 
 mod archive;
 mod archive_header;
-mod cocos;
+mod coverage;
 mod deep_zoom;
 mod directory;
+mod facts;
 mod folder;
+mod foreign;
 mod layout;
 mod leaves;
+mod listing;
 mod manifest;
 mod open;
+mod order;
 mod probe;
 mod read;
 mod source;
 mod throttle;
 mod verify;
-mod xyz;
+mod vigil;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use pollster::block_on;
 
+pub use coverage::Coverage;
 pub use layout::Layout;
 pub use source::{TileData, TileSource};
 pub use throttle::Throttle;
 pub use verify::{Fault, Verification};
 #[cfg(feature = "slice")]
-pub(crate) use {deep_zoom::Descriptor, manifest::MANIFEST, manifest::Manifest};
+pub(crate) use {deep_zoom::Descriptor, manifest::MANIFEST, manifest::Manifest, vigil::Vigil};
 
+use self::facts::Facts;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Image;
@@ -58,15 +64,6 @@ enum Tiles {
     Folder(Arc<folder::Folder>),
     Archive(Arc<archive::Archive>),
     Custom(Arc<dyn TileSource>),
-}
-
-/// What is known of a stored map besides its geometry.
-#[derive(Clone)]
-struct Facts {
-    layout: Layout,
-    format: TileFormat,
-    opaque: bool,
-    content_id: Option<String>,
 }
 
 impl Map {
@@ -149,6 +146,36 @@ impl Map {
         self.0.facts.as_ref()?.content_id.as_deref()
     }
 
+    /// What is odd about another tool's tiles, and what had to be assumed to open them.
+    pub fn warnings(&self) -> &[String] {
+        self.0.facts.as_ref().map_or(&[], |facts| &facts.warnings)
+    }
+
+    /// Whether the file at `path` is one that the map is read from, so that writing there would damage the map.
+    pub fn is_stored_in(&self, path: impl AsRef<Path>) -> bool {
+        let Ok(path) = path.as_ref().canonicalize() else {
+            return false;
+        };
+        let real = |own: Option<PathBuf>| own?.canonicalize().ok();
+        match &self.0.tiles {
+            Tiles::Archive(archive) => real(archive.path()) == Some(path),
+            Tiles::Folder(folder) => {
+                let description = folder
+                    .description
+                    .as_ref()
+                    .and_then(|own| folder.store.path(&own.name));
+                let name = real(folder.path())
+                    .and_then(|root| Some(path.strip_prefix(root).ok()?.to_owned()));
+                real(description) == Some(path) || name.is_some_and(|name| self.has_file(&name))
+            }
+            Tiles::Custom(_) => false,
+        }
+    }
+
+    async fn of_folder((folder, facts): (folder::Folder, Facts)) -> Self {
+        Self::assemble(folder.pyramid, Tiles::Folder(Arc::new(folder)), Some(facts)).await
+    }
+
     async fn assemble(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
         let mut parts = Parts {
             pyramid,
@@ -213,9 +240,20 @@ impl Map {
     }
 
     /// Whether this path under the map's folder of tiles is one of its tiles.
+    pub(crate) fn has_file(&self, path: &Path) -> bool {
+        let name = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+        matches!(&self.0.tiles, Tiles::Folder(folder) if folder.has_file(&name))
+    }
+
+    /// Whether its tiles are numbered in a way that vastmap does not write.
     #[cfg(feature = "slice")]
-    pub(crate) fn has_file(&self, name: &str) -> bool {
-        matches!(&self.0.tiles, Tiles::Folder(folder) if folder.has_file(name))
+    pub(crate) fn has_foreign_order(&self) -> bool {
+        matches!(&self.0.tiles, Tiles::Folder(folder) if folder.order() != order::Order::XYZ)
+    }
+
+    #[cfg(feature = "slice")]
+    pub(crate) fn filter(&self) -> Option<crate::base::names::Filter> {
+        self.0.facts.as_ref()?.filter
     }
 
     /// Names a tile's file in an error.

@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use super::folder::Folder;
+use super::deep_zoom::Descriptor;
+use super::folder::{Description, Folder};
+use super::foreign::{cocos, xyz};
 use super::manifest::{MANIFEST, MAX_TEXT, Manifest};
 use super::probe::Probe;
-use super::{Layout, Map, archive, archive_header, cocos, deep_zoom, xyz};
+use super::{Layout, Map, archive, archive_header, deep_zoom};
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::location::url_of;
-use crate::base::text;
 use crate::codec::TileFormat;
-use crate::io::{OpenFile, SWAP_MARKER, Store, work_folder};
+use crate::io::{OpenFile, Store, is_being_swapped};
 
 pub(super) async fn at(location: &Path) -> Result<Map> {
     let (store, name) = Store::around(location)?;
@@ -21,8 +22,7 @@ pub(super) async fn at(location: &Path) -> Result<Map> {
         .parent()
         .filter(|_| name == MANIFEST)
         .unwrap_or(location);
-    let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    if work_folder(&real).join(SWAP_MARKER).exists() {
+    if is_being_swapped(folder) {
         let message = "replacing this map was interrupted, or is under way; slice to it again, which finishes the swap";
         return Err(Error::new(ErrorKind::Unavailable, message)).at(location.display());
     }
@@ -37,7 +37,7 @@ pub(super) async fn within(store: Store, name: &str, path: Option<&Path>) -> Res
             return open_archive(&store, name, path).await;
         }
         if extension.eq_ignore_ascii_case("dzi") {
-            return deep_zoom::open(store, name).await;
+            return Ok(Map::of_folder(deep_zoom::open(&store, name).await?).await);
         }
     }
     let mut probe = Probe::new(&store);
@@ -68,16 +68,22 @@ async fn recognise(probe: &mut Probe<'_>, name: &str, path: Option<&Path>) -> Re
     if start.starts_with(archive_header::SIGNATURE) {
         return open_archive(store, name, path).await.map(Some);
     }
-    if text::decode(&start).is_ok_and(|text| text.contains("<Image")) {
-        return deep_zoom::open(store.clone(), name).await.map(Some);
+    if Descriptor::starts(&start) {
+        return Ok(Some(
+            Map::of_folder(deep_zoom::open(store, name).await?).await,
+        ));
     }
     if TileFormat::sniff(&start).is_some() {
         let message = "this is a picture, not a map; cut it with `vastmap slice` first";
         return Err(Error::unsupported(message)).at(store.describe(name));
     }
-    match cocos::open(probe, &prefix).await? {
-        Some(map) => Ok(Some(map)),
-        None => xyz::open(probe, &prefix).await,
+    let found = match cocos::open(probe, &prefix).await? {
+        Some(found) => Some(found),
+        None => xyz::open(probe, &prefix).await?,
+    };
+    match found {
+        Some(found) => Ok(Some(Map::of_folder(found).await)),
+        None => Ok(None),
     }
 }
 
@@ -123,7 +129,11 @@ async fn with_manifest(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map
         pyramid,
         deepest: pyramid.levels() - 1,
         extension: facts.format.extension().to_owned(),
-        sparse: false,
+        description: Some(Description {
+            name,
+            bytes: bytes.into(),
+        }),
+        foreign: None,
     };
-    Ok(Some(folder.into_map(facts).await))
+    Ok(Some(Map::of_folder((folder, facts)).await))
 }

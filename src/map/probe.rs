@@ -36,17 +36,21 @@ impl<'a> Probe<'a> {
         Ok(self.judge(name, result).await?.is_some())
     }
 
-    /// How many of the files `name(0)`, `name(1)`, … exist, given that the first does and that there is no gap.
-    pub(super) async fn count(&mut self, name: impl Fn(u32) -> String) -> Result<u32> {
+    /// How many of the tiles `stem(0)`, `stem(1)`, … exist, given that the first does and that there is no gap.
+    pub(super) async fn count(
+        &mut self,
+        stem: impl Fn(u32) -> String,
+        extension: &str,
+    ) -> Result<u32> {
         let mut present = 0;
         let mut absent = 1;
-        while absent < 1 << 30 && self.exists(&name(absent)).await? {
+        while absent < 1 << 30 && self.has_tile(&stem(absent), extension).await? {
             present = absent;
             absent *= 2;
         }
         while absent - present > 1 {
             let middle = present.midpoint(absent);
-            if self.exists(&name(middle)).await? {
+            if self.has_tile(&stem(middle), extension).await? {
                 present = middle;
             } else {
                 absent = middle;
@@ -70,6 +74,13 @@ impl<'a> Probe<'a> {
     /// What may be the reason that nothing was found.
     pub(super) fn into_refusal(self) -> Option<Error> {
         self.first_refusal
+    }
+
+    /// A set of JPEG tiles often has PNG ones along its edges, and the other way round.
+    async fn has_tile(&mut self, stem: &str, extension: &str) -> Result<bool> {
+        let other = if extension == "png" { "jpg" } else { "png" };
+        Ok(self.exists(&format!("{stem}.{extension}")).await?
+            || self.exists(&format!("{stem}.{other}")).await?)
     }
 
     async fn judge(&mut self, name: &str, result: Result<Vec<u8>>) -> Result<Option<Vec<u8>>> {

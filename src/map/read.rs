@@ -6,6 +6,7 @@ use std::pin::pin;
 use std::sync::{Mutex, PoisonError};
 use std::task::Poll;
 
+use super::vigil::Vigil;
 use super::{Layout, Map, TileData, Tiles};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, contain};
@@ -84,17 +85,25 @@ impl Map {
     /// not at all.
     ///
     /// # Errors
-    /// When the rectangle is not within the level, a tile cannot be read or the file cannot be written.
+    /// When the rectangle is not within the level, a tile cannot be read, the map is replaced meanwhile, or the file is
+    /// part of the map or cannot be written.
     pub fn save_png(&self, level: u8, region: Region, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
         self.check_region(level, region)?;
-        let (size, mut bad_tile) = ([region.width, region.height], None);
+        if self.is_stored_in(path) {
+            let error = Error::refused("this file is part of the map; choose another name");
+            return Err(error.at(path.display()));
+        }
+        let vigil = Vigil::begin(self)?;
+        let size = [region.width, region.height];
+        let mut bad_tile = None;
         let bands = self
             .bands(level, region)
             .inspect(|band| bad_tile = band.as_ref().err().cloned());
-        let fill = |file: &mut _| {
+        let draft = Draft::write(path, |file| {
             codec::write_png(file, size, self.is_opaque(), png::Compression::Fast, bands)
-        };
-        let draft = Draft::write(path.as_ref(), fill);
+        });
+        vigil.check()?;
         // A bad tile is not the output's fault, so its error goes without the output's name.
         bad_tile.map_or(draft, Err)?.publish()
     }
@@ -177,32 +186,43 @@ impl Map {
         data: TileData,
         buffer: impl FnOnce() -> Vec<u8>,
     ) -> Result<Option<Image>> {
-        let (whole, filled) = (self.pyramid().whole_tile(), self.pyramid().filled(tile));
-        let stored = if self.layout() == Some(Layout::DeepZoom) {
-            filled
-        } else {
-            whole
-        };
-        let expect = Expect::Exactly([stored.width, stored.height]);
+        let whole = self.pyramid().whole_tile();
+        let mut filled = self.pyramid().filled(tile);
+        let expect = self.expected_size(tile);
         let image = match data {
             TileData::Empty => return Ok(None),
             TileData::Encoded(bytes) => codec::decode(&bytes, expect, buffer()),
             TileData::Pixels(image) => expect.check(image.size()).map(|()| image),
         };
         let mut image = self.blame(tile, image)?;
-        if stored != whole {
+        if image.size() != [whole.width, whole.height] {
             let cropped = std::mem::replace(&mut image, Image::new(whole.width, whole.height));
-            image.copy_from(
-                &cropped,
-                Region {
-                    x: 0,
-                    y: 0,
-                    ..stored
-                },
-                [stored.x, stored.y],
-            );
+            filled.width = filled.width.min(cropped.width());
+            filled.height = filled.height.min(cropped.height());
+            let kept = Region::new(0, 0, filled.width, filled.height);
+            image.copy_from(&cropped, kept, [filled.x, filled.y]);
         }
         repeat_edges::<4>(image.pixels_mut(), whole.width, filled, whole);
         Ok(Some(image))
+    }
+
+    fn expected_size(&self, tile: TileId) -> Expect {
+        let whole = [self.pyramid().tile_size(); 2];
+        let filled = self.pyramid().filled(tile);
+        let filled = [filled.width, filled.height];
+        let is_foreign = match &self.0.tiles {
+            Tiles::Folder(folder) => folder.foreign.is_some(),
+            _ => false,
+        };
+        match (self.layout() == Some(Layout::DeepZoom), is_foreign) {
+            (false, false) => Expect::Exactly(whole),
+            (true, false) => Expect::Exactly(filled),
+            (true, true) => Expect::Between(filled, filled),
+            (false, true) => {
+                // A tool that crops its edge tiles may round down as it halves.
+                let may_round = |side: u32| tile.level > 0 && side < whole[0];
+                Expect::Between(filled.map(|side| side - u32::from(may_round(side))), whole)
+            }
+        }
     }
 }

@@ -49,27 +49,31 @@ impl Map {
                     pyramid,
                     ..Folder::clone(folder)
                 };
-                pollster::block_on(deeper.into_map(facts.clone())).check_tiles()
+                pollster::block_on(Self::of_folder((deeper, facts.clone()))).check_tiles()
             }
             _ => self.check_tiles(),
         }
     }
 
-    fn check_tiles(&self) -> Result<Verification> {
+    /// A sparse map's grid may be far too large to walk.
+    fn stored_tiles(&self) -> Box<dyn Iterator<Item = Result<TileId>> + Send + '_> {
+        if let Tiles::Archive(archive) = &self.0.tiles
+            && let Some(tiles) = archive.stored_tiles()
+        {
+            return Box::new(tiles);
+        }
+        if let Tiles::Folder(folder) = &self.0.tiles
+            && let Some(listing) = folder.listing()
+        {
+            return Box::new(listing.tiles().map(Ok));
+        }
         let pyramid = self.pyramid();
-        let stored = if let Tiles::Archive(archive) = &self.0.tiles {
-            archive.stored_tiles()
-        } else {
-            None
-        };
-        let tiles: Box<dyn Iterator<Item = Result<TileId>> + Send> = match stored {
-            Some(stored) => Box::new(stored),
-            None => Box::new(
-                (0..pyramid.levels())
-                    .flat_map(|level| pyramid.tiles(level).iter())
-                    .map(Ok),
-            ),
-        };
+        let levels = (0..pyramid.levels()).flat_map(move |level| pyramid.tiles(level).iter());
+        Box::new(levels.map(Ok))
+    }
+
+    fn check_tiles(&self) -> Result<Verification> {
+        let tiles = self.stored_tiles();
         let found = Mutex::new(Verification::default());
         let lock = || found.lock().unwrap_or_else(PoisonError::into_inner);
         parallel::try_for_each(tiles.take_while(|_| !lock().stopped_early), |tile| {

@@ -50,10 +50,12 @@ impl Cutter {
         }
         drop(strips);
 
-        match (self.layout, channels) {
+        // No web viewer reads an archive with a gutter, so that is padded for games, as a grid is.
+        let repeats_edges = self.layout == Layout::Grid || self.pyramid.gutter() > 0;
+        match (repeats_edges, channels) {
             _ if inner == outer => {}
-            (Layout::Grid, 3) => repeat_edges::<3>(buffer, outer.width, inner, outer),
-            (Layout::Grid, _) => repeat_edges::<4>(buffer, outer.width, inner, outer),
+            (true, 3) => repeat_edges::<3>(buffer, outer.width, inner, outer),
+            (true, _) => repeat_edges::<4>(buffer, outer.width, inner, outer),
             _ => {
                 widen_to_rgba(buffer, count, channels);
                 channels = 4;

@@ -1,8 +1,10 @@
 //! Picture -> rows -> pyramid -> encoders -> map.
 
+mod changes;
 mod cutter;
 mod halve;
 mod input;
+mod memory;
 mod output;
 mod pipeline;
 mod strips;
@@ -38,7 +40,7 @@ use crate::map::{Layout, Manifest, Map};
 pub struct Slicer {
     tile_size: u32,
     format: TileFormat,
-    quality: u8,
+    quality: Option<u8>,
     effort: Effort,
     layout: Option<Layout>,
     levels: Option<u8>,
@@ -67,7 +69,7 @@ pub struct Sliced {
     pub unchanged: u64,
     /// The size of the tiles' files, or of the archive.
     pub bytes: u64,
-    /// What was wrong with the input without stopping the work, such as an unusable colour profile.
+    /// What was odd without stopping the work, such as an unusable colour profile, or other options than the map had.
     pub warnings: Vec<String>,
 }
 
@@ -76,7 +78,7 @@ impl Default for Slicer {
         Self {
             tile_size: 256,
             format: TileFormat::Png,
-            quality: 85,
+            quality: None,
             effort: Effort::Normal,
             layout: None,
             levels: None,
@@ -109,7 +111,10 @@ impl Slicer {
 
     /// Sets the quality of JPEG tiles, from 1 to 100. The default is 85.
     pub fn quality(self, quality: u8) -> Self {
-        Self { quality, ..self }
+        Self {
+            quality: Some(quality),
+            ..self
+        }
     }
 
     /// Sets how hard PNG and JPEG tiles are compressed. The pixels are the same.
@@ -134,7 +139,7 @@ impl Slicer {
     }
 
     /// Gives this many pixels on each side of a tile, at most a quarter of it, to its neighbours, for engines that
-    /// filter each texture alone. It goes with the grid and Deep Zoom layouts.
+    /// filter each texture alone. It goes with the grid, Deep Zoom and PMTiles layouts.
     pub fn gutter(self, gutter: u32) -> Self {
         Self { gutter, ..self }
     }
@@ -199,7 +204,7 @@ impl Slicer {
     /// # Errors
     /// As for [`slice`](Self::slice).
     pub fn slice_map(&self, map: &Map, output: impl AsRef<Path>) -> Result<Sliced> {
-        self.run(|| Ok(Input::of_map(map, "the map".into())), output.as_ref())
+        self.run(|| Input::of_map(map, "the map".into()), output.as_ref())
     }
 
     /// Slices a picture of `size` that is never in memory whole. `fill(first_row, pixels)` is called on this thread,
@@ -221,12 +226,17 @@ impl Slicer {
         let path = output::full_name(target, layout);
         // First, so that a swap that was cut off is finished even if this run's input is that very map.
         let claim = Output::claim(&path, layout)?;
-        let mut input = open()?;
-        let pyramid = self.pyramid(input.size, layout).at(&input.name)?;
-        input.check_memory(
-            pipeline::memory(&pyramid, input.channels, self.threads),
-            self.max_memory,
-        )?;
+        let Input {
+            mut picture,
+            sources,
+            vigil,
+        } = open()?;
+        claim.spare(&sources)?;
+        let pyramid = self.pyramid(picture.size, layout).at(&picture.name)?;
+        let in_flight = pipeline::memory(&pyramid, picture.channels, self.threads);
+        memory::check(&picture, in_flight, self.max_memory)?;
+        let mut warnings = std::mem::take(&mut picture.warnings);
+        warnings.extend(self.remarks(&path, pyramid, layout, claim.old_map()));
 
         let stored = if layout == Layout::DeepZoom {
             pyramid.down_to_one_texel()
@@ -234,9 +244,11 @@ impl Slicer {
             pyramid
         };
         let output = claim.start(stored, self.format)?;
-        let outcome = pipeline::run(self, &mut input, stored, layout, &output)?;
-        let (bytes, unchanged) =
-            output.finish(&self.manifest(pyramid, layout, &outcome), &self.cancel)?;
+        let outcome = pipeline::run(self, &mut picture, stored, layout, &output);
+        // A map that is replaced under its reader fails in many ways, and this is the cause of them all.
+        vigil.map_or(Ok(()), |vigil| vigil.check())?;
+        let manifest = self.manifest(pyramid, layout, &outcome?);
+        let (bytes, unchanged) = output.finish(&manifest, &self.cancel)?;
         Ok(Sliced {
             path,
             pyramid,
@@ -244,8 +256,41 @@ impl Slicer {
             tiles: stored.tile_count(),
             unchanged,
             bytes,
-            warnings: input.warnings.take(),
+            warnings,
         })
+    }
+
+    /// What the caller may not have meant.
+    fn remarks(
+        &self,
+        path: &Path,
+        pyramid: Pyramid,
+        layout: Layout,
+        old: Option<&Map>,
+    ) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if self.quality.is_some() && self.format != TileFormat::Jpeg {
+            let format = self.format;
+            remarks.push(format!(
+                "{format} tiles are lossless, so the quality does nothing; it goes with jpeg"
+            ));
+        }
+        let is_folder = !matches!(layout, Layout::DeepZoom | Layout::PmTiles);
+        if is_folder && path.extension().is_some() && !path.exists() {
+            let path = path.display();
+            remarks.push(format!(
+                "{path} is a folder of tiles; for one file, end the name with .pmtiles"
+            ));
+        }
+        let options = changes::Options {
+            pyramid,
+            layout,
+            format: self.format,
+            filter: self.filter,
+        };
+        let changes = old.and_then(|old| changes::describe(old, &options));
+        remarks.extend(changes.map(|changes| format!("{}: {changes}", path.display())));
+        remarks
     }
 
     fn checked_layout(&self, target: &Path) -> Result<Layout> {
@@ -260,8 +305,8 @@ impl Slicer {
                 "{} names another layout than {layout}; change one of them",
                 target.display()
             )
-        } else if self.gutter > 0 && !matches!(layout, Layout::Grid | Layout::DeepZoom) {
-            format!("a gutter goes with the grid and dzi layouts, not {layout}")
+        } else if self.gutter > 0 && matches!(layout, Layout::Cocos | Layout::Xyz) {
+            format!("a gutter goes with the grid, dzi and pmtiles layouts, not {layout}")
         } else if self.levels.is_some() && layout != Layout::Grid {
             format!("a number of levels goes with the grid layout, not {layout}")
         } else if self.format == TileFormat::Qoi
@@ -270,8 +315,8 @@ impl Slicer {
             format!("QOI tiles go with the grid and pmtiles layouts, not {layout}")
         } else if self.levels == Some(0) {
             "a map has at least 1 level".into()
-        } else if !(1..=100).contains(&self.quality) {
-            format!("the quality must be from 1 to 100, not {}", self.quality)
+        } else if let Some(quality) = self.quality.filter(|quality| !(1..=100).contains(quality)) {
+            format!("the quality must be from 1 to 100, not {quality}")
         } else if self.max_memory < 1 << 20 {
             format!(
                 "the memory limit must be at least 1 MiB, not {}",
@@ -294,7 +339,7 @@ impl Slicer {
 
     fn manifest(&self, pyramid: Pyramid, layout: Layout, outcome: &pipeline::Outcome) -> Manifest {
         Manifest {
-            vastmap: Manifest::VERSION,
+            vastmap: Manifest::version_for(layout, pyramid.gutter()),
             layout: layout.to_string(),
             width: pyramid.width(),
             height: pyramid.height(),

@@ -9,7 +9,6 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use super::Slicer;
 use super::cutter::Cutter;
-use super::input::Input;
 use super::output::Output;
 use super::strips::{Cascade, Job, Strip, Supply};
 use crate::base::color::{alpha_range, scale};
@@ -17,9 +16,11 @@ use crate::base::error::{At, Error, Result};
 use crate::codec::{Encoder, TileFormat};
 use crate::grid::Pyramid;
 use crate::map::Layout;
+use crate::picture::Picture;
 
 /// How much encoded data is kept for tiles that may come again.
 const REMEMBERED_BYTES: usize = 2 << 20;
+const DEFAULT_QUALITY: u8 = 85;
 const QUEUED_STRIPS: usize = 4;
 
 pub(super) struct Outcome {
@@ -36,7 +37,7 @@ pub(super) fn memory(pyramid: &Pyramid, channels: usize, threads: usize) -> u64 
 
 pub(super) fn run(
     options: &Slicer,
-    input: &mut Input<'_>,
+    input: &mut Picture<'_>,
     pyramid: Pyramid,
     layout: Layout,
     output: &Output,
@@ -119,7 +120,7 @@ impl Shared<'_> {
     }
 
     /// Returns whether the picture is opaque.
-    fn decode(&self, input: &mut Input<'_>, strips: Sender<Strip>) -> Result<bool> {
+    fn decode(&self, input: &mut Picture<'_>, strips: Sender<Strip>) -> Result<bool> {
         let mut opaque = true;
         for mut strip in Supply::new(&self.cutter.pyramid, 0, input.channels) {
             self.options.cancel.check()?;
@@ -152,7 +153,7 @@ impl Shared<'_> {
     fn encode(&self, jobs: &Receiver<Job>) -> u128 {
         let mut encoder = Encoder::new(
             self.options.format,
-            self.options.quality,
+            self.options.quality.unwrap_or(DEFAULT_QUALITY),
             self.options.effort,
         );
         let (mut pixels, mut encoded) = (Vec::new(), Vec::new());

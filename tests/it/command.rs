@@ -161,7 +161,7 @@ fn wrong_usage_is_2_and_failure_is_1() {
     for line in [
         "slice a.png",
         "slice a.png -o n --tile-size 100",
-        "slice a.png -o n.pmtiles --gutter 1",
+        "slice a.png -o n --layout xyz --gutter 1",
         "join m -o x.png --level 7",
         "render m -o x.png --center 1,1 --zoom 0",
         "atlas pack a.png -o a.txt",
@@ -337,4 +337,67 @@ fn without_a_display_the_viewer_says_so_and_the_demo_flies_headless() {
             .1
             .contains("vastmap render")
     );
+}
+
+#[test]
+fn a_folder_unpack_tries_every_file_and_names_what_it_passes_over() {
+    let sprite = noise(8, 8, false, 1);
+    let shell = Shell::with(&[("art/a.png", &sprite), ("in/lonely.png", &sprite)]);
+    shell.run("atlas pack art -o in/old.pack --format gdx", 0);
+    fs::write(shell.0.path().join("in/spritemap.json"), r#"{"ATLAS": {}}"#).unwrap();
+    fs::write(shell.0.path().join("in/sheet.tpsheet"), "a;0;0;8;8").unwrap();
+    for _ in 0..2 {
+        let (_, warnings) = shell.run("atlas unpack in -o in/out", 0);
+        assert_eq!(warnings.lines().count(), 3, "{warnings}");
+        assert!(
+            ["lonely.png", "spritemap.json", "sheet.tpsheet"]
+                .iter()
+                .all(|name| warnings.contains(name))
+        );
+    }
+    assert!(Image::open(shell.0.path().join("in/out/old/a.png")).unwrap() == sprite);
+
+    fs::rename(
+        shell.0.path().join("in/old.png"),
+        shell.0.path().join("moved.png"),
+    )
+    .unwrap();
+    assert!(shell.run("atlas unpack in -o un", 1).1.contains("--page"));
+    shell.run("atlas unpack in/old.pack -o un --page moved.png", 0);
+    assert!(Image::open(shell.0.path().join("un/a.png")).unwrap() == sprite);
+}
+
+#[test]
+fn the_command_prints_the_librarys_warnings() {
+    let shell = Shell::with(&[
+        ("t/1/0/0.png", &gradient(16, 16)),
+        ("t/1/1/1.png", &gradient(16, 16)),
+    ]);
+    let tiles = shell.0.path().join("t");
+    let map = Map::open(&tiles).unwrap();
+    let expected: String = map
+        .warnings()
+        .iter()
+        .map(|warning| format!("warning: {warning}\n"))
+        .collect();
+    assert!(!expected.is_empty());
+    for line in ["info", "verify", "join -o a.png", "slice -o m"] {
+        let output = shell.command(line).arg(&tiles).output().unwrap();
+        assert_eq!(String::from_utf8(output.stderr).unwrap(), expected);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_stderr_changes_no_exit_status() {
+    let shell = Shell::with(&[("a.png", &gradient(9, 9))]);
+    for (line, status) in [
+        ("slice a.png -o m --quality 9", 0),
+        ("info nothing", 1),
+        ("slice", 2),
+    ] {
+        let full = fs::File::options().write(true).open("/dev/full").unwrap();
+        let output = shell.command(line).stderr(full).output().unwrap();
+        assert_eq!(output.status.code(), Some(status));
+    }
 }

@@ -40,6 +40,14 @@ fn version_1_maps_open() {
     );
 }
 
+#[test]
+fn a_version_2_archive_opens_with_its_gutter() {
+    let source = Image::from_fn(24, 20, |x, y| [x as u8 * 4, y as u8 * 4, 128, 255]);
+    let map = Map::from_bytes(include_bytes!("../fixtures/v2/gutter.pmtiles")).unwrap();
+    assert!(map.pyramid().gutter() == 1 && level(&map, 0) == source);
+    assert!(map.verify().unwrap().faults.is_empty());
+}
+
 #[cfg(feature = "atlas")]
 #[test]
 fn version_1_atlases_open() {

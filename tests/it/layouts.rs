@@ -1,29 +1,10 @@
-use std::collections::BTreeMap;
 use std::fs;
-use std::ops::Range;
 
 use pmtiles::{AsyncPmTilesReader, Compression, PmTilesWriter, TileCoord, TileType};
 use tempfile::tempdir;
-use vastmap::{Error, ErrorKind, Image, Layout, Map, Region, Result, Slicer, TileId, Transport};
+use vastmap::{ErrorKind, Image, Layout, Map, Region, Result, Slicer, TileId};
 
-use crate::support::{corpus, files, gradient, level, noise, slice};
-
-struct Pak(BTreeMap<String, Vec<u8>>);
-
-impl Transport for Pak {
-    fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-        let file = self
-            .0
-            .get(name)
-            .ok_or_else(|| Error::new(ErrorKind::NotFound, "not in the pak"))?;
-        Ok(file
-            .iter()
-            .skip(range.start as usize)
-            .take((range.end - range.start) as usize)
-            .copied()
-            .collect())
-    }
-}
+use crate::support::{Pak, corpus, files, gradient, level, noise, slice};
 
 fn open_one(name: &str, text: &str) -> Result<Map> {
     Map::from_transport(Pak([(name.to_owned(), text.into())].into()), name)
@@ -150,8 +131,8 @@ fn a_manifest_from_a_stranger_is_checked() {
         open_one("map.json", good).unwrap().pyramid().tile_count(),
         6
     );
-    let newer = open_one("map.json", r#"{"vastmap": 2, "size": "other"}"#).unwrap_err();
-    assert!(newer.kind() == ErrorKind::Unsupported && newer.to_string().contains("version 2"));
+    let newer = open_one("map.json", r#"{"vastmap": 3, "size": "other"}"#).unwrap_err();
+    assert!(newer.kind() == ErrorKind::Unsupported && newer.to_string().contains("version 3"));
     for (from, to) in [
         ("600", "0"),
         ("600", "-1"),
@@ -337,5 +318,50 @@ fn the_corpus_deep_zoom_sets_open() {
             found.tiles > 5 && found.faults.is_empty() && map.pyramid().step() == 254,
             "{found:?}"
         );
+    }
+}
+
+#[test]
+fn an_archive_with_a_gutter_has_a_grids_tiles_and_the_lowest_version_that_describes_it() {
+    let folder = tempdir().unwrap();
+    let picture = noise(70, 45, true, 1);
+    for (gutter, version) in [(0, 1), (2, 2)] {
+        let slicer = Slicer::new().tile_size(16).gutter(gutter);
+        let [grid, archive] = ["m", "m.pmtiles"]
+            .map(|name| slice(&slicer, &picture, &folder.path().join(name)).unwrap());
+        assert!(level(&archive, 0) == picture && archive.pyramid() == grid.pyramid());
+        for tile in
+            (0..grid.pyramid().levels()).flat_map(|level| grid.pyramid().tiles(level).iter())
+        {
+            assert!(archive.read_tile(tile).unwrap() == grid.read_tile(tile).unwrap());
+        }
+        let bytes = fs::read(folder.path().join("m.pmtiles")).unwrap();
+        let number = |at: usize| u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap()) as usize;
+        let metadata = flate2::read::GzDecoder::new(&bytes[number(24)..][..number(32)]);
+        let manifest: serde_json::Value = serde_json::from_reader(metadata).unwrap();
+        assert_eq!(manifest["vastmap"], version);
+        assert!(
+            number(40) > 0 && number(48) == 0,
+            "the offset and the length of the leaves"
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_map_whose_name_is_not_utf_8_opens_and_is_replaced() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = tempdir().unwrap();
+    for name in [
+        &b"caf\xE9"[..],
+        b"caf\xE9.dzi",
+        b"caf\xE9.pmtiles",
+        b"a.\xE9",
+    ] {
+        let path = folder.path().join(std::ffi::OsStr::from_bytes(name));
+        for picture in [noise(40, 40, false, 1), noise(20, 20, false, 2)] {
+            let map = slice(&Slicer::new().tile_size(16), &picture, &path).unwrap();
+            assert!(level(&map, 0) == picture);
+        }
     }
 }

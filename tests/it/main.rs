@@ -6,6 +6,8 @@ mod atlas;
 mod command;
 mod compose;
 mod fixtures;
+#[cfg(feature = "slice")]
+mod foreign;
 mod grid;
 #[cfg(all(feature = "http", feature = "slice"))]
 mod http;
@@ -13,6 +15,8 @@ mod http;
 mod layouts;
 #[cfg(feature = "cli")]
 mod nginx;
+#[cfg(feature = "slice")]
+mod pictures;
 #[cfg(feature = "slice")]
 mod replacing;
 #[cfg(feature = "slice")]

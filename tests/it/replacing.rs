@@ -1,10 +1,11 @@
 //! Nothing is lost when a map is written over something.
 
 use std::fs;
+use std::sync::Once;
 use std::time::SystemTime;
 
 use tempfile::tempdir;
-use vastmap::{Error, ErrorKind, Layout, Map, Slicer};
+use vastmap::{Error, ErrorKind, Filter, Layout, Map, Region, Slicer, TileFormat};
 
 use crate::support::{files, gradient, level, noise, slice};
 
@@ -155,4 +156,101 @@ fn a_link_to_a_map_stays_a_link() {
     std::os::unix::fs::symlink(&real, &link).unwrap();
     slice(&Slicer::new(), &gradient(20, 20), &link).unwrap();
     assert!(link.is_symlink() && Map::open(real).unwrap().pyramid().size() == [20, 20]);
+}
+
+#[test]
+fn an_output_never_replaces_what_it_is_made_from_but_a_map_is_sliced_over_itself() {
+    let folder = tempdir().unwrap();
+    let parts = folder.path().join("parts");
+    let picture = noise(16, 16, false, 1);
+    for name in ["map0_0.png", "map1_0.png"] {
+        picture.save_png(parts.join(name)).unwrap();
+    }
+    let before = files(&parts);
+    let slicer = Slicer::new().layout(Layout::Cocos);
+    for input in ["map{x}_{y}.png", "map1_0.png"] {
+        assert_eq!(
+            slicer.slice(parts.join(input), &parts).unwrap_err().kind(),
+            ErrorKind::Refused
+        );
+    }
+    let map = Map::open(&parts).unwrap();
+    let joined = map.save_png(0, Region::new(0, 0, 32, 16), parts.join("map0_0.png"));
+    assert_eq!(joined.unwrap_err().kind(), ErrorKind::Refused);
+    assert!(files(&parts) == before);
+
+    let whole = level(&map, 0);
+    slicer.slice(&parts, &parts).unwrap();
+    assert!(level(&Map::open(&parts).unwrap(), 0) == whole);
+    picture.save_png(parts.join("source.png")).unwrap();
+    slicer.slice(parts.join("source.png"), &parts).unwrap();
+    assert!(parts.join("source.png").exists());
+}
+
+#[test]
+fn a_map_that_is_replaced_while_it_is_read_is_an_error_even_if_it_is_put_back() {
+    for name in ["m", "m.dzi"] {
+        let folder = tempdir().unwrap();
+        let input = folder.path().join(name);
+        let slicer = Slicer::new().tile_size(16);
+        slice(&slicer, &noise(40, 200, false, 1), &input).unwrap();
+        let once = Once::new();
+        let reader = slicer.clone().on_progress({
+            let input = input.clone();
+            move |_| {
+                once.call_once(|| {
+                    for seed in [2, 1] {
+                        slice(&slicer, &noise(40, 200, false, seed), &input).unwrap();
+                    }
+                });
+            }
+        });
+        let error = reader
+            .slice(&input, folder.path().join("copy"))
+            .unwrap_err();
+        assert!(error.to_string().contains("replaced while"), "{error}");
+        assert!(!folder.path().join("copy").exists());
+    }
+}
+
+#[test]
+fn a_join_during_replacements_gives_one_version_or_an_error() {
+    let folder = tempdir().unwrap();
+    let [path, output] = ["m", "joined.png"].map(|name| folder.path().join(name));
+    let pictures = [1, 2].map(|seed| noise(64, 256, false, seed));
+    let slicer = Slicer::new().tile_size(16);
+    slice(&slicer, &pictures[0], &path).unwrap();
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            for picture in pictures.iter().cycle().take(30) {
+                slice(&slicer, picture, &path).unwrap();
+            }
+        });
+        while !writer.is_finished() {
+            let joined = Map::open(&path)
+                .and_then(|map| map.save_png(0, Region::new(0, 0, 64, 256), &output));
+            assert!(joined.is_err() || pictures.contains(&vastmap::Image::open(&output).unwrap()));
+        }
+    });
+}
+
+#[test]
+fn slicing_with_other_options_than_the_map_has_says_which() {
+    let folder = tempdir().unwrap();
+    let warnings = |slicer: Slicer| {
+        let sliced = slicer.slice_rows([99, 99], |_, _| Ok(()), folder.path().join("m"));
+        sliced.unwrap().warnings
+    };
+    let first = Slicer::new()
+        .gutter(1)
+        .filter(Filter::Nearest)
+        .format(TileFormat::Qoi);
+    assert!(warnings(first.clone()).is_empty() && warnings(first).is_empty());
+    let [warning] = warnings(Slicer::new().format(TileFormat::Qoi))
+        .try_into()
+        .unwrap();
+    assert!(
+        warning.ends_with("gutter 1 (now 0), filter nearest (now linear)"),
+        "{warning}"
+    );
 }

@@ -377,7 +377,7 @@ fn options_that_do_not_go_together_are_wrong_usage() {
         (new().gutter(65), "m"),
         (new().quality(0), "m"),
         (new().levels(0), "m"),
-        (new().gutter(1), "m.pmtiles"),
+        (new().gutter(1).layout(Layout::Xyz), "m"),
         (new().levels(2), "m.dzi"),
         (new().layout(Layout::Xyz), "m.dzi"),
         (new().layout(Layout::Cocos).format(TileFormat::Qoi), "m"),

@@ -2,11 +2,13 @@
 #![allow(dead_code, reason = "some helpers serve only some features")]
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use vastmap::{
-    Cancel, Image, Map, Pyramid, Region, Result, Streamer, TileData, TileId, TileSource,
+    Cancel, Error, ErrorKind, Image, Map, Pyramid, Region, Result, Streamer, TileData, TileId,
+    TileSource, Transport,
 };
 
 pub const FRAME: Duration = Duration::from_micros(16_667);
@@ -148,5 +150,63 @@ pub fn marked_map(width: u32, height: u32, side: u32) -> Map {
     map_of(
         Pyramid::new(width, height, side).unwrap(),
         move |tile, _| Ok(marked(tile, side)),
+    )
+}
+
+/// Files that cannot be listed, as on a server.
+pub struct Pak(pub BTreeMap<String, Vec<u8>>);
+
+impl Transport for Pak {
+    fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
+        let file = self
+            .0
+            .get(name)
+            .ok_or_else(|| Error::new(ErrorKind::NotFound, "not in the pak"))?;
+        Ok(file
+            .iter()
+            .skip(range.start as usize)
+            .take((range.end - range.start) as usize)
+            .copied()
+            .collect())
+    }
+}
+
+/// A 16-bit PNG of every sRGB grey in linear light, with its profile, and those greys.
+#[cfg(feature = "slice")]
+pub fn linear_ramp() -> (Vec<u8>, Image) {
+    let mut profile = moxcms::ColorProfile::new_srgb();
+    let linear = Some(moxcms::ToneReprCurve::Lut(Vec::new()));
+    profile.red_trc = linear.clone();
+    profile.green_trc = linear.clone();
+    profile.blue_trc = linear;
+    profile.cicp = None;
+    let samples = (0..=255).flat_map(|grey| {
+        let share = f64::from(grey) / 255.0;
+        let light = if share <= 0.04045 {
+            share / 12.92
+        } else {
+            ((share + 0.055) / 1.055).powf(2.4)
+        };
+        let sample = (light * 65535.0).round() as u16;
+        [sample, sample, sample, 0x8080]
+            .map(u16::to_be_bytes)
+            .concat()
+    });
+    let mut info = png::Info::with_size(256, 1);
+    info.color_type = png::ColorType::Rgba;
+    info.bit_depth = png::BitDepth::Sixteen;
+    info.icc_profile = Some(profile.encode().unwrap().into());
+    let mut file = Vec::new();
+    let mut writer = png::Encoder::with_info(&mut file, info)
+        .unwrap()
+        .write_header()
+        .unwrap();
+    writer
+        .write_image_data(&samples.collect::<Vec<u8>>())
+        .unwrap();
+    writer.finish().unwrap();
+    (
+        file,
+        Image::from_fn(256, 1, |x, _| [x as u8, x as u8, x as u8, 128]),
     )
 }

@@ -96,3 +96,11 @@ def test_a_web_viewer_shows_our_tiles_with_the_page_from_the_docs(viewer, option
         server.shutdown()
     # Without the corners, where the viewers have their buttons.
     assert distance(pixels(tmp_path / "screenshot.png")[100:560, :1000], pixels(source)[100:560]).mean() < 1
+
+
+@pytest.mark.parametrize("options", [{}, {"skip_blanks": 5}, {"suffix": ".jpg[Q=95]"}], ids=str)
+def test_libvips_google_layout_is_not_taken_for_xyz(options, chart, tmp_path):
+    source = pyvips.Image.new_from_file(str(chart))
+    source.dzsave(str(tmp_path / "tiles"), **{"layout": "google", "suffix": ".png", **options})
+    assert "z/{y}/{x}" in vastmap("verify", tmp_path / "tiles").stderr
+    assert distance(joined(tmp_path / "tiles")[:900, :1200], pixels(chart)).mean() < 1.5

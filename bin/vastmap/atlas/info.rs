@@ -6,7 +6,8 @@ use serde_json::json;
 use vastmap::atlas::{Atlas, Frame, Page, Rotation};
 use vastmap::{Error, ErrorKind, Image, Region, Result};
 
-use crate::values::{self, count};
+use crate::terminal::warn_of;
+use crate::values::{self, PAGE_HELP, count};
 
 /// The pixels between two pages of a preview.
 const GAP: u32 = 8;
@@ -15,6 +16,8 @@ const GAP: u32 = 8;
 pub struct Args {
     /// A metadata file, or its URL
     atlas: PathBuf,
+    #[arg(long, value_name = "FILE", help = PAGE_HELP)]
+    page: Vec<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -24,15 +27,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let atlas = Atlas::open(&args.atlas)?;
+    let atlas = Atlas::open_with_pages(&args.atlas, &args.page)?;
+    warn_of(atlas.warnings());
     if let Some(path) = &args.preview {
-        let is_page = |page: &Page| {
-            args.atlas
-                .with_file_name(page.file())
-                .canonicalize()
-                .is_ok_and(|page| path.canonicalize().is_ok_and(|path| path == page))
-        };
-        if atlas.pages().iter().any(is_page) {
+        if atlas.has_page(path) {
             return Err(Error::new(
                 ErrorKind::Refused,
                 format!(
@@ -49,7 +47,7 @@ pub fn run(args: Args) -> Result<()> {
         .unwrap_or_default();
     if args.json {
         let pages = atlas.pages().iter().map(
-            |page| json!({"file": page.file(), "width": page.size()[0], "height": page.size()[1]}),
+            |page| json!({"file": page.file(), "width": page.size()[0], "height": page.size()[1], "premultiplied": page.is_premultiplied()}),
         );
         let info = json!({
             "format": format, "occupancy": atlas.occupancy(), "pages": pages.collect::<Vec<_>>(),

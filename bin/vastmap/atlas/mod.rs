@@ -1,5 +1,6 @@
 //! `vastmap atlas`.
 
+mod folder;
 mod info;
 mod pack;
 mod unpack;

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use vastmap::atlas::{Algorithm, Format, Packer, RectPacker};
-use vastmap::{Effort, Error, ErrorKind, Image, Result};
+use vastmap::{Effort, Error, ErrorKind, Result};
 
+use crate::terminal::warn_of;
 use crate::values::{count, one_of};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Folders of sprites, which are named by their relative paths, or single PNG, JPEG, WebP or QOI files
+    /// Folders of sprites, which are named by their relative paths, or single pictures
     #[arg(required = true, value_name = "DIR|FILES")]
     inputs: Vec<PathBuf>,
     /// The metadata file; the pages go beside it
@@ -61,10 +62,7 @@ pub fn run(args: Args) -> Result<()> {
         if input.is_dir() {
             packer.add_folder(input)?;
         } else {
-            packer.add(
-                input.file_name().unwrap_or_default().to_string_lossy(),
-                Image::open(input)?,
-            )?;
+            packer.add_file(input)?;
         }
     }
     let named = |error: Error| {
@@ -80,6 +78,7 @@ pub fn run(args: Args) -> Result<()> {
             error
         }
     })?;
+    warn_of(atlas.warnings());
     let files = atlas.save(&args.output, format)?;
 
     let pages = atlas.pages().iter().map(|page| page.size());

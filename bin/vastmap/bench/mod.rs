@@ -9,11 +9,12 @@ mod rig;
 use std::time::Duration;
 
 use serde_json::json;
-use vastmap::{Map, Result};
+use vastmap::Result;
 
 pub use self::args::Args;
 use self::flight::{LONGEST_SETTLING, Tally};
 use self::rig::Timing;
+use crate::terminal::open_map;
 use crate::values::{count, show_bytes};
 
 /// In microseconds.
@@ -24,7 +25,7 @@ struct Percentiles {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let tally = flight::fly(&Map::open(&args.map)?, &args)?;
+    let tally = flight::fly(&open_map(&args.map)?, &args)?;
     if args.json {
         print_json(&tally, &args)
     } else {

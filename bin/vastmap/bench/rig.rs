@@ -98,7 +98,7 @@ impl Rig {
         };
         for event in self.streamer.events() {
             match event {
-                Event::Failed { error, .. } if error.is_passing() => eprintln!("warning: {error}"),
+                Event::Failed { error, .. } if error.is_passing() => complain!("warning: {error}"),
                 Event::Failed { error, .. } => return Err(error.clone()),
                 _ => {}
             }

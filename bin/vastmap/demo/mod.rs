@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
         };
         match show(folder, Some(map.clone()), options)? {
             Ending::Closed => return Ok(()),
-            Ending::NoWindow(cause) => eprintln!("note: {cause}; flying without one"),
+            Ending::NoWindow(cause) => complain!("note: {cause}; flying without one"),
         }
     }
     fly(
@@ -57,7 +57,7 @@ fn world(folder: &Path) -> Result<Map> {
     {
         return Ok(map);
     }
-    eprintln!("generating a {SIDE}×{SIDE} world in {}", folder.display());
+    complain!("generating a {SIDE}×{SIDE} world in {}", folder.display());
     let terrain = Terrain::generate();
     let mut picture = paint::ground(&terrain);
     features::draw(&terrain, &mut picture);

@@ -11,9 +11,10 @@ mod window;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use vastmap::{Error, ErrorKind, Map, Result};
+use vastmap::{Error, ErrorKind, Result};
 
 pub use self::window::show;
+use crate::terminal::open_map;
 use crate::values;
 
 #[derive(clap::Args)]
@@ -52,7 +53,7 @@ pub fn run(args: Args) -> Result<()> {
     let map = if opener::is_picture(&args.map) {
         None
     } else {
-        Some(Map::open(&args.map)?)
+        Some(open_map(&args.map)?)
     };
     let options = Options {
         size: [960, 640],

@@ -152,7 +152,7 @@ impl Scene {
         self.times.push_front([update, start.elapsed()]);
         for event in self.streamer.events() {
             if let Event::Failed { error, .. } = event {
-                eprintln!("warning: {error}");
+                complain!("warning: {error}");
             }
         }
 

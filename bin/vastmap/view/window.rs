@@ -134,9 +134,7 @@ impl Viewer {
         );
         Ok((
             window,
-            pixels.map_err(|error| {
-                format!("{error} Install a Vulkan or OpenGL driver, such as Mesa's")
-            })?,
+            pixels.map_err(|error| format!("{error} Install a Vulkan driver, such as Mesa's"))?,
         ))
     }
 
@@ -266,7 +264,7 @@ impl ApplicationHandler<(Cancel, News)> for Viewer {
                 match map.and_then(|map| self.scene.show(&map, !self.is_open)) {
                     Ok(()) => self.is_open = true,
                     Err(error) if self.scene.has_map() => {
-                        eprintln!("warning: {error}");
+                        complain!("warning: {error}");
                         self.scene.notify(error.to_string());
                     }
                     Err(error) => self.end(Err(error), events),

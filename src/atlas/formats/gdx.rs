@@ -6,10 +6,11 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::{
-    Format, Frame, Numbers, Rotation, Sheet, bad_frame, exactly, not_an_atlas, page, unwritable,
+    Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, exactly, not_an_atlas, page,
+    unwritable,
 };
-use crate::atlas::packer::PICTURES;
 use crate::base::error::Result;
+use crate::picture::is_readable;
 
 struct Block<'a> {
     name: &'a str,
@@ -67,9 +68,10 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
                 ..frame(block)?
             });
         } else if block.name.contains('.') || !block.fields.is_empty() {
-            sheet
-                .pages
-                .push(page(block.name, block.list("size")?.unwrap_or_default()));
+            sheet.pages.push(Page {
+                is_premultiplied: block.text("pma") == Some("true"),
+                ..page(block.name, block.list("size")?.unwrap_or_default())
+            });
         } else {
             return Err(bad_frame(block.name, "has no fields"));
         }
@@ -122,14 +124,9 @@ fn frame(block: &Block<'_>) -> Result<Frame> {
 
 /// Names lose their extension, and a final `_number` becomes the index, as with libGDX's own packer.
 fn key(name: &str) -> (&str, i32) {
-    let is_picture = |extension: &str| {
-        PICTURES
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
-    };
     let name = name
         .rsplit_once('.')
-        .filter(|(_, extension)| is_picture(extension))
+        .filter(|_| is_readable(name))
         .map_or(name, |(stem, _)| stem);
     // An index keeps no leading zero, so such a name stays whole.
     let index = |digits: &str| {

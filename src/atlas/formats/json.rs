@@ -3,16 +3,24 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::values::{Entries, items, pair, texts};
 use super::{
-    Format, Frame, MAX_TAGGED, Numbers, Page, Rotation, Sheet, bad_frame, not_an_atlas, page,
-    triangles,
+    Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, not_an_atlas, page, tags, triangles,
 };
 use crate::base::error::{Error, Result};
 
+/// Just the frames, where they go by name.
+#[derive(Deserialize)]
+struct ByName {
+    frames: Entries,
+}
+
 pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
-    let root: Value = serde_json::from_str(text).map_err(|cause| Error::damaged("JSON", cause))?;
+    let damaged = |cause| Error::damaged_by("JSON", cause);
+    let root: Value = serde_json::from_str(text).map_err(damaged)?;
     let meta = &root["meta"];
     let mut sheet = Sheet {
         related: texts(&meta["related_multi_packs"])
@@ -20,91 +28,90 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
             .collect(),
         ..Sheet::default()
     };
-    // Phaser's flavour lists several pages, each with its own frames.
-    let pages = match root["textures"]
-        .as_array()
-        .filter(|_| root["frames"].is_null())
-    {
-        Some(textures) => textures
-            .iter()
-            .map(|texture| (texture, &texture["frames"]))
-            .collect(),
-        None => vec![(meta, &root["frames"])],
-    };
-    for (description, frames) in pages {
-        let named: Vec<(&str, &Value)> = match frames {
-            Value::Object(frames) => frames
-                .iter()
-                .map(|(name, fields)| (name.as_str(), fields))
-                .collect(),
-            Value::Array(frames) => {
-                let named = frames
-                    .iter()
-                    .map(|fields| Some((fields["filename"].as_str()?, fields)));
-                named.collect::<Option<_>>().ok_or_else(|| {
-                    Error::corrupt("a frame has no filename; export the atlas again")
-                })?
-            }
-            _ => return Err(not_an_atlas()),
-        };
-        for (name, fields) in named {
-            sheet.frames.push(Frame {
-                page: sheet.pages.len(),
-                ..frame(name, fields)?
-            });
+    if root["frames"].is_object() {
+        // Aseprite repeats a name as often as its filename format does, and a `Value` keeps only the last.
+        let ByName {
+            frames: Entries(entries),
+        } = serde_json::from_str(text).map_err(damaged)?;
+        add_page(
+            &mut sheet,
+            meta,
+            entries.iter().map(|(name, fields)| (name.as_str(), fields)),
+        )?;
+    } else if root["frames"].is_null() {
+        // Phaser's flavour lists several pages, each with its own frames.
+        for texture in items(&root["textures"]) {
+            add_page(&mut sheet, texture, named(&texture["frames"])?)?;
         }
-        sheet.pages.push(page(
-            description["image"].as_str().unwrap_or_default(),
-            pair(&description["size"], "w", "h").unwrap_or_default(),
-        ));
+    } else {
+        add_page(&mut sheet, meta, named(&root["frames"])?)?;
     }
     if sheet.pages.is_empty() {
         return Err(not_an_atlas());
     }
-    sheet.tags = aseprite_tags(&meta["frameTags"], sheet.frames.len())?;
-    let by_name: HashMap<_, _> = sheet
-        .frames
-        .iter()
-        .enumerate()
-        .map(|(index, frame)| (frame.name.as_str(), index))
-        .collect();
-    for (name, frames) in root["animations"].as_object().into_iter().flatten() {
-        sheet.tags.push((
-            name.clone(),
-            texts(frames)
-                .filter_map(|name| by_name.get(name).copied())
-                .collect(),
-        ));
+    tags::read(&meta["frameTags"], &mut sheet)?;
+    add_animations(&mut sheet, &root["animations"]);
+    Ok((format_of(&root), sheet))
+}
+
+fn format_of(root: &Value) -> Format {
+    let app = root["meta"]["app"].as_str().unwrap_or_default();
+    if app.contains("aseprite") || root["meta"]["frameTags"].is_array() {
+        Format::Aseprite
+    } else if root["frames"].is_object() {
+        Format::JsonHash
+    } else {
+        Format::JsonArray
     }
-    let format = match () {
-        () if meta["app"]
-            .as_str()
-            .is_some_and(|app| app.contains("aseprite"))
-            || meta["frameTags"].is_array() =>
-        {
-            Format::Aseprite
+}
+
+fn named(frames: &Value) -> Result<Vec<(&str, &Value)>> {
+    match frames {
+        Value::Object(frames) => Ok(frames
+            .iter()
+            .map(|(name, fields)| (name.as_str(), fields))
+            .collect()),
+        Value::Array(frames) => {
+            let named = frames
+                .iter()
+                .map(|fields| Some((fields["filename"].as_str()?, fields)));
+            let named: Option<_> = named.collect();
+            named.ok_or_else(|| Error::corrupt("a frame has no filename; export the atlas again"))
         }
-        () if root["frames"].is_object() => Format::JsonHash,
-        () => Format::JsonArray,
-    };
-    Ok((format, sheet))
+        _ => Err(not_an_atlas()),
+    }
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
+fn add_page<'a>(
+    sheet: &mut Sheet,
+    description: &Value,
+    frames: impl IntoIterator<Item = (&'a str, &'a Value)>,
+) -> Result<()> {
+    for (name, fields) in frames {
+        sheet.frames.push(Frame {
+            page: sheet.pages.len(),
+            ..frame(name, fields)?
+        });
+    }
+    let file = description["image"].as_str().unwrap_or_default();
+    let flags = ["premultiplyAlpha", "premultipliedAlpha", "pma"];
+    sheet.pages.push(Page {
+        is_premultiplied: flags.iter().any(|key| description[key] == true),
+        ..page(
+            file,
+            pair(&description["size"], "w", "h").unwrap_or_default(),
+        )
+    });
+    Ok(())
 }
 
-fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    items(list).filter_map(Value::as_str)
-}
-
-fn pair(object: &Value, first: &str, second: &str) -> Option<[f64; 2]> {
-    let number = |key: &str| {
-        object[key]
-            .as_f64()
-            .or_else(|| object[key].as_str()?.trim().parse().ok())
-    };
-    Some([number(first)?, number(second)?])
+fn add_animations(sheet: &mut Sheet, animations: &Value) {
+    let names = sheet.frames.iter().map(|frame| frame.name.as_str());
+    let by_name: HashMap<&str, usize> = names.zip(0..).collect();
+    for (name, frames) in animations.as_object().into_iter().flatten() {
+        let indices = texts(frames).filter_map(|name| by_name.get(name).copied());
+        sheet.tags.push((name.clone(), indices.collect()));
+    }
 }
 
 fn frame(name: &str, fields: &Value) -> Result<Frame> {
@@ -150,39 +157,6 @@ fn frame(name: &str, fields: &Value) -> Result<Frame> {
         }
         .into_frame(name)?
     })
-}
-
-fn aseprite_tags(tags: &Value, frames: usize) -> Result<Vec<(String, Vec<usize>)>> {
-    let (mut found, mut total) = (Vec::new(), 0);
-    for tag in items(tags) {
-        // An export of some frames keeps the tags of all of them.
-        let Some([from, to]) = pair(tag, "from", "to").map(|ends| ends.map(|end| end as usize))
-        else {
-            continue;
-        };
-        let mut indices: Vec<usize> = (from..frames.min(to.saturating_add(1))).collect();
-        let direction = tag["direction"].as_str().unwrap_or_default();
-        if direction.ends_with("reverse") {
-            indices.reverse();
-        }
-        if direction.starts_with("pingpong") && indices.len() > 2 {
-            indices.extend(
-                indices[1..indices.len() - 1]
-                    .iter()
-                    .rev()
-                    .copied()
-                    .collect::<Vec<_>>(),
-            );
-        }
-        total += indices.len();
-        if total > MAX_TAGGED {
-            return Err(Error::limit(format!(
-                "the tags list over {MAX_TAGGED} frames; export fewer"
-            )));
-        }
-        found.push((tag["name"].as_str().unwrap_or_default().to_owned(), indices));
-    }
-    Ok(found)
 }
 
 pub(super) fn write(

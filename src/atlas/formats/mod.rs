@@ -4,6 +4,8 @@ mod gdx;
 mod json;
 mod plist;
 mod starling;
+mod tags;
+mod values;
 
 use super::{Frame, Page, Rotation};
 use crate::base::error::{Error, Result};
@@ -54,6 +56,13 @@ named!(
 );
 
 impl Format {
+    pub(super) fn is_written(self) -> bool {
+        matches!(
+            self,
+            Self::Plist2 | Self::Plist3 | Self::JsonHash | Self::JsonArray | Self::Gdx
+        )
+    }
+
     /// How it stores a turned sprite.
     pub(super) fn rotation(self) -> Rotation {
         if self == Self::Gdx {
@@ -72,6 +81,7 @@ pub(super) struct Sheet {
     pub(super) tags: Vec<(String, Vec<usize>)>,
     /// The metadata files of further pages.
     pub(super) related: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<(Format, Sheet)> {
@@ -145,10 +155,12 @@ fn unwritable(format: Format, name: &str, reason: &str) -> Error {
 }
 
 fn page(file: &str, size: [f64; 2]) -> Page {
+    let size = size.map(|side| side as u32);
     Page {
         file: file.to_owned(),
-        size: size.map(|side| side as u32),
-        image: None,
+        size,
+        declared_size: size,
+        ..Page::default()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use plist::{Dictionary, Value};
+use quick_xml::events::Event;
 
 use super::{
     Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, exactly, not_an_atlas, numbers, page,
@@ -45,11 +46,45 @@ pub(super) fn read_binary(bytes: &[u8]) -> Result<(Format, Sheet)> {
 }
 
 pub(super) fn read_xml(text: &str) -> Result<(Format, Sheet)> {
-    read(Value::from_reader_xml(text.as_bytes()))
+    let (format, mut sheet) = read(Value::from_reader_xml(text.as_bytes()))?;
+    let hidden = count_frame_keys(text).saturating_sub(sheet.frames.len());
+    if hidden > 0 {
+        sheet.warnings.push(format!(
+            "{hidden} of its frames are left out, since a later one has the same name; cocos reads it the same way"
+        ));
+    }
+    Ok((format, sheet))
+}
+
+/// A dictionary keeps one value for a key, so only the text shows that a name is repeated.
+fn count_frame_keys(text: &str) -> usize {
+    let mut reader = quick_xml::Reader::from_str(text);
+    let mut open_dictionaries = 0;
+    let mut is_in_frames = false;
+    let mut count = 0;
+    loop {
+        match reader.read_event() {
+            Ok(Event::Start(tag)) if tag.name().as_ref() == "dict" => open_dictionaries += 1,
+            Ok(Event::End(tag)) if tag.name().as_ref() == "dict" => open_dictionaries -= 1,
+            Ok(Event::Start(tag)) if tag.name().as_ref() == "key" => match open_dictionaries {
+                1 => {
+                    is_in_frames =
+                        matches!(reader.read_event(), Ok(Event::Text(key)) if &*key == "frames")
+                }
+                2 => count += usize::from(is_in_frames),
+                _ => {}
+            },
+            Ok(Event::Eof) | Err(_) => return count,
+            Ok(_) => {}
+        }
+    }
 }
 
 fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {
-    let root = root.map_err(|cause| Error::damaged("plist", cause))?;
+    let root = root.map_err(|cause| match cause.as_io() {
+        Some(inner) => Error::damaged("plist", &inner.to_string()).caused_by(cause),
+        None => Error::damaged_by("plist", cause),
+    })?;
     let section = |key| root.as_dictionary()?.get(key)?.as_dictionary();
     let (frames, metadata) = (
         section("frames").ok_or_else(not_an_atlas)?,
@@ -77,14 +112,17 @@ fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {
         .iter()
         .map(|(name, fields)| frame(format, name, Fields(fields.as_dictionary())))
         .collect::<Result<_>>()?;
-    let pages = vec![page(file.unwrap_or_default(), size.unwrap_or_default())];
+    let pages = vec![Page {
+        is_premultiplied: metadata.flag("premultiplyAlpha"),
+        ..page(file.unwrap_or_default(), size.unwrap_or_default())
+    }];
     Ok((
         format,
         Sheet {
             pages,
             frames,
-            tags: Vec::new(),
             related: metadata.texts(RELATED),
+            ..Sheet::default()
         },
     ))
 }

@@ -1,6 +1,6 @@
 //! Starling XML.
 
-use super::{Format, Frame, Numbers, Rotation, Sheet, not_an_atlas, page};
+use super::{Format, Frame, Numbers, Page, Rotation, Sheet, not_an_atlas, page};
 use crate::base::error::{At, Result};
 use crate::base::text::{self, Element};
 
@@ -10,10 +10,11 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
         .iter()
         .find(|element| element.name == "TextureAtlas")
         .ok_or_else(not_an_atlas)?;
-    let pages = vec![page(
-        root.text("imagePath").unwrap_or_default(),
-        pair(root, "width", "height")?.unwrap_or_default(),
-    )];
+    let file = root.text("imagePath").unwrap_or_default();
+    let pages = vec![Page {
+        is_premultiplied: is_set(root, "pma") || is_set(root, "premultipliedAlpha"),
+        ..page(file, pair(root, "width", "height")?.unwrap_or_default())
+    }];
     let frames = elements
         .iter()
         .filter(|element| element.name == "SubTexture")
@@ -29,6 +30,12 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
     ))
 }
 
+fn is_set(element: &Element, key: &str) -> bool {
+    element
+        .text(key)
+        .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+}
+
 fn pair(element: &Element, first: &str, second: &str) -> Result<Option<[f64; 2]>> {
     let (first, second) = (element.optional(first)?, element.optional(second)?);
     Ok(first
@@ -41,9 +48,7 @@ fn frame(element: &Element) -> Result<Frame> {
     let numbers = || -> Result<_> {
         let [x, y, width, height] =
             ["x", "y", "width", "height"].map(|key| element.required::<f64>(key));
-        let rotated = element
-            .text("rotated")
-            .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"));
+        let rotated = is_set(element, "rotated");
         let (size, rotation) = if rotated {
             ([height?, width?], Rotation::Clockwise)
         } else {

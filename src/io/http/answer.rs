@@ -33,7 +33,8 @@ impl Answer {
             Err(cause) if is_success => Err(Error::new(
                 ErrorKind::Unavailable,
                 format!("the download broke off ({cause}); check the connection"),
-            )),
+            )
+            .caused_by(cause)),
             _ => Ok(Self {
                 status: head.status,
                 headers: head.headers,
@@ -93,7 +94,7 @@ impl Answer {
 pub(super) fn explain(error: ureq::Error) -> Error {
     use ureq::Error::{BadUri, Http, RedirectFailed, Tls, TooManyRedirects};
     if let Some(cause) = tls_cause(&error) {
-        return explain_tls(cause);
+        return explain_tls(cause).caused_by(error);
     }
     match error {
         // Its own message may quote the URL.
@@ -105,7 +106,8 @@ pub(super) fn explain(error: ureq::Error) -> Error {
         _ => Error::new(
             ErrorKind::Unavailable,
             format!("the server did not answer ({error}); check the connection"),
-        ),
+        )
+        .caused_by(error),
     }
 }
 

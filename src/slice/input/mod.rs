@@ -1,114 +1,64 @@
-//! Every kind of input, as upright sRGB rows.
+//! Every kind of input, as one picture.
 
-mod color;
-mod jpeg;
+mod map;
 mod mosaic;
-mod picture;
-mod png;
-mod reader;
-mod tiff;
-mod whole;
+mod pattern;
 
-use std::cell::RefCell;
-use std::path::Path;
-use std::rc::Rc;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use crate::base::error::{At, Error, ErrorKind, Result};
-use crate::base::image::Region;
 use crate::base::location::{url_of, without_password};
 use crate::base::text;
-use crate::map::Map;
+use crate::map::{Descriptor, MANIFEST, Map, Vigil};
+use crate::picture::{Held, Picture};
 
 const MOSAIC_HINT: &str =
     "name a picture, or a mosaic's files with a pattern like 'parts/map_{x}_{y}.png'";
 
-/// Fills a whole number of rows, going on from where the last call ended.
-type Rows<'a> = Box<dyn FnMut(&mut [u8]) -> Result<()> + 'a>;
-
 pub(super) struct Input<'a> {
-    pub(super) name: String,
-    pub(super) size: [u32; 2],
-    /// 3 for RGB, 4 for RGBA.
-    pub(super) channels: usize,
-    pub(super) warnings: Rc<RefCell<Vec<String>>>,
-    held: Held,
-    rows: Rows<'a>,
-}
-
-/// What an input keeps in memory while it is read. Nothing of it is allocated before the first row is asked for.
-#[derive(Clone, Copy, Default)]
-struct Held {
-    bytes: u64,
-    /// Why it cannot be streamed, and what can.
-    reason: Option<&'static str>,
-}
-
-impl Held {
-    fn whole([width, height]: [u32; 2], bytes_per_pixel: usize, reason: &'static str) -> Self {
-        Self {
-            bytes: (u64::from(width) * u64::from(height)).saturating_mul(bytes_per_pixel as u64),
-            reason: Some(reason),
-        }
-    }
-
-    fn and(self, other: Self) -> Self {
-        Self {
-            bytes: self.bytes.saturating_add(other.bytes),
-            reason: self.reason.or(other.reason),
-        }
-    }
+    pub(super) picture: Picture<'a>,
+    /// The picture files that it is read from, which the output must leave alone.
+    pub(super) sources: Vec<PathBuf>,
+    /// For a map, which may be replaced while it is read.
+    pub(super) vigil: Option<Vigil>,
 }
 
 impl<'a> Input<'a> {
     pub(super) fn open(path: &Path, max_memory: u64) -> Result<Self> {
-        if mosaic::is_pattern(path) && !path.exists() {
-            return mosaic::open(path, max_memory);
+        let is_url = url_of(path).is_some();
+        if !is_url && !path.exists() {
+            if pattern::is_pattern(path) {
+                let parts = pattern::find(path).at(path.display())?;
+                let sources = parts.rows.concat();
+                let picture = mosaic::open(path.display().to_string(), parts, max_memory)?;
+                return Ok(Self::of_files(picture, sources));
+            }
+            if path.to_string_lossy().contains(['*', '{']) {
+                return Err(not_found("there is no such file")).at(path.display());
+            }
         }
-        if path.to_string_lossy().contains(['*', '{']) && url_of(path).is_none() && !path.exists() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("there is no such file; {MOSAIC_HINT}"),
-            ))
-            .at(path.display());
-        }
-        let picture = if url_of(path).is_some() || path.is_dir() {
-            None
-        } else {
-            picture::open(path)?
-        };
-        if let Some(picture) = picture {
-            return Ok(picture);
+        if !is_url && !path.is_dir() && !describes_map(path) {
+            return Ok(Self::of_files(Picture::open(path)?, vec![path.to_owned()]));
         }
         match Map::open(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound && path.is_dir() => Err(Error::new(
-                ErrorKind::NotFound,
-                format!("this folder is not a map; {MOSAIC_HINT}"),
-            ))
-            .at(path.display()),
-            map => Ok(Self::of_map(
+            Err(error) if error.kind() == ErrorKind::NotFound && path.is_dir() => {
+                Err(not_found("this folder is not a map")).at(path.display())
+            }
+            map => Self::of_map(
                 &map?,
                 without_password(&path.to_string_lossy()).into_owned(),
-            )),
+            ),
         }
     }
 
-    pub(super) fn of_map(map: &Map, name: String) -> Self {
-        let size = map.pyramid().size();
-        let mut bands = map.bands(0, Region::new(0, 0, size[0], size[1]));
-        let rows =
-            from_bands(move || Ok(bands.next().transpose()?.unwrap_or_default().into_pixels()));
-        let held = Held {
-            bytes: u64::from(size[0]) * u64::from(map.pyramid().step()) * 4,
-            reason: None,
-        };
-        Self {
-            name,
-            size,
-            channels: 4,
-            warnings: Rc::default(),
-            held,
-            rows,
-        }
+    pub(super) fn of_map(map: &Map, name: String) -> Result<Self> {
+        Ok(Self {
+            vigil: Some(Vigil::begin(map)?),
+            picture: map::picture(map, name)?,
+            sources: Vec::new(),
+        })
     }
 
     pub(super) fn of_rows(
@@ -121,53 +71,40 @@ impl<'a> Input<'a> {
             next_row += (pixels.len() / 4 / size[0] as usize) as u32;
             fill(first_row, pixels)
         });
-        Self {
+        let picture = Picture {
             name: "the rows".into(),
             size,
             channels: 4,
-            warnings: Rc::default(),
+            warnings: Vec::new(),
             held: Held::default(),
             rows,
-        }
+        };
+        Self::of_files(picture, Vec::new())
     }
 
-    pub(super) fn read(&mut self, rows: &mut [u8]) -> Result<()> {
-        (self.rows)(rows)
-    }
-
-    /// Refuses an input that, with `besides` more bytes, does not fit.
-    pub(super) fn check_memory(&self, besides: u64, limit: u64) -> Result<()> {
-        let needed = self.held.bytes.saturating_add(besides);
-        if needed <= limit {
-            return Ok(());
+    fn of_files(picture: Picture<'a>, sources: Vec<PathBuf>) -> Self {
+        Self {
+            picture,
+            sources,
+            vigil: None,
         }
-        let ([width, height], needed, limit) = (self.size, text::bytes(needed), text::bytes(limit));
-        let advice = self.held.reason.filter(|_| self.held.bytes > besides);
-        let advice =
-            advice.unwrap_or("a few rows of tiles are held at once: use a smaller --tile-size");
-        Err(Error::limit(format!(
-            "slicing {width}×{height} px needs {needed}, over the limit of {limit}; {advice}, or raise --max-memory"
-        )))
-        .at(&self.name)
     }
 }
 
-/// Serves rows out of larger pieces, each of which is made when the last is used up.
-fn from_bands<'a>(mut next: impl FnMut() -> Result<Vec<u8>> + 'a) -> Rows<'a> {
-    let (mut band, mut used) = (Vec::new(), 0);
-    Box::new(move |mut rows| {
-        while !rows.is_empty() {
-            if used == band.len() {
-                band = Vec::new();
-                (band, used) = (next()?, 0);
-            }
-            let length = rows.len().min(band.len() - used);
-            let Some(part) = rows.split_off_mut(..length).filter(|_| length > 0) else {
-                return Err(Error::damaged("picture", "it has too few rows"));
-            };
-            part.copy_from_slice(&band[used..][..length]);
-            used += length;
-        }
-        Ok(())
-    })
+fn not_found(cause: &str) -> Error {
+    Error::new(ErrorKind::NotFound, format!("{cause}; {MOSAIC_HINT}"))
+}
+
+fn describes_map(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_read = path.is_file()
+        && File::open(path)
+            .and_then(|file| file.take(512).read_to_end(&mut start))
+            .is_ok();
+    let is_text =
+        text::decode(&start[..start.len().min(16)]).is_ok_and(|text| !text.contains('\0'));
+    is_read
+        && (start.starts_with(b"PMTiles")
+            || path.ends_with(MANIFEST)
+            || (is_text && Descriptor::starts(&start)))
 }

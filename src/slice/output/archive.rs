@@ -99,7 +99,11 @@ impl ArchiveWriter {
             TileFormat::Webp => TileType::Webp,
             TileFormat::Qoi => TileType::Unknown,
         };
-        let file = File::create(path)?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create_new(true)
+            .open(path)?;
         let options = PmTilesWriter::new(tile_type)
             .tile_compression(Compression::None)
             .min_zoom(0)
@@ -127,6 +131,22 @@ impl ArchiveWriter {
                 .map_err(failed)?;
         }
         writer.finalize().map_err(failed)?;
+        place_empty_leaves(&file)?;
         Ok(file.metadata()?.len())
     }
+}
+
+/// An archive without leaf directories gets the offset 0 for them, which `pmtiles verify` rejects. They go where the
+/// tiles start.
+fn place_empty_leaves(mut file: &File) -> io::Result<()> {
+    const LEAF_OFFSET: u64 = 40;
+    let mut fields = [[0; 8]; 3];
+    file.seek(SeekFrom::Start(LEAF_OFFSET))?;
+    file.read_exact(fields.as_flattened_mut())?;
+    let [leaf_offset, _leaf_length, tile_offset] = fields;
+    if leaf_offset == [0; 8] {
+        file.seek(SeekFrom::Start(LEAF_OFFSET))?;
+        file.write_all(&tile_offset)?;
+    }
+    Ok(())
 }

@@ -2,19 +2,22 @@
 
 mod archive;
 mod folder;
+mod foreign_files;
+mod lock;
+mod staging;
 mod target;
 
 use std::path::{Path, PathBuf};
 
 use self::archive::ArchiveWriter;
 use self::folder::FolderWriter;
+use self::staging::Staging;
 use self::target::Target;
 pub(super) use self::target::full_name;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
 use crate::codec::TileFormat;
 use crate::grid::{Pyramid, TileId};
-use crate::io::Staging;
 use crate::map::{Descriptor, Layout, MANIFEST, Manifest, Map};
 
 /// A target that is locked, and known to be free or a map.
@@ -37,6 +40,16 @@ enum Writer {
 }
 
 impl Claim {
+    /// The map that is being replaced, if it opens.
+    pub(super) fn old_map(&self) -> Option<&Map> {
+        self.old.as_ref()
+    }
+
+    /// Refuses to go on if one of these files would be lost.
+    pub(super) fn spare(&self, sources: &[PathBuf]) -> Result<()> {
+        self.target.spare(sources, self.old_map())
+    }
+
     pub(super) fn start(self, pyramid: Pyramid, format: TileFormat) -> Result<Output> {
         let writer = match self.target.tiles() {
             Some(tiles) => {
@@ -90,56 +103,39 @@ impl Output {
 
     /// Describes the map and swaps it in. Returns its size and the number of unchanged tiles.
     pub(super) fn finish(self, manifest: &Manifest, cancel: &Cancel) -> Result<(u64, u64)> {
-        let Self {
-            writer,
-            pyramid,
-            format,
-            claim,
-        } = self;
-        let path = &claim.target.path;
+        let path = &self.claim.target.path;
         let json = serde_json::to_string_pretty(manifest)
             .map_err(|cause| Error::usage(cause.to_string()))?
             + "\n";
-        let totals = match writer {
-            Writer::Archive(archive) => (
-                archive
-                    .finish(
-                        &claim.staged(path),
-                        format,
-                        pyramid.levels() - 1,
-                        json,
-                        cancel,
-                    )
-                    .at(path.display())?,
-                0,
-            ),
+        let staged = self.claim.staged(path);
+        let totals = match self.writer {
+            Writer::Archive(archive) => {
+                let deepest = self.pyramid.levels() - 1;
+                let bytes = archive.finish(&staged, self.format, deepest, json, cancel);
+                (bytes.at(path.display())?, 0)
+            }
+            Writer::Folder(folder) if self.claim.target.layout == Layout::DeepZoom => {
+                let descriptor = Descriptor {
+                    pyramid: self.pyramid,
+                    extension: self.format.extension().to_owned(),
+                    content_id: manifest.content_id.clone(),
+                    url: None,
+                };
+                folder::write_or_keep(Some(path), &staged, descriptor.to_xml().as_bytes())
+                    .at(path.display())?;
+                folder.totals()
+            }
             Writer::Folder(folder) => {
                 let totals = folder.totals();
-                let deep_zoom = claim.target.layout == Layout::DeepZoom;
-                if deep_zoom {
-                    let (extension, content_id) =
-                        (format.extension().to_owned(), manifest.content_id.clone());
-                    let xml = Descriptor {
-                        pyramid,
-                        extension,
-                        content_id,
-                    }
-                    .to_xml();
-                    folder::write_or_keep(Some(path), &claim.staged(path), xml.as_bytes())
-                        .at(path.display())?;
-                } else {
-                    folder.put(MANIFEST, json.as_bytes())?;
-                }
-                folder.carry_over(|name, replaced| match &claim.old {
-                    Some(old) => old.has_file(name) || (name == MANIFEST && !deep_zoom),
-                    // A map too damaged to open owns what the new one replaces.
-                    None => replaced,
-                })?;
+                folder.put(MANIFEST, json.as_bytes())?;
                 totals
             }
         };
+        if let Some(tiles) = self.claim.target.tiles().filter(|tiles| tiles.is_dir()) {
+            foreign_files::carry_over(&tiles, &self.claim.staged(&tiles), self.claim.old_map())?;
+        }
         cancel.check()?;
-        claim.staging.commit().at(claim.target.path.display())?;
+        self.claim.staging.commit().at(path.display())?;
         Ok(totals)
     }
 }

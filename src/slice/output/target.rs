@@ -33,6 +33,12 @@ pub(in crate::slice) fn full_name(given: &Path, layout: Layout) -> PathBuf {
     }
 }
 
+pub(super) fn tiles_of_descriptor(descriptor: &Path) -> PathBuf {
+    let mut name = descriptor.with_extension("").into_os_string();
+    name.push("_files");
+    name.into()
+}
+
 impl Target {
     pub(super) fn resolve(given: &Path, layout: Layout) -> Result<Self> {
         if url_of(given).is_some() || given.as_os_str().is_empty() {
@@ -69,11 +75,7 @@ impl Target {
     pub(super) fn tiles(&self) -> Option<PathBuf> {
         match self.layout {
             Layout::PmTiles => None,
-            Layout::DeepZoom => {
-                let mut name = self.path.with_extension("").into_os_string();
-                name.push("_files");
-                Some(name.into())
-            }
+            Layout::DeepZoom => Some(tiles_of_descriptor(&self.path)),
             _ => Some(self.path.clone()),
         }
     }
@@ -94,6 +96,10 @@ impl Target {
             return Ok(None);
         };
         match Map::open(&self.path) {
+            Ok(map) if map.has_foreign_order() => refused(
+                taken,
+                "these tiles are in an order that vastmap does not write; choose another output",
+            ),
             Ok(map) if marked => Ok(Some(map)),
             // Another tool's tiles, unless a stranger's map.json would be lost with them.
             Ok(map)
@@ -115,6 +121,29 @@ impl Target {
                     self.layout
                 ),
             ),
+        }
+    }
+
+    /// Refuses an output that would replace or delete a picture that it is made from.
+    pub(super) fn spare(&self, sources: &[PathBuf], old: Option<&Map>) -> Result<()> {
+        let tiles = self.tiles().and_then(|tiles| tiles.canonicalize().ok());
+        let is_lost = |source: &&PathBuf| match (old, &tiles) {
+            (Some(old), _) => old.is_stored_in(source),
+            // Of a damaged map, nobody knows which files are its own.
+            (None, Some(tiles)) => source
+                .canonicalize()
+                .is_ok_and(|source| source.starts_with(tiles)),
+            (None, None) => false,
+        };
+        match sources.iter().find(is_lost) {
+            Some(source) => {
+                let message = format!(
+                    "this would replace the source picture {}; choose another output",
+                    source.display()
+                );
+                refused(&self.path, &message)
+            }
+            None => Ok(()),
         }
     }
 

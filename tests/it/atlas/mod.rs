@@ -2,6 +2,7 @@ mod allocator;
 mod corpus;
 mod packing;
 mod reading;
+mod real_files;
 
 use vastmap::{Image, Region};
 

@@ -325,7 +325,7 @@ fn a_page_is_looked_for_beside_the_metadata_only() {
     let open = |image: &str| {
         std::fs::write(
             folder.path().join("art/a.json"),
-            json!({"frames": {}, "meta": {"image": image}}).to_string(),
+            json!({"frames": {"a": {"frame": {"x": 0, "y": 0, "w": 1, "h": 1}}}, "meta": {"image": image}}).to_string(),
         )
         .unwrap();
         Atlas::open(folder.path().join("art/a.json"))

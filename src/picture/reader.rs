@@ -4,9 +4,13 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
+trait Source: Read + Seek {}
+
+impl<T: Read + Seek> Source for T {}
+
 /// Unlike a plain `BufReader` it keeps its buffer over a seek. The JPEG decoder steps back after every peek.
 pub(super) struct Reader {
-    file: BufReader<File>,
+    file: BufReader<Box<dyn Source>>,
     position: u64,
     pub(super) length: u64,
 }
@@ -14,11 +18,23 @@ pub(super) struct Reader {
 impl Reader {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        Ok(Self {
-            length: file.metadata()?.len(),
-            file: BufReader::with_capacity(1 << 16, file),
+        let length = file.metadata()?.len();
+        Ok(Self::new(file, length))
+    }
+
+    #[cfg(feature = "atlas")]
+    pub(super) fn in_memory(bytes: Vec<u8>) -> Self {
+        let length = bytes.len() as u64;
+        Self::new(io::Cursor::new(bytes), length)
+    }
+
+    /// `source` must be at its start.
+    pub(super) fn new(source: impl Read + Seek + 'static, length: u64) -> Self {
+        Self {
+            file: BufReader::with_capacity(1 << 16, Box::new(source)),
             position: 0,
-        })
+            length,
+        }
     }
 }
 
@@ -53,5 +69,9 @@ impl Seek for Reader {
         self.file.seek_relative(by)?;
         self.position = target;
         Ok(target)
+    }
+
+    fn stream_position(&mut self) -> io::Result<u64> {
+        Ok(self.position)
     }
 }

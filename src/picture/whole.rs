@@ -2,12 +2,11 @@
 
 use image::codecs::{bmp::BmpDecoder, gif::GifDecoder, tga::TgaDecoder};
 use image::metadata::Orientation;
-use image::{ImageDecoder, ImageResult};
+use image::{ImageDecoder, ImageError, ImageResult};
 
-use super::color::Model;
-use super::picture::Stored;
 use super::reader::Reader;
-use super::{Held, from_bands};
+use super::rows::{Held, from_bands};
+use super::stored::{Model, Stored};
 use crate::base::error::{Error, Result};
 
 const REASON: &str = "this format is decoded whole: save it as PNG or TIFF";
@@ -28,19 +27,14 @@ fn decoded(
         decode(&mut pixels)?;
         Ok(pixels)
     });
-    let held = Held::whole(size, samples * copies, REASON);
     Stored {
-        size,
-        model: Model::of_samples(samples),
-        profile: None,
-        orientation: None,
-        held,
-        rows,
+        held: Held::whole(size, samples * copies, REASON),
+        ..Stored::plain(size, Model::of_samples(samples), rows)
     }
 }
 
 pub(super) fn webp(file: Reader) -> Result<Stored> {
-    let damaged = |cause| Error::damaged("WebP", cause);
+    let damaged = |cause| Error::damaged_by("WebP", cause);
     let length = file.length;
     let mut decoder = image_webp::WebPDecoder::new(file).map_err(damaged)?;
     decoder.set_memory_limit(usize::try_from(length).unwrap_or(usize::MAX));
@@ -48,10 +42,8 @@ pub(super) fn webp(file: Reader) -> Result<Stored> {
     let orientation = decoder.exif_metadata().map_err(damaged)?.and_then(|exif| {
         Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif))
     });
-    let (size, samples) = (
-        decoder.dimensions().into(),
-        if decoder.has_alpha() { 4 } else { 3 },
-    );
+    let size = decoder.dimensions().into();
+    let samples = if decoder.has_alpha() { 4 } else { 3 };
     Ok(Stored {
         profile,
         orientation,
@@ -62,12 +54,10 @@ pub(super) fn webp(file: Reader) -> Result<Stored> {
 }
 
 pub(super) fn qoi(file: Reader) -> Result<Stored> {
-    let damaged = |cause| Error::damaged("QOI", cause);
+    let damaged = |cause| Error::damaged_by("QOI", cause);
     let mut decoder = qoi::Decoder::from_stream(file).map_err(damaged)?;
-    let (size, samples) = (
-        [decoder.header().width, decoder.header().height],
-        decoder.channels().as_u8().into(),
-    );
+    let size = [decoder.header().width, decoder.header().height];
+    let samples = decoder.channels().as_u8().into();
     Ok(decoded(size, samples, 1, move |pixels| {
         decoder.decode_to_buf(pixels).map(drop).map_err(damaged)
     }))
@@ -90,13 +80,17 @@ fn through_image(
     copies: usize,
     decoder: ImageResult<impl ImageDecoder + 'static>,
 ) -> Result<Stored> {
-    let damaged = move |cause| Error::damaged(format, cause);
+    let damaged = move |cause| match cause {
+        ImageError::Unsupported(_) => {
+            Error::unsupported(format!("this kind of {format} is not read; save it as PNG"))
+                .caused_by(cause)
+        }
+        _ => Error::damaged_by(format, cause),
+    };
     let mut decoder = decoder.map_err(damaged)?;
     let profile = decoder.icc_profile().map_err(damaged)?;
-    let (size, samples) = (
-        decoder.dimensions().into(),
-        decoder.color_type().channel_count().into(),
-    );
+    let size = decoder.dimensions().into();
+    let samples = decoder.color_type().channel_count().into();
     Ok(Stored {
         profile,
         ..decoded(size, samples, copies, move |pixels| {

@@ -1,0 +1,34 @@
+//! What is known of a stored map besides its geometry.
+
+use super::layout::Layout;
+use crate::base::names::Filter;
+use crate::codec::TileFormat;
+
+#[derive(Clone)]
+pub(super) struct Facts {
+    pub(super) layout: Layout,
+    pub(super) format: TileFormat,
+    /// How its levels were made, where it says.
+    #[cfg_attr(
+        not(feature = "slice"),
+        expect(dead_code, reason = "only a new slice compares it")
+    )]
+    pub(super) filter: Option<Filter>,
+    pub(super) opaque: bool,
+    pub(super) content_id: Option<String>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Facts {
+    /// For a map that says no more of itself.
+    pub(super) fn new(layout: Layout, format: TileFormat) -> Self {
+        Self {
+            layout,
+            format,
+            filter: None,
+            opaque: false,
+            content_id: None,
+            warnings: Vec::new(),
+        }
+    }
+}
