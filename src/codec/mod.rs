@@ -15,6 +15,7 @@ pub(crate) use decode::jpeg_options;
 pub(crate) use decode::{Expect, decode};
 #[cfg(feature = "slice")]
 pub(crate) use encode::{Encoder, Pixels};
+#[cfg(any(feature = "slice", feature = "atlas"))]
 pub(crate) use others::other_format;
 pub(crate) use png_writer::write_png;
 

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use bevy::asset::io::{AssetReaderError, AssetSourceId};
 use bevy::asset::{AssetPath, AssetServer, AsyncReadExt, AsyncSeekExt};
+use bevy::log::warn;
 use bevy::tasks::block_on;
 use bevy::tasks::futures_lite::io;
 use vastmap::{Error, ErrorKind, Map, Result, Transport};
@@ -14,6 +15,14 @@ struct Source(AssetServer, AssetSourceId<'static>);
 
 /// This blocks.
 pub(crate) fn open(server: AssetServer, path: &str) -> Result<Map> {
+    let map = find(server, path)?;
+    for warning in map.warnings() {
+        warn!("{warning}");
+    }
+    Ok(map)
+}
+
+fn find(server: AssetServer, path: &str) -> Result<Map> {
     if path.starts_with("http://") || path.starts_with("https://") || Path::new(path).is_absolute()
     {
         return Map::open(path);

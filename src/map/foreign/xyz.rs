@@ -237,7 +237,7 @@ impl<'a> Survey<'a> {
         let Some(files) = &self.files else {
             return vec![
                 self.extent
-                    .map(|count| (count - 1) / 2 >> (self.deepest - zoom)),
+                    .map(|count| ((count - 1) / 2) >> (self.deepest - zoom)),
             ];
         };
         let step = files[&zoom].len().div_ceil(PARENTS_PER_ZOOM);
