@@ -80,11 +80,23 @@ fn count_frame_keys(text: &str) -> usize {
     }
 }
 
+/// The parser's own words for a fault are a debug value, with the place at the end.
+fn damaged(cause: plist::Error) -> Error {
+    let fault = match cause.as_io() {
+        Some(inner) => inner.to_string(),
+        None if cause.is_eof() => "it ends too soon".into(),
+        None => "it has something that no plist may".into(),
+    };
+    let text = cause.to_string();
+    let offset = text
+        .rsplit_once("(offset ")
+        .map(|(_, rest)| rest.trim_end_matches(')'));
+    let place = offset.map(|offset| format!(", at byte {offset}"));
+    Error::damaged("plist", &(fault + &place.unwrap_or_default())).caused_by(cause)
+}
+
 fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {
-    let root = root.map_err(|cause| match cause.as_io() {
-        Some(inner) => Error::damaged("plist", &inner.to_string()).caused_by(cause),
-        None => Error::damaged_by("plist", cause),
-    })?;
+    let root = root.map_err(damaged)?;
     let section = |key| root.as_dictionary()?.get(key)?.as_dictionary();
     let (frames, metadata) = (
         section("frames").ok_or_else(not_an_atlas)?,

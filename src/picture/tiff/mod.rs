@@ -28,7 +28,8 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
     let held = storage.held();
     let model = meaning.model();
     let depth = meaning.depth();
-    let warnings = meaning.warnings();
+    let mut warnings = meaning.warnings();
+    warnings.extend(storage.warning());
 
     let mut bands = Bands::new(directory.into_file(), storage);
     let rows = from_bands(move || Ok(meaning.interpret(bands.next()?)));

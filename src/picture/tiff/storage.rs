@@ -90,6 +90,13 @@ impl Storage {
         }
     }
 
+    pub(super) fn warning(&self) -> Option<String> {
+        let empty = self.chunks.iter().filter(|chunk| chunk.is_empty()).count();
+        let all = self.chunks.len();
+        (empty > 0)
+            .then(|| format!("{empty} of its {all} strips or tiles have no data, and are zeros"))
+    }
+
     pub(super) fn held(&self) -> Held {
         let is_streamed = !self.is_tiled && self.compression.is_streamed();
         let rows = if is_streamed {
@@ -131,6 +138,11 @@ fn chunks(directory: &mut Directory) -> Result<Vec<Range<u64>>> {
             _ if offsets.len() == 1 || counts.is_empty() => file_length,
             _ => start,
         };
+        if (start == 0) != (end == start) {
+            return Err(damaged(
+                "a strip or tile has a place or a length, but not both",
+            ));
+        }
         if start > end || end > file_length {
             return Err(damaged("its data runs past the end of the file"));
         }

@@ -185,7 +185,7 @@ fn every_storage_gives_the_same_pixels() {
             };
             let (found, warnings) = read(&kind.write(&picture, &[])).unwrap();
             assert!(
-                found == picture && warnings.is_empty(),
+                found == picture && warnings.len() == usize::from(kind.tile.is_some()),
                 "{compression} {options}"
             );
         }
