@@ -25,6 +25,8 @@ LIBRARY_FEATURES = ["slice", "atlas", "http"]
 ENGINE_CRATES = ["bevy_vastmap", "vastmap-wgpu"]
 # No program depends on a trait that a type lacks, or on one that stable Rust cannot name.
 NO_PROMISE = re.compile(r" !core::|\b(Freeze|UnsafeUnpin|StructuralPartialEq)\b")
+# Another crate's signatures name vastmap's types by the private modules that define them, which may move.
+PRIVATE_MODULES = re.compile(r"\bvastmap::([a-z_]+::)+")
 
 
 def run(*command: str | Path, folder: Path = ROOT, env: dict[str, str] | None = None) -> str:
@@ -57,7 +59,8 @@ def library_items() -> Iterator[str]:
 def engine_items() -> Iterator[str]:
     """The engine crates' items."""
     for package in ENGINE_CRATES:
-        yield from public_items(ENGINES, package)
+        for item in public_items(ENGINES, package):
+            yield PRIVATE_MODULES.sub("vastmap::", item)
 
 
 def features(folder: Path) -> Iterator[str]:
