@@ -51,6 +51,15 @@ impl Motion {
         self.is_at_rest
     }
 
+    /// A guess at the velocity that does not wait to be sure: good for ranking tiles, not for choosing them.
+    pub(super) fn heading(&self) -> [f64; 2] {
+        if self.velocity == [0.0; 2] {
+            self.pan.drift()
+        } else {
+            self.velocity
+        }
+    }
+
     /// In doublings a second.
     pub(super) fn zoom_rate(&self) -> f64 {
         self.zoom.rate[0]

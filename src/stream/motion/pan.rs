@@ -42,6 +42,11 @@ impl Pan {
         }
     }
 
+    /// The velocity, even of a camera that has not yet pulled at the leash.
+    pub(super) fn drift(&self) -> [f64; 2] {
+        self.tracker.rate
+    }
+
     pub(super) fn roamed(&self) -> Rect {
         self.roamed
     }

@@ -186,7 +186,7 @@ fn view_wants(
     let farthest = count.sqrt();
     let shift = layer
         .motion
-        .velocity
+        .heading()
         .map(|speed| ((speed * LEAD / span) as f32).clamp(-farthest, farthest));
     tiles
         .with_distances(shift)
