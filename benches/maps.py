@@ -11,6 +11,7 @@ import pyvips
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = Path(os.environ.get("VASTMAP_BENCH_DIR", Path(tempfile.gettempdir()) / "vastmap-bench"))
+WITHOUT_WINDOW = ["--no-default-features", "--features", "cli"]
 
 
 def corpus(name: str) -> Path:
@@ -31,7 +32,7 @@ def build(*target: str) -> str:
 
 def command() -> str:
     """Builds the command without its window, and returns its path."""
-    return build("--no-default-features", "--features", "cli", "--bin", "vastmap")
+    return build(*WITHOUT_WINDOW, "--bin", "vastmap")
 
 
 def saved(name: str, picture: pyvips.Image, compression: int) -> Path:
@@ -49,6 +50,15 @@ def relief() -> Path:
     """The 4096² relief map."""
     whole = pyvips.Image.new_from_file(str(corpus("maps/shadedrelief.jpg")))
     return saved("relief.png", whole.crop(4200, 500, 4096, 4096), 6)
+
+
+def relief_tiff() -> Path:
+    """The same in TIFF tiles of 256 px, with LZW and the horizontal predictor."""
+    path = WORK / "relief.tif"
+    if not path.exists():
+        picture = pyvips.Image.new_from_file(str(relief()))
+        picture.tiffsave(str(path), tile=True, tile_width=256, tile_height=256, compression="lzw")
+    return path
 
 
 def mirrored(width: int, height: int) -> Path:

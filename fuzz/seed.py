@@ -4,6 +4,7 @@ import gzip
 import json
 import plistlib
 import struct
+import zlib
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -24,6 +25,12 @@ def archive(metadata: bytes, compression: int) -> bytes:
     places = [n for i, part in enumerate(sections) for n in (127 + sum(map(len, sections[:i])), len(part))]
     header = struct.pack("<7sB11Q6B25x", b"PMTiles", 3, *places, 5, 2, 1, 1, compression, 1, 2, 0, 1)
     return header + b"".join(sections)
+
+
+def png_seed(level: int, channels: int) -> bytes:
+    """A shape of 23×19, and rows with every filter."""
+    rows = [bytes([y % 5, *(x * x * y % 7 for x in range(23 * channels))]) for y in range(19)]
+    return bytes([23, 19, channels - 3]) + zlib.compress(b"".join(rows), level)
 
 
 def main() -> None:
@@ -55,6 +62,7 @@ def main() -> None:
     plists = [old_plist, *read("atlas/*.plist")]
     starling = 'x="1" y="2" width="3" height="4" rotated="true" frameX="-1" frameY="0" frameWidth="9" frameHeight="9" pivotX="1"'
     seeds = {
+        "png": [png_seed(level, channels) for level in (0, 1, 9) for channels in (3, 4)],
         "manifest": read("*/map.json"),
         "deep_zoom": [*read("*.dzi"), read("*.dzi")[0].split(b"<!--")[0]],
         "pmtiles": [archive(metadata, compression) for metadata in (b"{}", manifest) for compression in (1, 2)],

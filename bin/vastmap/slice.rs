@@ -44,7 +44,7 @@ pub struct Args {
     /// Lay the picture on this colour, like '#203040' or white; JPEG tiles need it for transparency
     #[arg(long, value_name = "COLOR", value_parser = values::color)]
     background: Option<[u8; 3]>,
-    /// Threads that encode [default: one for each core]
+    /// Threads that encode and decode [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: Option<u16>,
     /// Refuse an input that would take more memory than this

@@ -17,7 +17,16 @@ pub(crate) fn try_for_each<I: Iterator + Send>(
     items: I,
     work: impl Fn(I::Item) -> Result<()> + Sync,
 ) -> Result<()> {
-    let helpers = cores()
+    try_for_each_on(cores(), items, work)
+}
+
+/// The same on at most so many threads, of which the caller's is one.
+pub(crate) fn try_for_each_on<I: Iterator + Send>(
+    threads: usize,
+    items: I,
+    work: impl Fn(I::Item) -> Result<()> + Sync,
+) -> Result<()> {
+    let helpers = threads
         .min(items.size_hint().1.unwrap_or(usize::MAX))
         .saturating_sub(1);
     let state = Mutex::new(Ok(items.fuse()));

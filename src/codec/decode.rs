@@ -6,6 +6,7 @@ use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options:
 
 use super::TileFormat;
 use super::others::other_format;
+use super::png::{Bands, Plain, Rows};
 use crate::base::error::{Error, Result, contain};
 use crate::base::image::{Image, widen_to_rgba};
 
@@ -100,7 +101,12 @@ fn png(bytes: &[u8], target: &mut Target) -> Result<usize> {
     let mut reader = decoder.read_info().map_err(damaged)?;
     let channels = reader.output_color_type().0.samples();
     let buffer = target.open(reader.info().size().into(), channels)?;
-    reader.next_frame(buffer).map_err(damaged)?;
+    let Some(shape) = Plain::of(reader.info()) else {
+        reader.next_frame(buffer).map_err(damaged)?;
+        return Ok(channels);
+    };
+    let mut bands = Bands::open(bytes, shape)?;
+    Rows::new(shape).read(buffer, |band| bands.fill(band))?;
     Ok(channels)
 }
 

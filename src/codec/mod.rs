@@ -1,23 +1,27 @@
 //! One picture to bytes and back.
 
 mod decode;
+mod deflate;
 #[cfg(feature = "slice")]
 mod encode;
 #[cfg(feature = "slice")]
-mod jpeg_tile;
+mod huffman;
+#[cfg(feature = "slice")]
+mod jpeg;
+mod lanes;
 mod others;
 #[cfg(feature = "slice")]
-mod png_tile;
-mod png_writer;
+mod pixels;
+pub(crate) mod png;
 
 #[cfg(any(feature = "slice", feature = "atlas"))]
 pub(crate) use decode::jpeg_options;
 pub(crate) use decode::{Expect, decode};
-#[cfg(feature = "slice")]
-pub(crate) use encode::{Encoder, Pixels};
 #[cfg(any(feature = "slice", feature = "atlas"))]
 pub(crate) use others::other_format;
-pub(crate) use png_writer::write_png;
+pub(crate) use png::write_png;
+#[cfg(feature = "slice")]
+pub(crate) use {encode::Encoder, pixels::Pixels};
 
 /// How a map's tiles are encoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,5 +1,6 @@
 //! Any picture file, as upright sRGB rows: for the slicer, for sprites and for atlas pages alike.
 
+pub(crate) mod ahead;
 mod color;
 mod jpeg;
 mod png;
@@ -39,22 +40,28 @@ pub(crate) struct Picture<'a> {
 
 impl Picture<'static> {
     pub(crate) fn open(path: &Path) -> Result<Self> {
+        Self::open_on(path, 1)
+    }
+
+    /// Lets this many threads decode, where the format has work for them.
+    pub(crate) fn open_on(path: &Path, threads: usize) -> Result<Self> {
         let name = path.display().to_string();
         // Opening a pipe could wait for ever.
         if !std::fs::metadata(path).at(&name)?.is_file() {
             let message = "this is not a regular file; save the picture to one";
             return Err(Error::unsupported(message)).at(name);
         }
-        Self::new(Reader::open(path).at(&name)?, name)
+        Self::new(Reader::open(path).at(&name)?, name, threads)
     }
 
     #[cfg(feature = "atlas")]
     pub(crate) fn from_bytes(bytes: Vec<u8>, name: String) -> Result<Self> {
-        Self::new(Reader::in_memory(bytes), name)
+        Self::new(Reader::in_memory(bytes), name, 1)
     }
 
-    fn new(file: Reader, name: String) -> Result<Self> {
-        let mut stored = contain("the decoder", || recognise::open(file, &name)).at(&name)?;
+    fn new(file: Reader, name: String, threads: usize) -> Result<Self> {
+        let mut stored =
+            contain("the decoder", || recognise::open(file, &name, threads)).at(&name)?;
         let transform = color::transform_for(&mut stored);
         let channels = stored.model.channels();
         let mut rows = color::to_srgb(stored.model, stored.depth, transform, stored.rows);

@@ -1,17 +1,21 @@
 //! PNG.
 
+use std::io::{BufRead, Seek};
+
 use image::metadata::Orientation;
 
+use super::ahead::{self, Fill};
 use super::reader::Reader;
-use super::rows::{Held, Rows, from_bands};
+use super::rows::{Held, Rows, from_bands, on_first_use};
 use super::stored::{Depth, Model, Stored};
 use crate::base::error::{Error, Result};
+use crate::codec::png::{self as plain, Band, Bands, Plain};
 
-pub(super) fn open(file: Reader) -> Result<Stored> {
-    let mut decoder = png::Decoder::new(file);
-    decoder.set_transformations(png::Transformations::EXPAND);
-    decoder.set_ignore_text_chunk(true);
-    let reader = decoder.read_info().map_err(failed)?;
+/// A band of narrower rows is not worth handing to another thread.
+const LEAST_SHARED_ROW_BYTES: usize = 2048;
+
+pub(super) fn open(mut file: Reader, threads: usize) -> Result<Stored> {
+    let reader = read_header(&mut file)?;
     let (color, bits) = reader.output_color_type();
     let depth = if bits == png::BitDepth::Sixteen {
         Depth::Sixteen
@@ -27,15 +31,23 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
         .and_then(Orientation::from_exif_chunk);
     let pixel_bytes = color.samples() * depth.bytes();
     let stride = size[0] as usize * pixel_bytes;
+    let is_interlaced = info.interlaced;
+    let shape = Plain::of(info);
+    drop(reader);
+    file.rewind()?;
 
-    let (held, rows) = if info.interlaced {
+    let (held, rows) = if let Some(shape) = shape {
+        let held = Held {
+            bytes: ahead::PIECES as u64 * Band::bytes(stride),
+            reason: None,
+        };
+        (held, in_bands(file, shape, threads))
+    } else if is_interlaced {
         let reason = "an interlaced PNG is decoded whole: save it without interlacing";
-        (
-            Held::whole(size, pixel_bytes, reason),
-            whole(reader, stride, size[1]),
-        )
+        let held = Held::whole(size, pixel_bytes, reason);
+        (held, whole(read_header(file)?, stride, size[1]))
     } else {
-        (Held::default(), streamed(reader, stride))
+        (Held::default(), streamed(read_header(file)?, stride))
     };
     Ok(Stored {
         depth,
@@ -43,6 +55,26 @@ pub(super) fn open(file: Reader) -> Result<Stored> {
         orientation,
         held,
         ..Stored::plain(size, Model::of_samples(color.samples()), rows)
+    })
+}
+
+fn read_header<R: BufRead + Seek>(file: R) -> Result<png::Reader<R>> {
+    let mut decoder = png::Decoder::new(file);
+    decoder.set_transformations(png::Transformations::EXPAND);
+    decoder.set_ignore_text_chunk(true);
+    decoder.read_info().map_err(failed)
+}
+
+/// One thread inflates while the caller's unfilters.
+fn in_bands(file: Reader, shape: Plain, threads: usize) -> Rows<'static> {
+    let is_shared = threads > 1 && shape.row_bytes() >= LEAST_SHARED_ROW_BYTES;
+    on_first_use(move || {
+        let mut fill = ahead::start(is_shared, move || -> Result<Fill<Band>> {
+            let mut bands = Bands::open(file, shape)?;
+            Ok(Box::new(move |band| bands.fill(band)))
+        })?;
+        let mut rows = plain::Rows::new(shape);
+        Ok(Box::new(move |pixels| rows.read(pixels, &mut fill)))
     })
 }
 

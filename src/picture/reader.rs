@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-trait Source: Read + Seek {}
+trait Source: Read + Seek + Send {}
 
-impl<T: Read + Seek> Source for T {}
+impl<T: Read + Seek + Send> Source for T {}
 
 /// Unlike a plain `BufReader` it keeps its buffer over a seek. The JPEG decoder steps back after every peek.
 pub(super) struct Reader {
@@ -29,7 +29,7 @@ impl Reader {
     }
 
     /// `source` must be at its start.
-    pub(super) fn new(source: impl Read + Seek + 'static, length: u64) -> Self {
+    pub(super) fn new(source: impl Read + Seek + Send + 'static, length: u64) -> Self {
         Self {
             file: BufReader::with_capacity(1 << 16, Box::new(source)),
             position: 0,

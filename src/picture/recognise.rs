@@ -14,12 +14,13 @@ const EXTENSIONS: [&str; 12] = [
     "png", "jpg", "jpeg", "jfif", "jpe", "tif", "tiff", "webp", "bmp", "tga", "gif", "qoi",
 ];
 
-type Opener = fn(Reader) -> Result<Stored>;
+/// Takes the number of threads that may decode.
+type Opener = fn(Reader, usize) -> Result<Stored>;
 
-pub(super) fn open(mut file: Reader, name: &str) -> Result<Stored> {
+pub(super) fn open(mut file: Reader, name: &str, threads: usize) -> Result<Stored> {
     let start = file.fill_buf()?;
     if let Some(open) = opener(start) {
-        return open(file);
+        return open(file, threads);
     }
     if start.is_empty() {
         return Err(Error::corrupt("the file is empty; copy or export it again"));
@@ -46,12 +47,12 @@ fn opener(start: &[u8]) -> Option<Opener> {
     }
     Some(match (TileFormat::sniff(start), start) {
         (Some(TileFormat::Png), _) => png::open,
-        (Some(TileFormat::Jpeg), _) => jpeg::open,
-        (Some(TileFormat::Webp), _) => whole::webp,
-        (Some(TileFormat::Qoi), _) => whole::qoi,
+        (Some(TileFormat::Jpeg), _) => |file, _| jpeg::open(file),
+        (Some(TileFormat::Webp), _) => |file, _| whole::webp(file),
+        (Some(TileFormat::Qoi), _) => |file, _| whole::qoi(file),
         (_, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..]) => tiff::open,
-        (_, [b'G', b'I', b'F', b'8', ..]) => whole::gif,
-        (_, [b'B', b'M', ..]) => whole::bmp,
+        (_, [b'G', b'I', b'F', b'8', ..]) => |file, _| whole::gif(file),
+        (_, [b'B', b'M', ..]) => |file, _| whole::bmp(file),
         _ => return None,
     })
 }

@@ -1,5 +1,7 @@
 //! How pixels come out of a decoder, and what it holds meanwhile.
 
+use std::cell::LazyCell;
+
 use crate::base::error::{Error, Result};
 
 /// Fills a whole number of rows, going on from where the last call ended.
@@ -53,5 +55,16 @@ pub(crate) fn from_bands<'a>(mut next: impl FnMut() -> Result<Vec<u8>> + 'a) -> 
             used += length;
         }
         Ok(())
+    })
+}
+
+/// Puts off opening the rows, with their memory and threads, until one is asked for.
+pub(super) fn on_first_use(
+    open: impl FnOnce() -> Result<Rows<'static>> + 'static,
+) -> Rows<'static> {
+    let mut opened = LazyCell::new(open);
+    Box::new(move |pixels| match &mut *opened {
+        Ok(rows) => rows(pixels),
+        Err(error) => Err(error.clone()),
     })
 }

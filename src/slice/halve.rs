@@ -2,7 +2,7 @@
 //!
 //! The work is table look-ups, and stays scalar: with AVX2 gathers it measured four times slower.
 
-use crate::base::color::{LIGHT, Light};
+use crate::base::color::{LIGHT, Light, alpha_range};
 use crate::base::names::Filter;
 
 /// Halves RGB or RGBA rows. An odd last column is repeated.
@@ -18,10 +18,21 @@ pub(super) fn halve(
         (Filter::Nearest, 3) => blocks::<3>(upper, lower, output, |block| block[0]),
         (Filter::Nearest, _) => blocks::<4>(upper, lower, output, |block| block[0]),
         (Filter::Linear, 3) => blocks::<3>(upper, lower, output, |block| mean(light, block)),
-        (Filter::Linear, _) => {
-            blocks::<4>(upper, lower, output, |block| weighted_mean(light, block))
+        (Filter::Linear, _) if is_opaque(upper) && is_opaque(lower) => {
+            blocks::<4>(upper, lower, output, |block| mean(light, block))
         }
+        (Filter::Linear, _) => blocks::<4>(
+            upper,
+            lower,
+            output,
+            #[inline(always)]
+            |block| weighted_mean(light, block),
+        ),
     }
+}
+
+fn is_opaque(row: &[u8]) -> bool {
+    alpha_range(row).0 == 255
 }
 
 #[inline(always)]

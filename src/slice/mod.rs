@@ -157,7 +157,8 @@ impl Slicer {
         }
     }
 
-    /// Sets the number of threads that encode, from 1 to 256. The default is one for each core.
+    /// Sets the number of threads that encode, and that share the decoding where it can be shared, from 1 to 256.
+    /// The default is one for each core.
     pub fn threads(self, threads: usize) -> Self {
         Self {
             threads: threads.clamp(1, 256),
@@ -194,7 +195,7 @@ impl Slicer {
     /// other than a map, or it cannot be written. The output is then as it was.
     pub fn slice(&self, input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Sliced> {
         self.run(
-            || Input::open(input.as_ref(), self.max_memory),
+            || Input::open(input.as_ref(), self.max_memory, self.threads),
             output.as_ref(),
         )
     }

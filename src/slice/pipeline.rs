@@ -19,9 +19,9 @@ use crate::map::Layout;
 use crate::picture::Picture;
 
 /// How much encoded data is kept for tiles that may come again.
-const REMEMBERED_BYTES: usize = 2 << 20;
+const REMEMBERED_BYTES: usize = 1 << 20;
 const DEFAULT_QUALITY: u8 = 85;
-const QUEUED_STRIPS: usize = 4;
+const QUEUED_STRIPS: usize = 2;
 
 pub(super) struct Outcome {
     pub(super) opaque: bool,

@@ -312,6 +312,7 @@ fn a_mosaic_joins_its_parts_counting_down_or_up() {
         let run = || {
             Slicer::new()
                 .tile_size(16)
+                .threads(if pattern.contains("-y") { 1 } else { 3 })
                 .slice(folder.path().join(pattern), folder.path().join("m"))
         };
         run().unwrap();

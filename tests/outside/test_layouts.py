@@ -1,18 +1,14 @@
 """Our layouts, against other tools' readers and writers."""
 
-import functools
-import http.server
 import io
 import os
 import re
-import subprocess
-import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 import pyvips
-from helpers import ROOT, distance, joined, pixels, vastmap
+from helpers import ROOT, chromium, distance, joined, pixels, vastmap
 from PIL import Image
 from pmtiles import reader, tile, writer
 
@@ -83,17 +79,7 @@ def test_a_web_viewer_shows_our_tiles_with_the_page_from_the_docs(viewer, option
     (tmp_path / "index.html").write_text(next(page for page in pages if viewer in page) + style)
     (tmp_path / "node_modules").symlink_to(Path(os.environ["NODE_PATH"]).resolve())
 
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-        flags += " disable-sync hide-scrollbars window-size=1200,900 virtual-time-budget=20000" + " no-sandbox" * (
-            os.geteuid() == 0
-        )
-        command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}/profile"]
-        command += [f"--screenshot={tmp_path}/screenshot.png", f"http://127.0.0.1:{server.server_port}/index.html"]
-        subprocess.run(command, check=True, capture_output=True, timeout=120)
-        server.shutdown()
+    chromium(tmp_path, f"--screenshot={tmp_path}/screenshot.png")
     # Without the corners, where the viewers have their buttons.
     assert distance(pixels(tmp_path / "screenshot.png")[100:560, :1000], pixels(source)[100:560]).mean() < 1
 

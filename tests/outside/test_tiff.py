@@ -135,3 +135,14 @@ def test_one_strip_of_over_128_mib_streams(tmp_path):
     Image.new("RGB", (6700, 6700), (1, 2, 3)).save(tmp_path / "a.tif")
     vastmap("slice", tmp_path / "a.tif", "-o", tmp_path / "m", "--max-memory", "32MiB", "--threads", 2)
     assert (pixels(tmp_path / "m/0/26_26.png") == (1, 2, 3, 255)).all()
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+@pytest.mark.parametrize("options", [{"rowsperstrip": 7}, {"rowsperstrip": 400}, {"tile": (48, 80)}], ids=str)
+@pytest.mark.parametrize("planes", ["contig", "separate"])
+def test_chunks_that_are_decoded_side_by_side(threads, options, planes, tmp_path):
+    array = samples((1501, 1203), 3, 1)
+    stored = array if planes == "contig" else array.transpose(2, 0, 1)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", compression="lzw", planarconfig=planes, **options)
+    vastmap("slice", tmp_path / "a.tif", "-o", tmp_path / "m", "--threads", threads)
+    assert np.array_equal(joined(tmp_path / "m"), as_rgba(array))

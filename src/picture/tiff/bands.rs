@@ -1,23 +1,36 @@
 //! Puts a TIFF's chunks together into bands of whole rows, with each pixel's samples side by side.
 
-use std::cell::RefCell;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::directory::damaged;
 use super::storage::{STRIP_BAND, Storage};
 use crate::base::error::{Error, Result};
+use crate::base::parallel;
 use crate::picture::reader::Reader;
 
-const BUFFER_BYTES: u64 = 1 << 15;
+const BUFFER_BYTES: u64 = 1 << 16;
 
 pub(super) struct Bands {
-    file: Rc<RefCell<Reader>>,
-    storage: Storage,
+    file: File,
+    threads: usize,
     next_row: u32,
-    /// Each plane's strip, while it is being read.
+    /// Each plane's strip, while it is being streamed.
     strips: Vec<Chunk>,
+}
+
+/// What the threads share.
+struct File {
+    reader: Arc<Mutex<Reader>>,
+    storage: Storage,
+}
+
+/// A chunk's place in the grid, and its part of each row of a band.
+struct Window<'a> {
+    column: u32,
+    row: u32,
+    rows: Vec<&'a mut [u8]>,
 }
 
 enum Chunk {
@@ -28,57 +41,101 @@ enum Chunk {
 
 /// One chunk's stored bytes. Several are read in turn, from the one file.
 struct Section {
-    file: Rc<RefCell<Reader>>,
+    file: Arc<Mutex<Reader>>,
     left: Range<u64>,
     is_bit_reversed: bool,
 }
 
 impl Bands {
-    pub(super) fn new(file: Reader, storage: Storage) -> Self {
+    pub(super) fn new(file: Reader, storage: Storage, threads: usize) -> Self {
         Self {
-            file: Rc::new(file.into()),
-            storage,
+            file: File {
+                reader: Arc::new(file.into()),
+                storage,
+            },
+            threads,
             next_row: 0,
             strips: Vec::new(),
         }
     }
 
     pub(super) fn next(&mut self) -> Result<Vec<u8>> {
-        let storage = &self.storage;
-        let chunk_row = self.next_row / storage.chunk_size[1];
-        let rows_done = self.next_row % storage.chunk_size[1];
-        let rows_left = (storage.chunk_size[1] - rows_done).min(storage.size[1] - self.next_row);
+        let storage = &self.file.storage;
+        let rows_left = storage.size[1] - self.next_row;
         if rows_left == 0 {
             return Ok(Vec::new());
         }
-        let rows = if storage.is_tiled {
-            rows_left
-        } else {
-            rows_left.min(STRIP_BAND)
-        };
-        let mut band = vec![0; rows as usize * stride(storage)];
-        if storage.is_tiled {
-            for plane in 0..storage.planes {
-                for column in 0..storage.grid()[0] {
-                    let mut tile = self.open(plane, column, chunk_row, rows)?;
-                    tile.copy_into(&mut band, storage, plane, column)?;
-                }
-            }
-        } else {
-            if rows_done == 0 {
-                self.strips.clear();
-                let strips =
-                    (0..storage.planes).map(|plane| self.open(plane, 0, chunk_row, rows_left));
-                self.strips = strips.collect::<Result<_>>()?;
-            }
-            for (plane, strip) in self.strips.iter_mut().enumerate() {
-                strip.copy_into(&mut band, storage, plane, 0)?;
-            }
+        match storage.band_of_chunks(self.threads) {
+            Some(rows) => self.whole_chunks(rows.min(rows_left)),
+            None => self.part_of_strip(rows_left),
         }
+    }
+
+    fn whole_chunks(&mut self, rows: u32) -> Result<Vec<u8>> {
+        let file = &self.file;
+        let mut band = vec![0; rows as usize * file.storage.stride()];
+        let windows = windows(&mut band, &file.storage, self.next_row);
+        parallel::try_for_each_on(self.threads, windows.into_iter(), |mut window| {
+            for plane in 0..file.storage.planes {
+                let rows = window.rows.len() as u32;
+                let mut chunk = file.open(plane, window.column, window.row, rows)?;
+                chunk.copy_into(&mut window.rows, &file.storage, plane)?;
+            }
+            Ok(())
+        })?;
         self.next_row += rows;
         Ok(band)
     }
 
+    fn part_of_strip(&mut self, rows_left: u32) -> Result<Vec<u8>> {
+        let storage = &self.file.storage;
+        let strip = self.next_row / storage.chunk_size[1];
+        let rows_done = self.next_row % storage.chunk_size[1];
+        let rows_left = rows_left.min(storage.chunk_size[1] - rows_done);
+        if rows_done == 0 {
+            self.strips.clear();
+            for plane in 0..storage.planes {
+                self.strips
+                    .push(self.file.open(plane, 0, strip, rows_left)?);
+            }
+        }
+        let count = rows_left.min(STRIP_BAND);
+        let mut band = vec![0; count as usize * storage.stride()];
+        let mut rows: Vec<_> = band.chunks_mut(storage.stride()).collect();
+        for (plane, strip) in self.strips.iter_mut().enumerate() {
+            strip.copy_into(&mut rows, storage, plane)?;
+        }
+        self.next_row += count;
+        Ok(band)
+    }
+}
+
+/// Shares out a band that starts with a row of chunks.
+fn windows<'a>(band: &'a mut [u8], storage: &Storage, top: u32) -> Vec<Window<'a>> {
+    let [width, height] = storage.chunk_size;
+    let across = storage.grid()[0];
+    let part_bytes = storage.stride() / storage.size[0] as usize * width as usize;
+    let mut windows = Vec::new();
+    for (y, pixels) in (top..).zip(band.chunks_mut(storage.stride())) {
+        if y % height == 0 {
+            windows.extend((0..across).map(|column| Window {
+                column,
+                row: y / height,
+                rows: Vec::new(),
+            }));
+        }
+        let first = windows.len() - across as usize;
+        for (window, part) in windows[first..]
+            .iter_mut()
+            .zip(pixels.chunks_mut(part_bytes))
+        {
+            window.rows.push(part);
+        }
+    }
+    windows
+}
+
+impl File {
     fn open(&self, plane: usize, column: u32, row: u32, rows: u32) -> Result<Chunk> {
         let place = self.storage.chunk(plane, column, row);
         if place.is_empty() {
@@ -86,7 +143,7 @@ impl Bands {
         }
         let capacity = (place.end - place.start).min(BUFFER_BYTES) as usize;
         let section = Section {
-            file: self.file.clone(),
+            file: self.reader.clone(),
             left: place,
             is_bit_reversed: self.storage.is_bit_reversed,
         };
@@ -100,13 +157,12 @@ impl Bands {
 }
 
 impl Chunk {
-    /// Reads as many of its next rows as the band has.
+    /// Reads its next rows into one plane of `targets`.
     fn copy_into(
         &mut self,
-        band: &mut [u8],
+        targets: &mut [&mut [u8]],
         storage: &Storage,
         plane: usize,
-        column: u32,
     ) -> Result<()> {
         let Self::Rows(rows) = self else {
             return Ok(());
@@ -114,25 +170,16 @@ impl Chunk {
         let shape = storage.shape(1);
         let sample_bytes = storage.coding.depth().bytes();
         let pixel_bytes = storage.samples * sample_bytes;
-        let left = column * shape.width;
-        let width = shape.width.min(storage.size[0] - left) as usize;
         let mut stored = vec![0; shape.row_bytes()];
-        let mut one_plane = vec![
-            0;
-            if storage.planes > 1 {
-                width * sample_bytes
-            } else {
-                0
-            }
-        ];
+        let mut one_plane = Vec::new();
 
-        for row in band.chunks_exact_mut(stride(storage)) {
+        for pixels in targets {
             rows.read_exact(&mut stored).map_err(failed)?;
-            let pixels = &mut row[left as usize * pixel_bytes..][..width * pixel_bytes];
             if storage.planes == 1 {
                 storage.coding.unpack(&mut stored, shape.samples, pixels);
                 continue;
             }
+            one_plane.resize(pixels.len() / storage.samples, 0);
             storage.coding.unpack(&mut stored, 1, &mut one_plane);
             let samples = one_plane.chunks_exact(sample_bytes);
             for (pixel, sample) in pixels.chunks_exact_mut(pixel_bytes).zip(samples) {
@@ -141,10 +188,6 @@ impl Chunk {
         }
         Ok(())
     }
-}
-
-fn stride(storage: &Storage) -> usize {
-    storage.size[0] as usize * storage.samples * storage.coding.depth().bytes()
 }
 
 fn failed(cause: io::Error) -> Error {
@@ -157,7 +200,7 @@ fn failed(cause: io::Error) -> Error {
 
 impl Read for Section {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.borrow_mut();
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(self.left.start))?;
         let length = file
             .by_ref()

@@ -18,20 +18,20 @@ use super::rows::from_bands;
 use super::stored::Stored;
 use crate::base::error::Result;
 
-pub(super) fn open(file: Reader) -> Result<Stored> {
+pub(super) fn open(file: Reader, threads: usize) -> Result<Stored> {
     let mut directory = Directory::read(file)?;
     let storage = Storage::read(&mut directory)?;
     let meaning = Meaning::read(&mut directory, &storage)?;
     let orientation = directory.number(Tag::Orientation)?;
     let profile = directory.bytes(Tag::IccProfile).unwrap_or_default();
     let size = storage.size;
-    let held = storage.held();
+    let held = storage.held(threads);
     let model = meaning.model();
     let depth = meaning.depth();
     let mut warnings = meaning.warnings();
     warnings.extend(storage.warning());
 
-    let mut bands = Bands::new(directory.into_file(), storage);
+    let mut bands = Bands::new(directory.into_file(), storage, threads);
     let rows = from_bands(move || Ok(meaning.interpret(bands.next()?)));
     Ok(Stored {
         depth,

@@ -11,6 +11,9 @@ use crate::picture::rows::Held;
 const MOST_SAMPLES: u64 = 256;
 /// How many rows of a strip are decoded at once.
 pub(super) const STRIP_BAND: u32 = 16;
+/// Strips are decoded side by side in bands of at least this much for each thread, and at most this much in all.
+const LEAST_SHARE_BYTES: u64 = 512 << 10;
+const MOST_BAND_BYTES: u64 = 64 << 20;
 
 pub(super) struct Storage {
     pub(super) size: [u32; 2],
@@ -97,12 +100,30 @@ impl Storage {
             .then(|| format!("{empty} of its {all} strips or tiles have no data, and are zeros"))
     }
 
-    pub(super) fn held(&self) -> Held {
-        let is_streamed = !self.is_tiled && self.compression.is_streamed();
-        let rows = if is_streamed {
-            STRIP_BAND
-        } else {
-            self.chunk_size[1]
+    /// The bytes of a row of the picture, unpacked.
+    pub(super) fn stride(&self) -> usize {
+        self.size[0] as usize * self.samples * self.coding.depth().bytes()
+    }
+
+    /// The rows of a band of whole chunks, which are decoded side by side. `None` where strips are streamed.
+    pub(super) fn band_of_chunks(&self, threads: usize) -> Option<u32> {
+        let rows = self.chunk_size[1];
+        if self.is_tiled {
+            return Some(rows);
+        }
+        let strip_bytes = (self.stride() as u64).saturating_mul(rows.into());
+        let wanted = threads as u64 * LEAST_SHARE_BYTES.div_ceil(strip_bytes);
+        let strips = wanted
+            .min(MOST_BAND_BYTES / strip_bytes)
+            .min(self.grid()[1].into());
+        (threads > 1 && strips > 1).then(|| strips as u32 * rows)
+    }
+
+    pub(super) fn held(&self, threads: usize) -> Held {
+        let rows = match self.band_of_chunks(threads) {
+            Some(rows) => rows,
+            None if self.compression.is_streamed() => STRIP_BAND,
+            None => self.chunk_size[1],
         };
         let band = [self.size[0].max(self.chunk_size[0]), rows];
         // The samples as they are stored, unpacked and interpreted.

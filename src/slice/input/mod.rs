@@ -26,13 +26,13 @@ pub(super) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn open(path: &Path, max_memory: u64) -> Result<Self> {
+    pub(super) fn open(path: &Path, max_memory: u64, threads: usize) -> Result<Self> {
         let is_url = url_of(path).is_some();
         if !is_url && !path.exists() {
             if pattern::is_pattern(path) {
                 let parts = pattern::find(path).at(path.display())?;
                 let sources = parts.rows.concat();
-                let picture = mosaic::open(path.display().to_string(), parts, max_memory)?;
+                let picture = mosaic::open(path.display().to_string(), parts, max_memory, threads)?;
                 return Ok(Self::of_files(picture, sources));
             }
             if path.to_string_lossy().contains(['*', '{']) {
@@ -40,7 +40,8 @@ impl<'a> Input<'a> {
             }
         }
         if !is_url && !path.is_dir() && !describes_map(path) {
-            return Ok(Self::of_files(Picture::open(path)?, vec![path.to_owned()]));
+            let picture = Picture::open_on(path, threads)?;
+            return Ok(Self::of_files(picture, vec![path.to_owned()]));
         }
         match Map::open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound && path.is_dir() => {

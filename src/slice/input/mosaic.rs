@@ -1,10 +1,12 @@
 //! A grid of picture files as one picture.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::pattern::Parts;
 use crate::base::error::{At, Error, Result};
 use crate::base::image::widen_to_rgba;
+use crate::base::parallel;
+use crate::picture::ahead::{self, Fill};
 use crate::picture::{Held, Picture, from_bands};
 use crate::slice::memory;
 
@@ -24,21 +26,28 @@ struct Survey {
 struct Bands {
     rows_of_files: std::vec::IntoIter<(Vec<PathBuf>, u32)>,
     widths: Vec<u32>,
-    /// The row of files that is being read, each with its picture while that is open.
-    parts: Vec<(PathBuf, Option<Picture<'static>>)>,
+    threads: usize,
+    /// The row of files that is being streamed, and a few rows of each.
+    parts: Vec<(Fill<Vec<u8>>, Vec<u8>)>,
     rows_left: u32,
 }
 
-pub(super) fn open(name: String, parts: Parts, max_memory: u64) -> Result<Picture<'static>> {
+pub(super) fn open(
+    name: String,
+    parts: Parts,
+    max_memory: u64,
+    threads: usize,
+) -> Result<Picture<'static>> {
     let mut survey = Survey::of(&parts.rows, max_memory)?;
     survey.remark_on(&name, &parts);
     let size = [&survey.widths, &survey.heights]
         .map(|sides| sides.iter().copied().fold(0, u32::saturating_add));
-    let held = survey.held(size[0]);
+    let held = survey.held(size[0], threads);
     let rows_of_files: Vec<_> = parts.rows.into_iter().zip(survey.heights).collect();
     let mut bands = Bands {
         rows_of_files: rows_of_files.into_iter(),
         widths: survey.widths,
+        threads,
         parts: Vec::new(),
         rows_left: 0,
     };
@@ -90,60 +99,94 @@ impl Survey {
         }
     }
 
-    fn held(&self, width: u32) -> Held {
+    fn held(&self, width: u32, threads: usize) -> Held {
         let columns = self.widths.len();
+        let open_parts = |count: usize| Held {
+            bytes: self.most_held.bytes.saturating_mul(count as u64),
+            ..self.most_held
+        };
         if columns <= STREAMED_COLUMNS {
-            return Held {
-                bytes: self.most_held.bytes.saturating_mul(columns as u64),
-                ..self.most_held
-            };
+            return open_parts(columns);
         }
         let band = [width, self.heights.iter().copied().max().unwrap_or(0)];
         let reason =
             "with over 16 columns, a row of files is decoded whole: export fewer or lower files";
-        Held::whole(band, 4, reason).and(self.most_held)
+        Held::whole(band, 4, reason).and(open_parts(threads.min(columns)))
     }
 }
 
 impl Bands {
     fn next(&mut self, stride: usize) -> Result<Vec<u8>> {
         if self.rows_left == 0 {
+            self.parts.clear();
             let Some((paths, height)) = self.rows_of_files.next() else {
                 return Ok(Vec::new());
             };
-            self.parts = paths.into_iter().map(|path| (path, None)).collect();
+            if self.widths.len() > STREAMED_COLUMNS {
+                return self.whole_files(&paths, height, stride);
+            }
+            for (path, &width) in paths.into_iter().zip(&self.widths) {
+                let open = move || streamed(&path, [width, height]);
+                self.parts
+                    .push((ahead::start(self.threads > 1, open)?, Vec::new()));
+            }
             self.rows_left = height;
         }
-        let is_streamed = self.widths.len() <= STREAMED_COLUMNS;
-        let rows = if is_streamed {
-            self.rows_left.min(STREAMED_ROWS)
-        } else {
-            self.rows_left
-        };
-        let mut band = vec![0; stride * rows as usize];
-        let mut left = 0;
-        for ((path, open), &width) in self.parts.iter_mut().zip(&self.widths) {
-            let mut part = match open.take() {
-                Some(part) => part,
-                None => {
-                    let part = Picture::open(path)?;
-                    check_size(&part, [width, self.rows_left])?;
-                    part
-                }
-            };
-            let width = width as usize;
-            let channels = part.channels;
-            for row in band.chunks_mut(stride) {
-                let pixels = &mut row[left..][..width * 4];
-                part.read(&mut pixels[..width * channels])?;
-                widen_to_rgba(pixels, width, channels);
-            }
-            left += width * 4;
-            *open = (rows < self.rows_left).then_some(part);
+        for (fill, rows) in &mut self.parts {
+            fill(rows)?;
         }
-        self.rows_left -= rows;
+        let count = self.rows_left.min(STREAMED_ROWS) as usize;
+        let mut band = Vec::with_capacity(stride * count);
+        for y in 0..count {
+            for (_, rows) in &self.parts {
+                let part_stride = rows.len() / count;
+                band.extend_from_slice(&rows[y * part_stride..][..part_stride]);
+            }
+        }
+        self.rows_left -= count as u32;
         Ok(band)
     }
+
+    fn whole_files(&self, paths: &[PathBuf], height: u32, stride: usize) -> Result<Vec<u8>> {
+        let mut band = vec![0; stride * height as usize];
+        let mut windows: Vec<Vec<&mut [u8]>> = paths.iter().map(|_| Vec::new()).collect();
+        for mut row in band.chunks_mut(stride) {
+            for (window, &width) in windows.iter_mut().zip(&self.widths) {
+                window.extend(row.split_off_mut(..width as usize * 4));
+            }
+        }
+        let parts = paths.iter().zip(&self.widths).zip(windows);
+        parallel::try_for_each_on(self.threads, parts, |((path, &width), rows)| {
+            let mut part = Picture::open(path)?;
+            check_size(&part, [width, height])?;
+            rows.into_iter()
+                .try_for_each(|row| read_rgba(&mut part, row))
+        })?;
+        Ok(band)
+    }
+}
+
+/// A part's rows as RGBA, a few at a time.
+fn streamed(path: &Path, size: [u32; 2]) -> Result<Fill<Vec<u8>>> {
+    let mut part = Picture::open(path)?;
+    check_size(&part, size)?;
+    let [width, mut rows_left] = size;
+    Ok(Box::new(move |rows| {
+        let count = rows_left.min(STREAMED_ROWS);
+        rows_left -= count;
+        rows.resize(count as usize * width as usize * 4, 0);
+        if count == 0 {
+            return Ok(());
+        }
+        read_rgba(&mut part, rows)
+    }))
+}
+
+fn read_rgba(part: &mut Picture<'_>, rows: &mut [u8]) -> Result<()> {
+    let count = rows.len() / 4;
+    part.read(&mut rows[..count * part.channels])?;
+    widen_to_rgba(rows, count, part.channels);
+    Ok(())
 }
 
 fn check_size(part: &Picture<'_>, [w, h]: [u32; 2]) -> Result<()> {

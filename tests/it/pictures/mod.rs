@@ -1,6 +1,7 @@
 //! Picture files as tools really write them.
 
 mod jpeg;
+mod png;
 mod tiff;
 
 use std::error::Error as _;
