@@ -1,9 +1,12 @@
 """Fills fuzz/corpus with a few valid files for each target."""
 
+import base64
 import gzip
+import io
 import json
 import plistlib
 import struct
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -31,6 +34,67 @@ def png_seed(level: int, channels: int) -> bytes:
     """A shape of 23×19, and rows with every filter."""
     rows = [bytes([y % 5, *(x * x * y % 7 for x in range(23 * channels))]) for y in range(19)]
     return bytes([23, 19, channels - 3]) + zlib.compress(b"".join(rows), level)
+
+
+def tiled_seeds() -> list[bytes]:
+    """A map in each orientation, one in JSON, and a world."""
+    packed = base64.b64encode(zlib.compress(struct.pack("<4I", 1, 2, 3 | 5 << 29, 0))).decode()
+    body = f"""<tileset firstgid="1" tilewidth="5" tileheight="7" margin="1" spacing="1" objectalignment="top"
+        tilerendersize="grid" fillmode="preserve-aspect-fit"><image source="t.png" trans="000080"/>
+        <tileoffset x="1" y="2"/><tile id="1"><animation><frame tileid="0"/></animation></tile>
+        <tile id="2" x="1" y="1" width="4" height="9"><image source="t.png"/></tile></tileset>
+        <group name="a" opacity="0.5" tintcolor="#80ff8040" offsetx="1.5"><layer width="2" height="2" mode="multiply">
+        <data encoding="base64" compression="zlib">{packed}</data></layer></group>
+        <layer><data encoding="csv"><chunk x="-2" y="3" width="2" height="1">1,2</chunk></data></layer>
+        <imagelayer repeatx="1" offsety="3"><image source="t.png"/></imagelayer>
+        <objectgroup><object gid="2" x="3" y="4" width="9" height="8" rotation="30"/></objectgroup></map>"""
+    size = 'width="2" height="2" tilewidth="6" tileheight="4" hexsidelength="2" staggeraxis="x" infinite="1"'
+    orientations = ("orthogonal", "isometric", "staggered", "hexagonal")
+    texts = [f'<map orientation="{orientation}" {size}>{body}' for orientation in orientations]
+    grid = {"width": 2, "height": 1, "tilewidth": 4, "tileheight": 4}
+    tileset = {"firstgid": 1, "image": "t.png", "tiles": {"0": {"animation": [{"tileid": 1}]}}, **grid}
+    layers = [{"type": "group", "name": "a", "layers": [{"type": "tilelayer", "data": [1, 2], **grid}]}]
+    texts.append(json.dumps({"orientation": "isometric", "tilesets": [tileset], "layers": layers, **grid}))
+    texts.append(json.dumps({"maps": [{"fileName": "a.tmx", "x": 1}], "patterns": [{"regexp": "(t).(png)"}]}))
+    return [text.encode() for text in texts]
+
+
+def photoshop_seed(compression: int, data: bytes) -> bytes:
+    """A grey document of 2×2 px with one masked layer, whose every channel is `data`."""
+    channel = struct.pack(">H", compression) + data
+    area = struct.pack(">4i", 0, 0, 2, 2)
+    extra = struct.pack(">I", 20) + area + bytes(8) + b"\x01a\0\0" + b"8BIMiOpa" + struct.pack(">2I", 4, 1 << 31)
+    record = area + struct.pack(">H" + "hI" * 3, 3, 0, len(channel), -1, len(channel), -2, len(channel))
+    record += b"8BIMmul \xff\0\0\0" + struct.pack(">I", len(extra)) + extra
+    layers = b"\0\x01" + record + channel * 3
+    header = struct.pack(">4sH6xH2I2H2I", b"8BPS", 1, 1, 2, 2, 8, 1, 0, 0)
+    return header + struct.pack(">2I", len(layers) + 8, len(layers)) + layers + bytes(4) + channel
+
+
+def zipped_seed(entries: dict[str, bytes], compression: int) -> bytes:
+    """A ZIP archive."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", compression) as writer:
+        for name, data in entries.items():
+            writer.writestr(name, data)
+    return file.getvalue()
+
+
+def slicer_seeds() -> dict[str, list[bytes]]:
+    """Each in an even and an odd length, since that chooses whether a layer is asked for."""
+    tile = read("grid-png/0/0_0.png")[0]
+    stack = b'<image w="16" h="16"><stack><stack name="a" opacity="0.5"><layer src="a.png" x="3"/></stack></stack></image>'
+    archives = [
+        {"stack.xml": stack, "a.png": tile},
+        {"maindoc.xml": b'<DOC><IMAGE width="16" height="16"/></DOC>', "mergedimage.png": tile},
+    ]
+    channels = [b"abcd", b"\0\2\0\3\xffa\1bc", zlib.compress(b"abcd"), zlib.compress(b"abcd")]
+    seeds = {
+        "tiled": tiled_seeds(),
+        "photoshop": [photoshop_seed(compression, data) for compression, data in enumerate(channels)],
+        "zipped": [zipped_seed(entries, compression) for entries in archives for compression in (0, 8)],
+    }
+    return {target: [data + end for data in files for end in (b"", b" ")] for target, files in seeds.items()}
 
 
 def main() -> None:
@@ -62,6 +126,8 @@ def main() -> None:
     plists = [old_plist, *read("atlas/*.plist")]
     starling = 'x="1" y="2" width="3" height="4" rotated="true" frameX="-1" frameY="0" frameWidth="9" frameHeight="9" pivotX="1"'
     seeds = {
+        **slicer_seeds(),
+        "picture": read("grid-*/0/0_0.*"),
         "png": [png_seed(level, channels) for level in (0, 1, 9) for channels in (3, 4)],
         "manifest": read("*/map.json"),
         "deep_zoom": [*read("*.dzi"), read("*.dzi")[0].split(b"<!--")[0]],

@@ -37,6 +37,7 @@
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/atlases.md")]
+#[doc = include_str!("../docs/editors.md")]
 #[doc = include_str!("../docs/own-engine.md")]
 #[doc = include_str!("../docs/streaming.md")]
 #[doc = include_str!("../docs/web.md")]
@@ -54,6 +55,8 @@ mod map;
 #[cfg(any(feature = "slice", feature = "atlas"))]
 mod picture;
 #[cfg(feature = "slice")]
+mod scene;
+#[cfg(feature = "slice")]
 mod slice;
 mod stream;
 
@@ -70,9 +73,11 @@ pub use grid::{Pyramid, Rect, TileId, TileRange, View};
 #[cfg(feature = "http")]
 pub use io::Http;
 pub use io::Transport;
-pub use map::{Coverage, Fault, Layout, Map, Throttle, TileData, TileSource, Verification};
+pub use map::{
+    Coverage, Fault, Layout, Map, MapWatcher, Throttle, TileData, TileSource, Verification,
+};
 #[cfg(feature = "slice")]
-pub use slice::{Sliced, Slicer};
+pub use slice::{Sliced, Slicer, Watch};
 pub use stream::{
     Event, LayerId, LayerStatus, Patch, Quad, Stats, Streamer, StreamerBuilder, Tile, TileState,
     Uploader,

@@ -50,6 +50,9 @@ fn print_json(map: &Map, coverage: Coverage) {
         "levels": pyramid.levels(),
         "format": name_of(map.format()),
         "opaque": map.is_opaque(),
+        "filter": map.filter().map(|filter| filter.to_string()),
+        "data": map.is_data(),
+        "origin": {"x": map.origin()[0], "y": map.origin()[1]},
         "content_id": map.content_id(),
         "tiles": pyramid.tile_count(),
         "stored_tiles": coverage.tiles,
@@ -66,6 +69,13 @@ fn print_text(map: &Map, coverage: Coverage, location: &str) {
     let whole = show_bytes((u64::from(width) * u64::from(height)).saturating_mul(4));
     let opacity = if map.is_opaque() { ", opaque" } else { "" };
     say!("size     {width}×{height} px, {whole} as one texture{opacity}");
+    let [x, y] = map.origin();
+    if [x, y] != [0; 2] {
+        say!("origin   {x},{y} is where Tiled's (0, 0) lies");
+    }
+    if map.is_data() {
+        say!("values   data, not colours");
+    }
     say!("layout   {}", name_of(map.layout()));
     say!(
         "tiles    {} of {} px with gutter {}, {}",

@@ -9,6 +9,7 @@ mod cache;
 mod demo;
 mod info;
 mod join;
+mod progress;
 mod render;
 mod slice;
 mod values;
@@ -37,7 +38,7 @@ struct Cli {
 enum Command {
     /// Generate a 4096² world and fly over it
     Demo(demo::Args),
-    /// Cut a picture, a mosaic of pictures or a map into tiles
+    /// Cut a picture, an editor's working file, a mosaic or a map into tiles
     Slice(slice::Args),
     /// Put a map's tiles back together as one PNG
     Join(join::Args),
@@ -45,7 +46,7 @@ enum Command {
     Info(info::Args),
     /// Check that every tile of a map is there and decodes
     Verify(verify::Args),
-    /// Open a map or a picture in a window
+    /// Open maps, pictures or working files in a window
     #[cfg(feature = "viewer")]
     View(view::Args),
     /// Draw one view of a map to a PNG, without a window

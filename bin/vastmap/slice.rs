@@ -1,22 +1,31 @@
 //! `vastmap slice`.
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
-use vastmap::{Cancel, Effort, Filter, Layout, Result, Slicer, TileFormat};
+use vastmap::{Effort, Filter, Layout, Result, Sliced, Slicer, TileFormat};
 
-use crate::terminal::warn_of;
+use crate::progress::Progress;
+use crate::terminal::{cancel_on_ctrl_c, warn_of};
 use crate::values::{self, count, one_of, show_bytes};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file; a map; or a mosaic, like 'parts/map_{x}_{y}.png' ({-y} counts up)
+    /// A PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file; a Tiled map or world; a .psd, .psb, .kra or .ora file; a map; or a mosaic, like 'parts/map_{x}_{y}.png' ({-y} counts up)
     input: PathBuf,
     /// The map to write: a folder, or a .pmtiles or .dzi file. An earlier map there is replaced
     #[arg(short, long, value_name = "MAP")]
     output: PathBuf,
+    /// Take only this layer or group, even if it is hidden, on the full canvas; may be repeated (Tiled, Photoshop, OpenRaster)
+    #[arg(long, value_name = "NAME")]
+    layer: Vec<String>,
+    /// Keep the values as they are, with no colour conversion: for masks and height maps
+    #[arg(long)]
+    data: bool,
+    /// Slice again whenever the input or a file that it refers to is saved, until Ctrl-C
+    #[arg(long)]
+    watch: bool,
     /// The side of a tile: a power of two from 16 to 2048
     #[arg(long, default_value_t = 256, value_name = "PX")]
     tile_size: u32,
@@ -38,7 +47,7 @@ pub struct Args {
     /// Neighbouring pixels on each side of a tile; use 1 for an engine that filters each tile alone (grid, dzi and pmtiles)
     #[arg(long, default_value_t = 0, value_name = "PX")]
     gutter: u32,
-    /// How levels are halved; nearest is for pixel art and data maps
+    /// How levels are halved; nearest is for pixel art, and for data whose values are ids
     #[arg(long, default_value = "linear", value_parser = one_of::<Filter>(&["linear", "nearest"]))]
     filter: Filter,
     /// Lay the picture on this colour, like '#203040' or white; JPEG tiles need it for transparency
@@ -56,41 +65,75 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let progress = Progress::default();
+    let shown = progress.clone();
+    let slicer = args.slicer().cancel(cancel_on_ctrl_c());
+    let slicer = slicer.on_progress(move |share| shown.show(share));
+    if args.watch {
+        return watch(&slicer, &args, &progress);
+    }
     let start = Instant::now();
-    let (slicer, bar) = with_terminal(args.slicer());
     let sliced = slicer.slice(&args.input, &args.output);
-    bar.finish_and_clear();
-    let sliced = sliced?;
-    let seconds = start.elapsed().as_secs_f64();
-    warn_of(&sliced.warnings);
+    progress.finish();
+    report(&args, &sliced?, start.elapsed());
+    Ok(())
+}
 
+fn watch(slicer: &Slicer, args: &Args, progress: &Progress) -> Result<()> {
+    for (number, outcome) in slicer.watch(&args.input, &args.output)?.enumerate() {
+        let time = progress.finish();
+        match outcome {
+            Ok(sliced) => report(args, &sliced, time),
+            Err(error) => complain!("error: {error}"),
+        }
+        if number == 0 {
+            complain!("watching {} for saves; Ctrl-C ends", args.input.display());
+        }
+    }
+    progress.finish();
+    Ok(())
+}
+
+fn report(args: &Args, sliced: &Sliced, time: Duration) {
+    warn_of(&sliced.warnings);
+    let seconds = time.as_secs_f64();
     let [width, height] = sliced.pyramid.size();
     if args.json {
         let summary = json!({
-            "output": sliced.path.to_string_lossy(), "layout": sliced.layout.to_string(), "width": width, "height": height,
-            "tile_size": args.tile_size, "gutter": args.gutter, "levels": sliced.pyramid.levels(), "format": args.format.to_string(),
-            "tiles": sliced.tiles, "unchanged": sliced.unchanged, "bytes": sliced.bytes, "seconds": seconds,
+            "output": sliced.path.to_string_lossy(),
+            "layout": sliced.layout.to_string(),
+            "width": width,
+            "height": height,
+            "tile_size": args.tile_size,
+            "gutter": args.gutter,
+            "levels": sliced.pyramid.levels(),
+            "format": args.format.to_string(),
+            "tiles": sliced.tiles,
+            "unchanged": sliced.unchanged,
+            "bytes": sliced.bytes,
+            "seconds": seconds,
         });
-        say!("{summary:#}");
-    } else {
-        let (tiles, levels) = (
-            count(sliced.tiles, "tile"),
-            count(sliced.pyramid.levels(), "level"),
-        );
-        let unchanged = if sliced.unchanged > 0 {
-            format!(" ({} unchanged)", sliced.unchanged)
+        // A watch gives one line for each slice, so that a tool can read them as they come.
+        return if args.watch {
+            say!("{summary}")
         } else {
-            String::new()
+            say!("{summary:#}")
         };
-        let (output, bytes) = (sliced.path.display(), show_bytes(sliced.bytes));
-        say!(
-            "{output}: {width}×{height} px, {tiles}{unchanged} in {levels}, {} in the {} layout, gutter {}, {bytes}, {seconds:.2} s",
-            args.format,
-            sliced.layout,
-            args.gutter
-        );
     }
-    Ok(())
+    let tiles = count(sliced.tiles, "tile");
+    let levels = count(sliced.pyramid.levels(), "level");
+    let unchanged = match sliced.unchanged {
+        0 => String::new(),
+        unchanged => format!(" ({unchanged} unchanged)"),
+    };
+    say!(
+        "{}: {width}×{height} px, {tiles}{unchanged} in {levels}, {} in the {} layout, gutter {}, {}, {seconds:.2} s",
+        sliced.path.display(),
+        args.format,
+        sliced.layout,
+        args.gutter,
+        show_bytes(sliced.bytes)
+    );
 }
 
 impl Args {
@@ -102,7 +145,9 @@ impl Args {
         slicer = slicer
             .format(self.format)
             .effort(self.effort)
+            .data(self.data)
             .max_memory(self.max_memory);
+        slicer = self.layer.iter().fold(slicer, Slicer::layer);
         slicer = self.quality.into_iter().fold(slicer, Slicer::quality);
         slicer = self.layout.into_iter().fold(slicer, Slicer::layout);
         slicer = self.levels.into_iter().fold(slicer, Slicer::levels);
@@ -112,30 +157,4 @@ impl Args {
             .into_iter()
             .fold(slicer, Slicer::threads)
     }
-}
-
-/// Adds a progress bar, which shows only on a terminal, and lets Ctrl-C end the work tidily.
-fn with_terminal(slicer: Slicer) -> (Slicer, ProgressBar) {
-    const STEPS: u64 = 1000;
-    let style = ProgressStyle::with_template("slicing {wide_bar} {percent:>3}%  {eta:>4} left")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(STEPS)
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear);
-    let (cancel, moving) = (Cancel::new(), bar.clone());
-    let flag = cancel.clone();
-    // A second Ctrl-C does not wait for a decoder that is in the middle of a whole picture.
-    let _ = ctrlc::set_handler(move || {
-        if flag.is_cancelled() {
-            std::process::exit(1)
-        } else {
-            flag.cancel()
-        }
-    });
-    (
-        slicer
-            .cancel(cancel)
-            .on_progress(move |share| moving.set_position((share * STEPS as f64) as u64)),
-        bar,
-    )
 }

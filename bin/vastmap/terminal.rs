@@ -4,7 +4,7 @@ use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::path::Path;
 
-use vastmap::{Map, Result};
+use vastmap::{Cancel, Map, Result};
 
 /// Prints a line of the result.
 macro_rules! say {
@@ -40,4 +40,17 @@ pub fn warn_of(warnings: &[String]) {
 /// Opens a map and prints its warnings.
 pub fn open_map(location: &Path) -> Result<Map> {
     Map::open(location).inspect(|map| warn_of(map.warnings()))
+}
+
+/// Lets Ctrl-C end the work tidily. A second one does not wait for a decoder that is in the middle of a whole picture.
+pub fn cancel_on_ctrl_c() -> Cancel {
+    let cancel = Cancel::new();
+    let flag = cancel.clone();
+    let _ = ctrlc::set_handler(move || {
+        if flag.is_cancelled() {
+            std::process::exit(1);
+        }
+        flag.cancel();
+    });
+    cancel
 }

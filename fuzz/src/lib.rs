@@ -1,10 +1,13 @@
 //! What the fuzz targets do with whatever parses.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use vastmap::atlas::{Atlas, Origin};
-use vastmap::{Error, ErrorKind, Image, Map, Region, Result, Streamer, Transport, View};
+use vastmap::{Cancel, Effort, Error, ErrorKind, Image, Map, Region, Result, Slicer, Streamer, Transport, View};
+
+const TILE: &[u8] = include_bytes!("../../tests/fixtures/v1/grid-png/0/0_0.png");
 
 /// The file `name`, and the same tile under every other name.
 struct Files(&'static str, Vec<u8>);
@@ -17,7 +20,7 @@ impl Transport for Files {
         );
         let bytes = match name {
             _ if name == self.0 => self.1.as_slice(),
-            _ if name.contains('0') => include_bytes!("../../tests/fixtures/v1/grid-png/0/0_0.png"),
+            _ if name.contains('0') => TILE,
             _ => return Err(Error::new(ErrorKind::NotFound, "no such file")),
         };
         let clip = |at: u64| at.min(bytes.len() as u64) as usize;
@@ -83,4 +86,26 @@ pub fn atlas(start: &str, bytes: &[u8]) {
             atlas.sprite(frame).unwrap();
         }
     }
+}
+
+/// Slices the first rows of a file, which may refer to `t.png`, and to itself as `name`. An odd length asks for a layer.
+pub fn slice(name: &str, bytes: &[u8]) {
+    const MOST_STRIPS: u32 = 4;
+    let folder = tempfile::tempdir().unwrap();
+    let input = folder.path().join(name);
+    std::fs::write(&input, bytes).unwrap();
+    std::fs::write(folder.path().join("t.png"), TILE).unwrap();
+
+    let cancel = Cancel::new();
+    let strips = AtomicU32::new(0);
+    let mut slicer = Slicer::new().threads(1).effort(Effort::Fast).max_memory(32 << 20);
+    slicer = slicer.cancel(cancel.clone()).on_progress(move |_| {
+        if strips.fetch_add(1, Ordering::Relaxed) == MOST_STRIPS {
+            cancel.cancel();
+        }
+    });
+    if bytes.len() % 2 == 1 {
+        slicer = slicer.layer("a");
+    }
+    let _ = slicer.slice(input, folder.path().join("out.pmtiles"));
 }

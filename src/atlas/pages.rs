@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::image::Image;
 use crate::io::Store;
-use crate::picture::Picture;
+use crate::picture::{Opening, Picture};
 
 const MOST_FILE_BYTES: u64 = 1 << 30;
 /// Those that a page is looked for under, where it goes by its metadata's name.
@@ -144,5 +144,5 @@ async fn read_beside(store: &Store, name: &str, warnings: &mut Vec<String>) -> R
 
 async fn read(store: &Store, name: &str, warnings: &mut Vec<String>) -> Result<Image> {
     let bytes = store.file(name, MOST_FILE_BYTES).await?;
-    Picture::from_bytes(bytes, store.describe(name))?.into_image(warnings)
+    Picture::in_memory(bytes, store.describe(name), Opening::PLAIN)?.into_image(warnings)
 }

@@ -8,4 +8,5 @@ pub(crate) mod location;
 pub(crate) mod names;
 pub(crate) mod parallel;
 pub(crate) mod simd;
+pub(crate) mod sources;
 pub(crate) mod text;

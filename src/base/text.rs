@@ -38,6 +38,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
 }
 
 /// An XML element's name and attributes, without namespaces.
+#[derive(Clone)]
 pub(crate) struct Element {
     pub(crate) name: String,
     attributes: Vec<(String, String)>,
@@ -59,15 +60,18 @@ impl Element {
     }
 
     pub(crate) fn optional<T: FromStr>(&self, key: &str) -> Result<Option<T>> {
-        let bad = |text| {
-            Error::corrupt(format!(
-                "<{}> has {key}=\"{text}\", which is not a usable value",
-                self.name
-            ))
-        };
-        self.text(key)
-            .map(|text| text.trim().parse().map_err(|_| bad(text)))
-            .transpose()
+        let value = self.text(key).map(|text| text.trim().parse());
+        value.transpose().map_err(|_| self.unusable(key))
+    }
+
+    pub(crate) fn unusable(&self, key: &str) -> Error {
+        const LONGEST: usize = 80;
+        let text = self.text(key).unwrap_or_default();
+        let text = text[..text.floor_char_boundary(LONGEST)].escape_debug();
+        Error::corrupt(format!(
+            "<{}> has {key}=\"{text}\", which is not a usable value",
+            self.name
+        ))
     }
 
     pub(crate) fn required<T: FromStr>(&self, key: &str) -> Result<T> {
@@ -75,7 +79,7 @@ impl Element {
             .ok_or_else(|| Error::corrupt(format!("<{}> lacks its {key} attribute", self.name)))
     }
 
-    fn read(tag: &BytesStart<'_>) -> Result<Self, quick_xml::Error> {
+    pub(crate) fn read(tag: &BytesStart<'_>) -> Result<Self, quick_xml::Error> {
         let mut attributes = Vec::new();
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute?;
@@ -86,6 +90,34 @@ impl Element {
             name: tag.local_name().as_ref().to_owned(),
             attributes,
         })
+    }
+}
+
+#[cfg(feature = "slice")]
+impl Element {
+    pub(crate) fn add(&mut self, key: &str, value: String) {
+        self.attributes.push((key.to_owned(), value));
+    }
+
+    pub(crate) fn attribute_count(&self) -> usize {
+        self.attributes.len()
+    }
+
+    /// Fails if an attribute has two values.
+    pub(crate) fn checked(mut self) -> Result<Self> {
+        self.attributes.sort_unstable();
+        self.attributes.dedup();
+        match self
+            .attributes
+            .windows(2)
+            .find(|pair| pair[0].0 == pair[1].0)
+        {
+            Some(pair) => Err(Error::damaged(
+                "XML",
+                &format!("the attribute {} is repeated", pair[0].0),
+            )),
+            None => Ok(self),
+        }
     }
 }
 

@@ -10,17 +10,22 @@ use super::foreign;
 use super::layout::Layout;
 use super::manifest::MAX_TEXT;
 use crate::base::error::{At, Error, ErrorKind, Result};
+use crate::base::names::Filter;
 use crate::base::text::{self, Element};
 use crate::codec::TileFormat;
 use crate::grid::Pyramid;
 use crate::io::Store;
 
-const CONTENT_ID: &str = "<!-- vastmap content_id ";
+/// What vastmap knows besides is in comments, each with a key and its values.
+const NOTE: &str = "<!-- vastmap ";
 
 pub(crate) struct Descriptor {
     pub(crate) pyramid: Pyramid,
     pub(crate) extension: String,
     pub(crate) content_id: Option<String>,
+    pub(crate) filter: Option<Filter>,
+    pub(crate) is_data: bool,
+    pub(crate) origin: [i64; 2],
     /// Where it says that its tiles are.
     pub(crate) url: Option<String>,
 }
@@ -64,13 +69,13 @@ impl Descriptor {
             Some(_) => whole_number(image, "Overlap")?,
             None => 0,
         };
-        let content_id = text
-            .split_once(CONTENT_ID)
-            .and_then(|(_, rest)| rest.split_whitespace().next());
         Ok(Self {
             pyramid: Pyramid::stepped(size, whole_number(image, "TileSize")?, overlap)?,
             extension,
-            content_id: content_id.map(str::to_owned),
+            content_id: note(&text, "content_id").map(str::to_owned),
+            filter: note(&text, "filter").and_then(|filter| filter.parse().ok()),
+            is_data: note(&text, "data").is_some(),
+            origin: note(&text, "origin").map_or(Ok([0; 2]), origin)?,
             url: image
                 .text("Url")
                 .filter(|url| !url.is_empty())
@@ -84,17 +89,40 @@ impl Descriptor {
         let step = self.pyramid.step();
         let overlap = self.pyramid.gutter();
         let extension = &self.extension;
-        let comment = self
-            .content_id
-            .as_ref()
-            .map(|id| format!("{CONTENT_ID}{id} -->\n"));
+        let [x, y] = self.origin;
+        let notes = [
+            self.content_id
+                .as_ref()
+                .map(|id| format!("content_id {id}")),
+            (self.filter == Some(Filter::Nearest)).then(|| "filter nearest".into()),
+            self.is_data.then(|| "data true".into()),
+            (self.origin != [0; 2]).then(|| format!("origin {x} {y}")),
+        ];
+        let comments = notes
+            .iter()
+            .flatten()
+            .map(|note| format!("{NOTE}{note} -->\n"));
         format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
              <Image xmlns=\"http://schemas.microsoft.com/deepzoom/2008\" \
              Format=\"{extension}\" Overlap=\"{overlap}\" TileSize=\"{step}\">\n  \
              <Size Width=\"{width}\" Height=\"{height}\"/>\n</Image>\n{}",
-            comment.unwrap_or_default()
+            comments.collect::<String>()
         )
+    }
+}
+
+fn note<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("{NOTE}{key} "))?;
+    rest.split("-->").next().map(str::trim)
+}
+
+fn origin(values: &str) -> Result<[i64; 2]> {
+    match values.split_once(' ').map(|(x, y)| (x.parse(), y.parse())) {
+        Some((Ok(x), Ok(y))) => Ok([x, y]),
+        _ => Err(Error::corrupt(
+            "its origin is not two whole numbers; slice the map again",
+        )),
     }
 }
 
@@ -161,6 +189,9 @@ pub(super) async fn open(store: &Store, name: &str) -> Result<(Folder, Facts)> {
         let facts = Facts {
             opaque: format == TileFormat::Jpeg,
             content_id: descriptor.content_id,
+            filter: descriptor.filter,
+            is_data: descriptor.is_data,
+            origin: descriptor.origin,
             ..Facts::new(Layout::DeepZoom, format)
         };
         return Ok((folder, facts));

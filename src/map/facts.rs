@@ -9,11 +9,9 @@ pub(super) struct Facts {
     pub(super) layout: Layout,
     pub(super) format: TileFormat,
     /// How its levels were made, where it says.
-    #[cfg_attr(
-        not(feature = "slice"),
-        expect(dead_code, reason = "only a new slice compares it")
-    )]
     pub(super) filter: Option<Filter>,
+    pub(super) is_data: bool,
+    pub(super) origin: [i64; 2],
     pub(super) opaque: bool,
     pub(super) content_id: Option<String>,
     pub(super) warnings: Vec<String>,
@@ -26,6 +24,8 @@ impl Facts {
             layout,
             format,
             filter: None,
+            is_data: false,
+            origin: [0; 2],
             opaque: false,
             content_id: None,
             warnings: Vec::new(),

@@ -28,7 +28,15 @@ pub(crate) struct Manifest {
     pub(crate) filter: String,
     #[serde(default)]
     pub(crate) opaque: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) data: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) origin: [i64; 2],
     pub(crate) content_id: Option<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Manifest {
@@ -89,6 +97,8 @@ impl Manifest {
         let format = self.format.parse().map_err(usable)?;
         let facts = Facts {
             filter: self.filter.parse().ok(),
+            is_data: self.data,
+            origin: self.origin,
             opaque: self.opaque,
             content_id: self.content_id,
             ..Facts::new(layout, format)

@@ -20,6 +20,7 @@ mod source;
 mod throttle;
 mod verify;
 mod vigil;
+mod watcher;
 
 use std::fmt;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
@@ -33,6 +34,7 @@ pub use layout::Layout;
 pub use source::{TileData, TileSource};
 pub use throttle::Throttle;
 pub use verify::{Fault, Verification};
+pub use watcher::MapWatcher;
 #[cfg(feature = "slice")]
 pub(crate) use {deep_zoom::Descriptor, manifest::MANIFEST, manifest::Manifest, vigil::Vigil};
 
@@ -40,6 +42,7 @@ use self::facts::Facts;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::Image;
+use crate::base::names::Filter;
 use crate::codec::TileFormat;
 use crate::grid::{Pyramid, TileId};
 use crate::io::{Memory, Store, Transport};
@@ -139,6 +142,22 @@ impl Map {
     /// Whether the map is known to have no transparency.
     pub fn is_opaque(&self) -> bool {
         self.0.facts.as_ref().is_some_and(|facts| facts.opaque)
+    }
+
+    /// How its levels were halved, if it says. [`Filter::Nearest`] marks pixel art, which is best drawn that way too.
+    pub fn filter(&self) -> Option<Filter> {
+        self.0.facts.as_ref()?.filter
+    }
+
+    /// Whether it was sliced as data, whose values are not colours.
+    pub fn is_data(&self) -> bool {
+        self.0.facts.as_ref().is_some_and(|facts| facts.is_data)
+    }
+
+    /// The pixel of the map at which Tiled's (0, 0) lies: add it to a position from the editor. On an isometric map
+    /// that is the top corner of cell (0, 0). It may be outside the map, and is `[0, 0]` for any other source.
+    pub fn origin(&self) -> [i64; 2] {
+        self.0.facts.as_ref().map_or([0; 2], |facts| facts.origin)
     }
 
     /// A hash of all the tiles, which changes when any of them does. Maps from other tools have none.
@@ -249,11 +268,6 @@ impl Map {
     #[cfg(feature = "slice")]
     pub(crate) fn has_foreign_order(&self) -> bool {
         matches!(&self.0.tiles, Tiles::Folder(folder) if folder.order() != order::Order::XYZ)
-    }
-
-    #[cfg(feature = "slice")]
-    pub(crate) fn filter(&self) -> Option<crate::base::names::Filter> {
-        self.0.facts.as_ref()?.filter
     }
 
     /// Names a tile's file in an error.

@@ -3,10 +3,12 @@
 pub(crate) mod ahead;
 mod color;
 mod jpeg;
+mod opening;
 mod png;
 mod reader;
 mod recognise;
 mod rows;
+mod section;
 mod stored;
 mod tiff;
 mod upright;
@@ -23,7 +25,12 @@ pub(crate) use self::recognise::{FORMATS, may_be_picture};
 pub(crate) use self::rows::from_bands;
 pub(crate) use self::rows::{Held, Rows};
 
-use self::reader::Reader;
+pub(crate) use self::opening::Opening;
+pub(crate) use self::reader::Reader;
+pub(crate) use self::stored::Stored;
+#[cfg(feature = "slice")]
+pub(crate) use self::{opening::Treatment, section::Section, stored::Depth, stored::Model};
+
 use crate::base::error::{At, Error, Result, contain};
 
 /// A picture whose header has been read. Its pixels come row by row, from the top.
@@ -40,28 +47,32 @@ pub(crate) struct Picture<'a> {
 
 impl Picture<'static> {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        Self::open_on(path, 1)
+        Self::open_with(path, Opening::PLAIN)
     }
 
-    /// Lets this many threads decode, where the format has work for them.
-    pub(crate) fn open_on(path: &Path, threads: usize) -> Result<Self> {
+    pub(crate) fn open_with(path: &Path, opening: Opening) -> Result<Self> {
         let name = path.display().to_string();
         // Opening a pipe could wait for ever.
         if !std::fs::metadata(path).at(&name)?.is_file() {
             let message = "this is not a regular file; save the picture to one";
             return Err(Error::unsupported(message)).at(name);
         }
-        Self::new(Reader::open(path).at(&name)?, name, threads)
+        Self::from_file(Reader::open(path).at(&name)?, name, opening)
     }
 
-    #[cfg(feature = "atlas")]
-    pub(crate) fn from_bytes(bytes: Vec<u8>, name: String) -> Result<Self> {
-        Self::new(Reader::in_memory(bytes), name, 1)
+    pub(crate) fn in_memory(bytes: Vec<u8>, name: String, opening: Opening) -> Result<Self> {
+        Self::from_file(Reader::in_memory(bytes), name, opening)
     }
 
-    fn new(file: Reader, name: String, threads: usize) -> Result<Self> {
-        let mut stored =
-            contain("the decoder", || recognise::open(file, &name, threads)).at(&name)?;
+    pub(crate) fn from_file(file: Reader, name: String, opening: Opening) -> Result<Self> {
+        let stored = contain("the decoder", || {
+            recognise::open(file, &name, opening.threads)
+        });
+        Self::from_stored(stored.at(&name)?, name, opening)
+    }
+
+    pub(crate) fn from_stored(mut stored: Stored, name: String, opening: Opening) -> Result<Self> {
+        opening.treatment.apply(&mut stored).at(&name)?;
         let transform = color::transform_for(&mut stored);
         let channels = stored.model.channels();
         let mut rows = color::to_srgb(stored.model, stored.depth, transform, stored.rows);

@@ -9,27 +9,26 @@ trait Source: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Source for T {}
 
 /// Unlike a plain `BufReader` it keeps its buffer over a seek. The JPEG decoder steps back after every peek.
-pub(super) struct Reader {
+pub(crate) struct Reader {
     file: BufReader<Box<dyn Source>>,
     position: u64,
-    pub(super) length: u64,
+    pub(crate) length: u64,
 }
 
 impl Reader {
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         let length = file.metadata()?.len();
         Ok(Self::new(file, length))
     }
 
-    #[cfg(feature = "atlas")]
-    pub(super) fn in_memory(bytes: Vec<u8>) -> Self {
+    pub(crate) fn in_memory(bytes: Vec<u8>) -> Self {
         let length = bytes.len() as u64;
         Self::new(io::Cursor::new(bytes), length)
     }
 
     /// `source` must be at its start.
-    pub(super) fn new(source: impl Read + Seek + Send + 'static, length: u64) -> Self {
+    pub(crate) fn new(source: impl Read + Seek + Send + 'static, length: u64) -> Self {
         Self {
             file: BufReader::with_capacity(1 << 16, Box::new(source)),
             position: 0,

@@ -5,7 +5,7 @@ use image::metadata::Orientation;
 use super::rows::{Held, Rows};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Model {
+pub(crate) enum Model {
     Grey,
     GreyAlpha,
     Rgb,
@@ -17,27 +17,27 @@ pub(super) enum Model {
 
 /// The bits of a sample.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Depth {
+pub(crate) enum Depth {
     Eight,
     /// With the high byte first.
     Sixteen,
 }
 
-pub(super) struct Stored {
-    pub(super) size: [u32; 2],
-    pub(super) model: Model,
-    pub(super) depth: Depth,
-    pub(super) profile: Option<Vec<u8>>,
-    pub(super) orientation: Option<Orientation>,
-    pub(super) held: Held,
+pub(crate) struct Stored {
+    pub(crate) size: [u32; 2],
+    pub(crate) model: Model,
+    pub(crate) depth: Depth,
+    pub(crate) profile: Option<Vec<u8>>,
+    pub(crate) orientation: Option<Orientation>,
+    pub(crate) held: Held,
     /// What is wrong with the file and does not stop it from being read.
-    pub(super) warnings: Vec<String>,
-    pub(super) rows: Rows<'static>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) rows: Rows<'static>,
 }
 
 impl Stored {
     /// With 8 bits to a sample, and nothing else to say.
-    pub(super) fn plain(size: [u32; 2], model: Model, rows: Rows<'static>) -> Self {
+    pub(crate) fn plain(size: [u32; 2], model: Model, rows: Rows<'static>) -> Self {
         Self {
             size,
             model,
@@ -53,11 +53,11 @@ impl Stored {
 
 impl Model {
     /// Grey or RGB, with or without alpha.
-    pub(super) fn of_samples(count: usize) -> Self {
+    pub(crate) fn of_samples(count: usize) -> Self {
         [Self::Grey, Self::GreyAlpha, Self::Rgb, Self::Rgba][count.clamp(1, 4) - 1]
     }
 
-    pub(super) fn samples(self) -> usize {
+    pub(crate) fn samples(self) -> usize {
         match self {
             Self::Grey => 1,
             Self::GreyAlpha => 2,
@@ -67,18 +67,18 @@ impl Model {
         }
     }
 
-    pub(super) fn has_alpha(self) -> bool {
+    pub(crate) fn has_alpha(self) -> bool {
         matches!(self, Self::GreyAlpha | Self::Rgba | Self::CmykAlpha)
     }
 
     /// Those of the sRGB rows that it becomes.
-    pub(super) fn channels(self) -> usize {
+    pub(crate) fn channels(self) -> usize {
         3 + usize::from(self.has_alpha())
     }
 }
 
 impl Depth {
-    pub(super) fn bytes(self) -> usize {
+    pub(crate) fn bytes(self) -> usize {
         match self {
             Self::Eight => 1,
             Self::Sixteen => 2,

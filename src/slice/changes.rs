@@ -13,6 +13,7 @@ pub(super) struct Options {
     pub(super) layout: Layout,
     pub(super) format: TileFormat,
     pub(super) filter: Filter,
+    pub(super) is_data: bool,
 }
 
 pub(super) fn describe(old: &Map, new: &Options) -> Option<String> {
@@ -28,6 +29,7 @@ pub(super) fn describe(old: &Map, new: &Options) -> Option<String> {
         change("gutter", Some(before.gutter()), new.pyramid.gutter()),
         change("format", old.format(), new.format),
         change("filter", old.filter(), new.filter),
+        change("data", Some(old.is_data()), new.is_data),
         change(
             "levels",
             has_levels.then(|| levels(before)),

@@ -5,23 +5,44 @@
 use crate::base::color::{LIGHT, Light, alpha_range};
 use crate::base::names::Filter;
 
+#[derive(Clone, Copy)]
+pub(super) enum Halving {
+    Nearest,
+    /// The mean of the light, weighted by alpha.
+    Light,
+    /// The mean of each channel's numbers.
+    Values,
+}
+
+impl Halving {
+    pub(super) fn new(filter: Filter, is_data: bool) -> Self {
+        match filter {
+            Filter::Nearest => Self::Nearest,
+            Filter::Linear if is_data => Self::Values,
+            Filter::Linear => Self::Light,
+        }
+    }
+}
+
 /// Halves RGB or RGBA rows. An odd last column is repeated.
 pub(super) fn halve(
     upper: &[u8],
     lower: &[u8],
     channels: usize,
-    filter: Filter,
+    halving: Halving,
     output: &mut [u8],
 ) {
     let light = &*LIGHT;
-    match (filter, channels) {
-        (Filter::Nearest, 3) => blocks::<3>(upper, lower, output, |block| block[0]),
-        (Filter::Nearest, _) => blocks::<4>(upper, lower, output, |block| block[0]),
-        (Filter::Linear, 3) => blocks::<3>(upper, lower, output, |block| mean(light, block)),
-        (Filter::Linear, _) if is_opaque(upper) && is_opaque(lower) => {
+    match (halving, channels) {
+        (Halving::Values, 3) => blocks::<3>(upper, lower, output, plain_mean),
+        (Halving::Values, _) => blocks::<4>(upper, lower, output, plain_mean),
+        (Halving::Nearest, 3) => blocks::<3>(upper, lower, output, |block| block[0]),
+        (Halving::Nearest, _) => blocks::<4>(upper, lower, output, |block| block[0]),
+        (Halving::Light, 3) => blocks::<3>(upper, lower, output, |block| mean(light, block)),
+        (Halving::Light, _) if is_opaque(upper) && is_opaque(lower) => {
             blocks::<4>(upper, lower, output, |block| mean(light, block))
         }
-        (Filter::Linear, _) => blocks::<4>(
+        (Halving::Light, _) => blocks::<4>(
             upper,
             lower,
             output,
@@ -51,6 +72,13 @@ fn blocks<const N: usize>(
     if let ([a], [c], Some(target)) = (last_upper, last_lower, output.last_mut()) {
         *target = combine([*a, *a, *c, *c]);
     }
+}
+
+fn plain_mean<const N: usize>(block: [[u8; N]; 4]) -> [u8; N] {
+    std::array::from_fn(|channel| {
+        let sum: u16 = block.iter().map(|pixel| u16::from(pixel[channel])).sum();
+        ((sum + 2) / 4) as u8
+    })
 }
 
 #[inline(always)]

@@ -8,6 +8,7 @@ mod memory;
 mod output;
 mod pipeline;
 mod strips;
+mod watch;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -15,13 +16,17 @@ use std::sync::Arc;
 
 use self::input::Input;
 use self::output::Output;
+pub use self::watch::Watch;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
 use crate::base::names::{Effort, Filter};
+use crate::base::sources::Sources;
 use crate::base::{parallel, text};
 use crate::codec::TileFormat;
 use crate::grid::Pyramid;
 use crate::map::{Layout, Manifest, Map};
+use crate::picture::{Opening, Treatment};
+use crate::scene::Request;
 
 /// Cuts a picture into a map.
 ///
@@ -47,6 +52,8 @@ pub struct Slicer {
     gutter: u32,
     filter: Filter,
     background: Option<[u8; 3]>,
+    layers: Vec<String>,
+    is_data: bool,
     threads: usize,
     max_memory: u64,
     cancel: Cancel,
@@ -69,6 +76,8 @@ pub struct Sliced {
     pub unchanged: u64,
     /// The size of the tiles' files, or of the archive.
     pub bytes: u64,
+    /// The files that the input was read from, with those that it refers to: what a build script depends on.
+    pub sources: Vec<PathBuf>,
     /// What was odd without stopping the work, such as an unusable colour profile, or other options than the map had.
     pub warnings: Vec<String>,
 }
@@ -85,6 +94,8 @@ impl Default for Slicer {
             gutter: 0,
             filter: Filter::Linear,
             background: None,
+            layers: Vec::new(),
+            is_data: false,
             threads: parallel::cores(),
             max_memory: 4 << 30,
             cancel: Cancel::new(),
@@ -157,6 +168,19 @@ impl Slicer {
         }
     }
 
+    /// Adds a layer or a group to those that are taken from a Tiled, Photoshop or OpenRaster file, even if it is hidden.
+    /// The canvas stays the same. `group/layer` picks one of several with the same name.
+    pub fn layer(mut self, name: impl Into<String>) -> Self {
+        self.layers.push(name.into());
+        self
+    }
+
+    /// Sets whether the picture holds values rather than colours, as a mask or a height map does. Then no colour
+    /// profile is applied, and [`Filter::Linear`] takes the plain mean of each channel.
+    pub fn data(self, is_data: bool) -> Self {
+        Self { is_data, ..self }
+    }
+
     /// Sets the number of threads that encode, and that share the decoding where it can be shared, from 1 to 256.
     /// The default is one for each core.
     pub fn threads(self, threads: usize) -> Self {
@@ -187,17 +211,35 @@ impl Slicer {
         }
     }
 
-    /// Slices a PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file, an existing map, or a mosaic of files whose path
-    /// holds `{x}` and `{y}` (counting down) or `{-y}` (counting up).
+    /// Slices a PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file; a Tiled map or world; a Photoshop, Krita or OpenRaster
+    /// file; an existing map; or a mosaic of files whose path holds `{x}` and `{y}` (counting down) or `{-y}` (counting
+    /// up).
     ///
     /// # Errors
     /// When the options do not go together, the input cannot be read or needs too much memory, the output is something
     /// other than a map, or it cannot be written. The output is then as it was.
     pub fn slice(&self, input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Sliced> {
-        self.run(
-            || Input::open(input.as_ref(), self.max_memory, self.threads),
-            output.as_ref(),
-        )
+        self.slice_noting(input.as_ref(), output.as_ref(), &Sources::default())
+    }
+
+    /// Adds what it reads to `sources`, even if it fails.
+    fn slice_noting(&self, input: &Path, output: &Path, sources: &Sources) -> Result<Sliced> {
+        let treatment = if self.is_data {
+            Treatment::Data
+        } else {
+            Treatment::Shown
+        };
+        let request = Request {
+            layers: &self.layers,
+            opening: Opening {
+                threads: self.threads,
+                treatment,
+            },
+            max_memory: self.max_memory,
+            sources,
+        };
+        Input::note(input, sources);
+        self.run(|| Input::open(input, &request), output)
     }
 
     /// Slices level 0 of an open map again.
@@ -227,11 +269,19 @@ impl Slicer {
         let path = output::full_name(target, layout);
         // First, so that a swap that was cut off is finished even if this run's input is that very map.
         let claim = Output::claim(&path, layout)?;
+        self.on_progress.iter().for_each(|report| report(0.0));
         let Input {
             mut picture,
+            origin,
+            has_layers,
             sources,
             vigil,
         } = open()?;
+        if !has_layers && !self.layers.is_empty() {
+            let message =
+                "this has no layers; --layer goes with Tiled, Photoshop and OpenRaster files";
+            return Err(Error::usage(message)).at(&picture.name);
+        }
         claim.spare(&sources)?;
         let pyramid = self.pyramid(picture.size, layout).at(&picture.name)?;
         let in_flight = pipeline::memory(&pyramid, picture.channels, self.threads);
@@ -248,7 +298,7 @@ impl Slicer {
         let outcome = pipeline::run(self, &mut picture, stored, layout, &output);
         // A map that is replaced under its reader fails in many ways, and this is the cause of them all.
         vigil.map_or(Ok(()), |vigil| vigil.check())?;
-        let manifest = self.manifest(pyramid, layout, &outcome?);
+        let manifest = self.manifest(pyramid, layout, origin, &outcome?);
         let (bytes, unchanged) = output.finish(&manifest, &self.cancel)?;
         Ok(Sliced {
             path,
@@ -257,6 +307,7 @@ impl Slicer {
             tiles: stored.tile_count(),
             unchanged,
             bytes,
+            sources,
             warnings,
         })
     }
@@ -288,6 +339,7 @@ impl Slicer {
             layout,
             format: self.format,
             filter: self.filter,
+            is_data: self.is_data,
         };
         let changes = old.and_then(|old| changes::describe(old, &options));
         remarks.extend(changes.map(|changes| format!("{}: {changes}", path.display())));
@@ -314,6 +366,10 @@ impl Slicer {
             && !matches!(layout, Layout::Grid | Layout::PmTiles)
         {
             format!("QOI tiles go with the grid and pmtiles layouts, not {layout}")
+        } else if self.is_data && self.format == TileFormat::Jpeg {
+            "JPEG tiles would change the data; choose png, webp or qoi".into()
+        } else if self.is_data && self.background.is_some() {
+            "a background would change the data; leave one of them out".into()
         } else if self.levels == Some(0) {
             "a map has at least 1 level".into()
         } else if let Some(quality) = self.quality.filter(|quality| !(1..=100).contains(quality)) {
@@ -338,7 +394,13 @@ impl Slicer {
         })
     }
 
-    fn manifest(&self, pyramid: Pyramid, layout: Layout, outcome: &pipeline::Outcome) -> Manifest {
+    fn manifest(
+        &self,
+        pyramid: Pyramid,
+        layout: Layout,
+        origin: [i64; 2],
+        outcome: &pipeline::Outcome,
+    ) -> Manifest {
         Manifest {
             vastmap: Manifest::version_for(layout, pyramid.gutter()),
             layout: layout.to_string(),
@@ -350,6 +412,8 @@ impl Slicer {
             format: self.format.to_string(),
             filter: self.filter.to_string(),
             opaque: outcome.opaque,
+            data: self.is_data,
+            origin,
             content_id: Some(format!("{:032x}", outcome.content_id)),
         }
     }

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use super::Slicer;
 use super::cutter::Cutter;
+use super::halve::Halving;
 use super::output::Output;
 use super::strips::{Cascade, Job, Strip, Supply};
 use crate::base::color::{alpha_range, scale};
@@ -71,7 +72,8 @@ pub(super) fn run(
             .map(|queue| spawn(scope, move || shared.encode(&queue)));
         let encoders = encoders.collect::<Result<Vec<_>>>()?;
         spawn(scope, move || {
-            let mut cascade = Cascade::new(pyramid, channels, options.filter);
+            let halving = Halving::new(options.filter, options.is_data);
+            let mut cascade = Cascade::new(pyramid, channels, halving);
             strip_queue
                 .iter()
                 .try_for_each(|strip| cascade.push(strip, |job| jobs.send(job).ok()))

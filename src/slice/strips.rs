@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-use super::halve::halve;
-use crate::base::names::Filter;
+use super::halve::{Halving, halve};
 use crate::grid::{Pyramid, TileId};
 
 /// Small enough to be halved while it is still in the processor's cache.
@@ -86,7 +85,7 @@ pub(super) struct Job {
 pub(super) struct Cascade {
     pyramid: Pyramid,
     channels: usize,
-    filter: Filter,
+    halving: Halving,
     levels: Vec<Level>,
 }
 
@@ -99,7 +98,7 @@ struct Level {
 }
 
 impl Cascade {
-    pub(super) fn new(pyramid: Pyramid, channels: usize, filter: Filter) -> Self {
+    pub(super) fn new(pyramid: Pyramid, channels: usize, halving: Halving) -> Self {
         let level = |level| Level {
             supply: Supply::new(&pyramid, level, channels),
             filling: None,
@@ -109,7 +108,7 @@ impl Cascade {
         Self {
             pyramid,
             channels,
-            filter,
+            halving,
             levels: (0..pyramid.levels()).map(level).collect(),
         }
     }
@@ -144,7 +143,7 @@ impl Cascade {
                 source.row(y),
                 source.row((y + 1).min(source.rows.end - 1)),
                 self.channels,
-                self.filter,
+                self.halving,
                 row,
             );
         }

@@ -48,6 +48,19 @@ fn a_version_2_archive_opens_with_its_gutter() {
     assert!(map.verify().unwrap().faults.is_empty());
 }
 
+#[test]
+fn a_map_keeps_its_origin_filter_and_mark_of_data() {
+    for name in ["origin", "origin.dzi"] {
+        let map = Map::open(fixture(name)).unwrap();
+        assert_eq!(map.origin(), [16, -32], "{name}");
+        assert!(
+            map.is_data() && map.filter() == Some(vastmap::Filter::Nearest),
+            "{name}"
+        );
+        assert!(map.verify().unwrap().faults.is_empty(), "{name}");
+    }
+}
+
 #[cfg(feature = "atlas")]
 #[test]
 fn version_1_atlases_open() {

@@ -20,6 +20,8 @@ mod pictures;
 #[cfg(feature = "slice")]
 mod replacing;
 #[cfg(feature = "slice")]
+mod scenes;
+#[cfg(feature = "slice")]
 mod slicing;
 mod stream;
 mod support;

@@ -16,6 +16,11 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def test_the_commands_run(page, chart, desktop, tmp_path):
     shutil.copy(chart, tmp_path / "world.png")
     shutil.copytree(CORPUS / "atlases/xx2d-space-shooter/originals", tmp_path / "art/sprites")
+    tileset = '<tileset firstgid="1" tilewidth="64" tileheight="64"><image source="world.png"/></tileset>'
+    layer = '<layer name="{}" width="1" height="1"><data encoding="csv">1</data></layer>'
+    layers = "".join(map(layer.format, ["ground", "trees", "collision"]))
+    size = 'width="1" height="1" tilewidth="64" tileheight="64"'
+    (tmp_path / "level.tmx").write_text(f'<map orientation="orthogonal" {size}>{tileset}{layers}</map>')
     (tmp_path / "parts").mkdir()
     for x in range(2):
         Image.open(chart).save(tmp_path / f"parts/map_{x}_0.png", compress_level=1)
@@ -23,6 +28,11 @@ def test_the_commands_run(page, chart, desktop, tmp_path):
     for line in "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)).splitlines():
         if line.startswith("vastmap view"):
             desktop.start("bash", "-c", f"exec {line}", PATH=env["PATH"])
+        elif "--watch" in line:
+            with subprocess.Popen(["bash", "-c", f"exec {line}"], cwd=tmp_path, env=env, stderr=subprocess.PIPE) as run:
+                first_remark = run.stderr.readline()
+                run.terminate()
+            assert first_remark.startswith(b"watching") and run.returncode == 0
         elif line.startswith("vastmap"):
             subprocess.run(["bash", "-c", line], cwd=tmp_path, env=env, check=True)
 

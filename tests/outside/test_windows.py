@@ -106,6 +106,36 @@ def test_the_viewer_opens_a_picture_on_a_dense_screen(desktop, relief, tmp_path)
     shows(desktop, pixels(tmp_path / "a.bmp"))
 
 
+def test_the_viewer_stacks_maps_and_follows_a_tileset(desktop, tmp_path):
+    generator = np.random.default_rng(2)
+    art = Image.fromarray(generator.integers(0, 256, (160, 240, 3), np.uint8)).convert("RGBA")
+    art.save(tmp_path / "art.png")
+    vastmap("slice", tmp_path / "art.png", "-o", tmp_path / "ground", "--filter", "nearest")
+    Image.new("RGB", (120, 80), "red").save(tmp_path / "roof.png")
+    (tmp_path / "roofs.tmx").write_text(
+        '<map orientation="orthogonal" width="2" height="2" tilewidth="120" tileheight="80">'
+        '<tileset firstgid="1" tilewidth="120" tileheight="80"><image source="roof.png"/></tileset>'
+        '<layer width="2" height="2"><data encoding="csv">0,0,0,1</data></layer></map>'
+    )
+    ground = pixels(art.resize((960, 640), Image.NEAREST))
+
+    def shows_roof(color):
+        def is_there():
+            shot = desktop.screenshot()
+            return np.array_equal(shot[50:300], ground[50:300]) and (shot[340:590, 500:] == color).all()
+
+        eventually(is_there)
+
+    desktop.start(BUILT / "vastmap", "view", "ground", "roofs.tmx")
+    shows_roof((255, 0, 0, 255))
+    Image.new("RGB", (120, 80), "blue").save(tmp_path / "roof.png")
+    shows_roof((0, 0, 255, 255))
+    desktop.do("key", "2")
+    shows_roof(ground[340:590, 500:])
+    desktop.do("key", "2")
+    shows_roof((0, 0, 255, 255))
+
+
 def test_without_a_gpu_the_viewer_says_so(desktop, chart, tmp_path):
     vastmap("slice", chart, "-o", tmp_path / "m")
     env = {

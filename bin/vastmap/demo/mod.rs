@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<()> {
             latency: Duration::ZERO,
             start: Some(START),
         };
-        match show(folder, Some(map.clone()), options)? {
+        match show(vec![(folder, Some(map.clone()))], options)? {
             Ending::Closed => return Ok(()),
             Ending::NoWindow(cause) => complain!("note: {cause}; flying without one"),
         }

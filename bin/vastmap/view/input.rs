@@ -14,7 +14,8 @@ pub const HELP: &[&str] = &[
     "drag, arrows, WASD  pan",
     "wheel, pinch, + -   zoom",
     "Home                the whole map",
-    "1                   actual size",
+    "0                   actual size",
+    "1 to 9              show or hide a stacked map",
     "N                   nearest filtering",
     "O or F3             debug overlay",
     "P or F12            save a screenshot",
@@ -27,6 +28,8 @@ pub const HELP: &[&str] = &[
 const FLICK: Duration = Duration::from_millis(80);
 
 pub enum Command {
+    /// A digit from 1, with where the cursor is.
+    Number(usize, [f64; 2]),
     ToggleFilter,
     ToggleOverlay,
     ToggleHelp,
@@ -166,7 +169,10 @@ impl Input {
             Key::Character("-") => camera.zoom_by(-0.5, at),
             _ if event.repeat => {}
             Key::Named(NamedKey::Home) => camera.fit(),
-            Key::Character("1") => camera.zoom_to(1.0, at),
+            Key::Character("0") => camera.zoom_to(1.0, at),
+            Key::Character(digit) if let Ok(number) = digit.parse() => {
+                return Some(Command::Number(number, at));
+            }
             Key::Character("n" | "N") => return Some(Command::ToggleFilter),
             Key::Character("o" | "O") | Key::Named(NamedKey::F3) => {
                 return Some(Command::ToggleOverlay);

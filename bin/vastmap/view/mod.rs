@@ -6,6 +6,7 @@ mod input;
 mod opener;
 mod overlay;
 mod scene;
+mod stack;
 mod window;
 
 use std::path::PathBuf;
@@ -22,9 +23,10 @@ use crate::values;
     after_help = "Drag to pan and turn the wheel to zoom. Press H in the window for the keys."
 )]
 pub struct Args {
-    /// A map's folder, .pmtiles or .dzi file, or the URL of one; or a picture, which is sliced into the cache folder
-    #[arg(value_name = "MAP|IMAGE")]
-    map: PathBuf,
+    /// A map's folder, .pmtiles or .dzi file, or the URL of one; or a picture or working file, which is sliced into the
+    /// cache folder. Up to 9 are stacked, the first at the bottom
+    #[arg(value_name = "MAP|IMAGE", required = true, num_args = 1..=9)]
+    map: Vec<PathBuf>,
     /// The streamer's memory budget
     #[arg(long, default_value = "128MiB", value_name = "SIZE", value_parser = values::bytes)]
     budget: u64,
@@ -50,18 +52,18 @@ pub enum Ending {
 
 pub fn run(args: Args) -> Result<()> {
     // A map that does not open is named before a window appears; a picture is sliced while the window shows progress.
-    let map = if opener::is_picture(&args.map) {
-        None
-    } else {
-        Some(open_map(&args.map)?)
-    };
+    let mut maps = Vec::new();
+    for path in args.map {
+        let map = (!opener::needs_slicing(&path)).then(|| open_map(&path));
+        maps.push((path, map.transpose()?));
+    }
     let options = Options {
         size: [960, 640],
         budget: args.budget,
         latency: Duration::from_millis(args.latency_ms.into()),
         start: None,
     };
-    match show(args.map, map, options)? {
+    match show(maps, options)? {
         Ending::Closed => Ok(()),
         Ending::NoWindow(cause) => Err(Error::new(
             ErrorKind::Unavailable,

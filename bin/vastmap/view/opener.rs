@@ -2,12 +2,17 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::Duration;
 use std::{fs, thread};
 
-use vastmap::{Cancel, Effort, Map, Result, Slicer};
+use vastmap::{Cancel, Effort, Map, MapWatcher, Result, Sliced, Slicer};
 
-const POLL: Duration = Duration::from_millis(400);
+use crate::terminal::warn_of;
+
+const POLL: Duration = Duration::from_millis(100);
+/// In a picture's folder in the cache: which version of it that was sliced from.
+const NOTE: &str = "source.txt";
 
 pub enum News {
     Slicing(f64),
@@ -19,36 +24,32 @@ pub struct Opener {
     cancel: Cancel,
 }
 
+#[derive(Clone)]
+struct Work {
+    path: PathBuf,
+    cancel: Cancel,
+    tell: Arc<dyn Fn(News) + Send + Sync>,
+}
+
 impl Opener {
     /// `tell` gets the news, and the flag that says whether they are still wanted.
     pub fn start(
         path: PathBuf,
         is_open: bool,
-        tell: impl Fn(Cancel, News) + Clone + Send + Sync + 'static,
+        tell: impl Fn(Cancel, News) + Send + Sync + 'static,
     ) -> Self {
         let cancel = Cancel::new();
-        let stop = cancel.clone();
-        let mut known = is_open.then(|| stamp(&path));
+        let flag = cancel.clone();
+        let work = Work {
+            path,
+            cancel: cancel.clone(),
+            tell: Arc::new(move |news| tell(flag.clone(), news)),
+        };
         thread::spawn(move || {
-            while !stop.is_cancelled() {
-                let now = stamp(&path);
-                // In the middle of a swap there may be nothing; the next look finds the new map.
-                if known.is_none_or(|known| known != now && now.is_some()) {
-                    known = Some(now);
-                    let (progress, flag) = (tell.clone(), stop.clone());
-                    let slicer = Slicer::new()
-                        .cancel(stop.clone())
-                        .on_progress(move |share| progress(flag.clone(), News::Slicing(share)));
-                    tell(
-                        stop.clone(),
-                        News::Opened(if is_picture(&path) {
-                            slice(&path, slicer)
-                        } else {
-                            Map::open(&path)
-                        }),
-                    );
-                }
-                thread::sleep(POLL);
+            if is_open || !needs_slicing(&work.path) {
+                work.follow_map(is_open);
+            } else if let Err(error) = work.follow_picture() {
+                (work.tell)(News::Opened(Err(error)));
             }
         });
         Self { cancel }
@@ -61,44 +62,81 @@ impl Drop for Opener {
     }
 }
 
-pub fn is_picture(path: &Path) -> bool {
-    let is_map = |extension: &std::ffi::OsStr| {
-        ["json", "dzi", "pmtiles"]
-            .iter()
-            .any(|name| extension.eq_ignore_ascii_case(name))
-    };
-    path.is_file() && !path.extension().is_some_and(is_map) && Map::open(path).is_err()
+/// Whether it is a picture or a working file, and not a map.
+pub fn needs_slicing(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    let is_map = ["dzi", "pmtiles"]
+        .iter()
+        .any(|name| extension.eq_ignore_ascii_case(name));
+    path.is_file() && !is_map && Map::open(path).is_err()
 }
 
-/// What changes when a file is saved or a map is sliced again.
-fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
-    let facts = fs::metadata(path.join("map.json"))
-        .or_else(|_| fs::metadata(path))
-        .ok()?;
-    Some((facts.modified().ok()?, facts.len()))
-}
-
-/// Each picture has one folder in the cache, which is used again while the picture is unchanged.
-fn slice(picture: &Path, slicer: Slicer) -> Result<Map> {
-    let mut hasher = DefaultHasher::new();
-    picture
-        .canonicalize()
-        .unwrap_or_else(|_| picture.to_owned())
-        .hash(&mut hasher);
-    let folder = crate::cache::folder(&format!("picture-{:016x}", hasher.finish()));
-    let (note, version) = (
-        folder.join("source.txt"),
-        format!("{}\n{:?}\n", picture.display(), stamp(picture)),
-    );
-    if let Some(map) = fs::read_to_string(&note)
-        .ok()
-        .filter(|noted| *noted == version)
-        .and_then(|_| Map::open(&folder).ok())
-    {
-        return Ok(map);
+impl Work {
+    fn follow_map(&self, is_open: bool) {
+        let watcher = MapWatcher::new(&self.path);
+        if !is_open {
+            (self.tell)(News::Opened(Map::open(&self.path)));
+        }
+        // A URL is not watched.
+        let Ok(watcher) = watcher else { return };
+        while !self.cancel.is_cancelled() {
+            if let Some(map) = watcher.poll() {
+                (self.tell)(News::Opened(map));
+            }
+            thread::sleep(POLL);
+        }
     }
-    slicer.effort(Effort::Fast).slice(picture, &folder)?;
+
+    /// Each picture has one folder in the cache, which is used again while the picture is unchanged.
+    fn follow_picture(&self) -> Result<()> {
+        let folder = self.folder();
+        let mut version = self.version();
+        if fs::read_to_string(folder.join(NOTE)).is_ok_and(|noted| noted == version)
+            && let Ok(map) = Map::open(&folder)
+        {
+            (self.tell)(News::Opened(Ok(map)));
+            while !self.cancel.is_cancelled() && self.version() == version {
+                thread::sleep(POLL);
+            }
+            version = self.version();
+        }
+        let tell = self.tell.clone();
+        let slicer = Slicer::new()
+            .effort(Effort::Fast)
+            .cancel(self.cancel.clone());
+        let slicer = slicer.on_progress(move |share| tell(News::Slicing(share)));
+        for outcome in slicer.watch(&self.path, &folder)? {
+            let map = outcome.and_then(|sliced| open_noting(&sliced, &version));
+            (self.tell)(News::Opened(map));
+            // When a later slice began is not known here.
+            version.clear();
+        }
+        Ok(())
+    }
+
+    fn folder(&self) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        let path = self.path.canonicalize();
+        path.as_ref().unwrap_or(&self.path).hash(&mut hasher);
+        crate::cache::folder(&format!("picture-{:016x}", hasher.finish()))
+    }
+
+    fn version(&self) -> String {
+        let facts = fs::metadata(&self.path).ok();
+        let stamp = facts.map(|facts| (facts.modified().ok(), facts.len()));
+        format!("{}\n{stamp:?}\n", self.path.display())
+    }
+}
+
+/// A file that refers to others is sliced on every start, since its own version does not tell theirs.
+fn open_noting(sliced: &Sliced, version: &str) -> Result<Map> {
+    warn_of(&sliced.warnings);
+    let note = if sliced.sources.len() == 1 {
+        version
+    } else {
+        ""
+    };
     // Without the note, the picture is only sliced again next time.
-    let _ = fs::write(note, version);
-    Map::open(folder)
+    let _ = fs::write(sliced.path.join(NOTE), note);
+    Map::open(&sliced.path)
 }

@@ -1,72 +1,98 @@
 //! What the viewer shows, apart from any window.
 
 use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use vastmap::{Alpha, Compositor, Event, Filter, Image, LayerId, Map, Result, Streamer, Texture};
+use vastmap::{Alpha, Compositor, Event, Filter, Image, Map, Result, Streamer, Texture};
 
 use super::Options;
 use super::camera::Camera;
 use super::canvas::{Canvas, PANEL, WHITE};
 use super::input::HELP;
 use super::overlay::{GRAPHED_FRAMES, Overlay};
+use super::stack::Stack;
 
 const BACKGROUND: [u8; 4] = [30, 32, 38, 255];
 const NOTICE_TIME: Duration = Duration::from_secs(4);
 
 pub struct Scene {
     pub camera: Camera,
-    pub filter: Filter,
+    pub stack: Stack,
+    /// Until one is chosen, each map has its own.
+    filter: Option<Filter>,
     pub overlay: bool,
     pub help: bool,
-    pub slicing: Option<f64>,
     options: Options,
     streamer: Streamer<Texture>,
-    shown: Option<(LayerId, Map)>,
     notice: Option<(String, Instant)>,
     times: VecDeque<[Duration; 2]>,
 }
 
 impl Scene {
-    pub fn new(options: Options) -> Self {
+    pub fn new(paths: Vec<PathBuf>, options: Options) -> Self {
         Self {
             camera: Camera::new(options.size),
-            filter: Filter::Linear,
+            stack: Stack::new(paths),
+            filter: None,
             overlay: false,
             help: false,
-            slicing: None,
             streamer: Streamer::builder()
                 .budget(options.budget)
                 .alpha(Alpha::Premultiplied)
                 .build(),
             options,
-            shown: None,
             notice: None,
             times: VecDeque::new(),
         }
     }
 
-    pub fn has_map(&self) -> bool {
-        self.shown.is_some()
-    }
-
-    /// Shows a map; the camera stays where it is for a new version of the same one.
-    pub fn show(&mut self, map: &Map, is_new: bool) -> Result<()> {
+    /// Shows one of the stack's maps; the camera stays where it is for a new version of the same one.
+    pub fn show(&mut self, index: usize, map: &Map) -> Result<()> {
         let latency = self.options.latency;
         let map = map.delayed(move |_| latency);
-        let layer = match &self.shown {
+        let sheet = &mut self.stack.sheets[index];
+        let layer = match &sheet.shown {
             Some((layer, _)) => self.streamer.reload(*layer, &map).map(|()| *layer)?,
             None => self.streamer.add(&map)?,
         };
-        if std::mem::replace(&mut self.camera.map_size, map.pyramid().size())
-            != map.pyramid().size()
-            || is_new
-        {
+        sheet.shown = Some((layer, map));
+        let was_open = std::mem::replace(&mut sheet.is_open, true);
+        self.camera.map_size = self.stack.arrange();
+        if !was_open {
             self.camera.fit();
         }
-        self.shown = Some((layer, map));
         Ok(())
+    }
+
+    /// Keeps the bottom map alone, until what is at `path` takes its place.
+    pub fn replace(&mut self, path: PathBuf) {
+        let mut old = std::mem::replace(&mut self.stack, Stack::new(vec![path]));
+        self.stack.sheets[0].shown = old.sheets[0].shown.take();
+        for (layer, _) in old.sheets.into_iter().filter_map(|sheet| sheet.shown) {
+            self.streamer.remove(layer);
+        }
+    }
+
+    /// Shows or hides one of several maps. With one map, 1 is its actual size.
+    pub fn press(&mut self, number: usize, cursor: [f64; 2]) {
+        match self.stack.sheets.as_mut_slice() {
+            [_] if number == 1 => self.camera.zoom_to(1.0, cursor),
+            sheets => sheets
+                .iter_mut()
+                .skip(number - 1)
+                .take(1)
+                .for_each(|sheet| sheet.is_visible ^= true),
+        }
+    }
+
+    pub fn toggle_filter(&mut self) {
+        let filter = match self.filter.unwrap_or(self.stack.sheets[0].own_filter()) {
+            Filter::Nearest => Filter::Linear,
+            _ => Filter::Nearest,
+        };
+        self.filter = Some(filter);
+        self.notify(format!("{filter} filtering"));
     }
 
     /// Sets the first view, once the window's size is known.
@@ -100,9 +126,12 @@ impl Scene {
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, cursor: Option<[f64; 2]>) -> Result<()> {
         canvas.pixels.fill(BACKGROUND);
-        self.draw_map(canvas, cursor)?;
+        self.draw_maps(canvas, cursor)?;
+        if self.stack.sheets.len() > 1 {
+            canvas.label([0.0; 2], [0.0; 2], &self.stack.legend());
+        }
         let [width, height] = canvas.size();
-        if let Some(share) = self.slicing {
+        if let Some(share) = self.stack.slicing() {
             canvas.label(
                 [width / 2.0, height / 2.0 - 8.0],
                 [0.5, 1.0],
@@ -132,22 +161,25 @@ impl Scene {
         Ok(())
     }
 
-    fn draw_map(&mut self, canvas: &mut Canvas<'_>, cursor: Option<[f64; 2]>) -> Result<()> {
-        let Some((layer, pyramid)) = self
-            .shown
-            .as_ref()
-            .map(|(layer, map)| (*layer, map.pyramid()))
-        else {
-            return Ok(());
-        };
-        let (view, start) = (self.camera.view(), Instant::now());
-        self.streamer.set_view(layer, view);
+    fn draw_maps(&mut self, canvas: &mut Canvas<'_>, cursor: Option<[f64; 2]>) -> Result<()> {
+        let view = self.camera.view();
+        let start = Instant::now();
+        let sheets = self.stack.sheets.iter();
+        let open = sheets.filter_map(|sheet| Some((sheet, sheet.shown.as_ref()?)));
+        // A hidden map is streamed too, so that it is there when it is shown.
+        for (sheet, (layer, _)) in open.clone() {
+            self.streamer.set_view(*layer, sheet.view(view));
+        }
         self.streamer.update(Texture::new);
         let update = start.elapsed();
-        Compositor::new().filter(self.filter).draw(
-            self.streamer.patches(layer),
-            canvas.pixels.as_flattened_mut(),
-        )?;
+        let mut visible = open.filter(|(sheet, _)| sheet.is_visible);
+        for (sheet, (layer, _)) in visible.clone() {
+            let compositor = Compositor::new().filter(self.filter.unwrap_or(sheet.own_filter()));
+            compositor.draw(
+                self.streamer.patches(*layer),
+                canvas.pixels.as_flattened_mut(),
+            )?;
+        }
         self.times.truncate(GRAPHED_FRAMES - 1);
         self.times.push_front([update, start.elapsed()]);
         for event in self.streamer.events() {
@@ -156,11 +188,15 @@ impl Scene {
             }
         }
 
+        let Some((sheet, (layer, map))) = visible.next() else {
+            return Ok(());
+        };
+        let view = sheet.view(view);
         if self.overlay {
             Overlay {
                 streamer: &self.streamer,
-                layer,
-                pyramid,
+                layer: *layer,
+                pyramid: map.pyramid(),
                 view,
                 times: &self.times,
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pixels::{Pixels, SurfaceTexture};
-use vastmap::{Cancel, Error, ErrorKind, Filter, Map, Result};
+use vastmap::{Cancel, Error, ErrorKind, Map, Result};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::{StartCause, WindowEvent};
@@ -22,27 +22,29 @@ use super::{Ending, Options};
 /// Keeps a display without vertical sync from taking a whole core.
 const SHORTEST_FRAME: Duration = Duration::from_millis(4);
 
+/// News of one of the stack's maps, with the flag that says whether they are still wanted.
+type Message = (usize, Cancel, News);
+
 struct Viewer {
     scene: Scene,
     input: Input,
     screen: Option<(Arc<Window>, Pixels<'static>)>,
     size: [u32; 2],
-    path: PathBuf,
-    /// Whether the map that is shown is `path`'s.
-    is_open: bool,
-    opener: Option<Opener>,
-    proxy: EventLoopProxy<(Cancel, News)>,
+    openers: Vec<Opener>,
+    proxy: EventLoopProxy<Message>,
     title: String,
     /// When the last frame was drawn, if the camera was moving then.
     moving_since: Option<Instant>,
     ending: Result<Ending>,
 }
 
-/// Shows `map`, or else whatever `path` opens as, until the window is closed.
-pub fn show(path: PathBuf, map: Option<Map>, options: Options) -> Result<Ending> {
-    let (size, mut scene) = (options.size, Scene::new(options));
-    if let Some(map) = &map {
-        scene.show(map, true)?;
+/// Shows each map, or else whatever its path opens as, until the window is closed.
+pub fn show(maps: Vec<(PathBuf, Option<Map>)>, options: Options) -> Result<Ending> {
+    let size = options.size;
+    let (paths, maps): (_, Vec<_>) = maps.into_iter().unzip();
+    let mut scene = Scene::new(paths, options);
+    for (index, map) in maps.iter().enumerate() {
+        map.iter().try_for_each(|map| scene.show(index, map))?;
     }
     let events = match without_panics(|| {
         EventLoop::with_user_event()
@@ -62,15 +64,13 @@ pub fn show(path: PathBuf, map: Option<Map>, options: Options) -> Result<Ending>
         input: Input::default(),
         screen: None,
         size,
-        path: PathBuf::new(),
-        is_open: false,
-        opener: None,
+        openers: Vec::new(),
         proxy: events.create_proxy(),
         title: String::new(),
         moving_since: None,
         ending: Ok(Ending::Closed),
     };
-    viewer.watch(path, map.is_some());
+    viewer.watch();
     events
         .run_app(&mut viewer)
         .map_err(|error| failure("the window failed", error))?;
@@ -106,12 +106,14 @@ fn failure(what: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 impl Viewer {
-    fn watch(&mut self, path: PathBuf, is_open: bool) {
-        let proxy = self.proxy.clone();
-        self.opener = Some(Opener::start(path.clone(), is_open, move |cancel, news| {
-            drop(proxy.send_event((cancel, news)))
-        }));
-        (self.path, self.is_open, self.scene.slicing) = (path, is_open, None);
+    fn watch(&mut self) {
+        self.openers.clear();
+        for (index, sheet) in self.scene.stack.sheets.iter().enumerate() {
+            let proxy = self.proxy.clone();
+            let tell = move |cancel, news| drop(proxy.send_event((index, cancel, news)));
+            self.openers
+                .push(Opener::start(sheet.path.clone(), sheet.is_open, tell));
+        }
     }
 
     fn open_window(
@@ -172,11 +174,7 @@ impl Viewer {
             .render()
             .map_err(|error| failure("the GPU failed", error))?;
 
-        let name = self
-            .path
-            .file_name()
-            .unwrap_or(self.path.as_os_str())
-            .to_string_lossy();
+        let name = self.scene.stack.title();
         let title = format!(
             "{name} at {} - vastmap",
             percent(self.scene.camera.view().zoom())
@@ -194,14 +192,8 @@ impl Viewer {
     fn obey(&mut self, command: Command, events: &ActiveEventLoop) {
         let scene = &mut self.scene;
         match command {
-            Command::ToggleFilter => {
-                scene.filter = if scene.filter == Filter::Nearest {
-                    Filter::Linear
-                } else {
-                    Filter::Nearest
-                };
-                scene.notify(format!("{} filtering", scene.filter));
-            }
+            Command::Number(number, cursor) => scene.press(number, cursor),
+            Command::ToggleFilter => scene.toggle_filter(),
             Command::ToggleOverlay => scene.overlay ^= true,
             Command::ToggleHelp => scene.help ^= true,
             Command::Screenshot => self
@@ -225,7 +217,7 @@ impl Viewer {
     }
 }
 
-impl ApplicationHandler<(Cancel, News)> for Viewer {
+impl ApplicationHandler<Message> for Viewer {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if self.screen.is_some() {
             return;
@@ -255,15 +247,15 @@ impl ApplicationHandler<(Cancel, News)> for Viewer {
         }
     }
 
-    fn user_event(&mut self, events: &ActiveEventLoop, (cancel, news): (Cancel, News)) {
+    fn user_event(&mut self, events: &ActiveEventLoop, (index, cancel, news): Message) {
         match news {
             _ if cancel.is_cancelled() => {}
-            News::Slicing(share) => self.scene.slicing = Some(share),
+            News::Slicing(share) => self.scene.stack.sheets[index].slicing = Some(share),
             News::Opened(map) => {
-                self.scene.slicing = None;
-                match map.and_then(|map| self.scene.show(&map, !self.is_open)) {
-                    Ok(()) => self.is_open = true,
-                    Err(error) if self.scene.has_map() => {
+                self.scene.stack.sheets[index].slicing = None;
+                match map.and_then(|map| self.scene.show(index, &map)) {
+                    Ok(()) => {}
+                    Err(error) if self.scene.stack.has_map() => {
                         complain!("warning: {error}");
                         self.scene.notify(error.to_string());
                     }
@@ -282,7 +274,10 @@ impl ApplicationHandler<(Cancel, News)> for Viewer {
                     .unwrap_or_else(|error| self.end(Err(error), events));
             }
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
-            WindowEvent::DroppedFile(path) => self.watch(path, false),
+            WindowEvent::DroppedFile(path) => {
+                self.scene.replace(path);
+                self.watch();
+            }
             event => self
                 .input
                 .handle(&event, &mut self.scene.camera)

@@ -1,14 +1,13 @@
 //! Puts a TIFF's chunks together into bands of whole rows, with each pixel's samples side by side.
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{self, BufReader, Read};
 
 use super::directory::damaged;
 use super::storage::{STRIP_BAND, Storage};
 use crate::base::error::{Error, Result};
 use crate::base::parallel;
 use crate::picture::reader::Reader;
+use crate::picture::section::Section;
 
 const BUFFER_BYTES: u64 = 1 << 16;
 
@@ -22,7 +21,7 @@ pub(super) struct Bands {
 
 /// What the threads share.
 struct File {
-    reader: Arc<Mutex<Reader>>,
+    whole: Section,
     storage: Storage,
 }
 
@@ -39,10 +38,9 @@ enum Chunk {
     Rows(Box<dyn Read>),
 }
 
-/// One chunk's stored bytes. Several are read in turn, from the one file.
-struct Section {
-    file: Arc<Mutex<Reader>>,
-    left: Range<u64>,
+/// One chunk's stored bytes.
+struct ChunkBytes {
+    section: Section,
     is_bit_reversed: bool,
 }
 
@@ -50,7 +48,7 @@ impl Bands {
     pub(super) fn new(file: Reader, storage: Storage, threads: usize) -> Self {
         Self {
             file: File {
-                reader: Arc::new(file.into()),
+                whole: Section::whole(file),
                 storage,
             },
             threads,
@@ -141,13 +139,14 @@ impl File {
         if place.is_empty() {
             return Ok(Chunk::Empty);
         }
-        let capacity = (place.end - place.start).min(BUFFER_BYTES) as usize;
-        let section = Section {
-            file: self.reader.clone(),
-            left: place,
+        let section = self.whole.part(place.start, place.end - place.start);
+        let section = section.ok_or_else(|| damaged("a strip or tile runs past its end"))?;
+        let capacity = section.len().min(BUFFER_BYTES) as usize;
+        let bytes = ChunkBytes {
+            section,
             is_bit_reversed: self.storage.is_bit_reversed,
         };
-        let stored = BufReader::with_capacity(capacity, section);
+        let stored = BufReader::with_capacity(capacity, bytes);
         let rows = self
             .storage
             .compression
@@ -198,15 +197,9 @@ fn failed(cause: io::Error) -> Error {
     }
 }
 
-impl Read for Section {
+impl Read for ChunkBytes {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.left.start))?;
-        let length = file
-            .by_ref()
-            .take(self.left.end - self.left.start)
-            .read(buffer)?;
-        self.left.start += length as u64;
+        let length = self.section.read(buffer)?;
         if self.is_bit_reversed {
             buffer[..length]
                 .iter_mut()

@@ -10,38 +10,50 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::location::{url_of, without_password};
+use crate::base::sources::Sources;
 use crate::base::text;
 use crate::map::{Descriptor, MANIFEST, Map, Vigil};
 use crate::picture::{Held, Picture};
+use crate::scene::{self, Request};
 
 const MOSAIC_HINT: &str =
     "name a picture, or a mosaic's files with a pattern like 'parts/map_{x}_{y}.png'";
 
 pub(super) struct Input<'a> {
     pub(super) picture: Picture<'a>,
-    /// The picture files that it is read from, which the output must leave alone.
+    /// Where its editor's (0, 0) lies in it.
+    pub(super) origin: [i64; 2],
+    pub(super) has_layers: bool,
+    /// The files that it is read from, which the output must leave alone.
     pub(super) sources: Vec<PathBuf>,
     /// For a map, which may be replaced while it is read.
     pub(super) vigil: Option<Vigil>,
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn open(path: &Path, max_memory: u64, threads: usize) -> Result<Self> {
+    /// Takes what stands at `path` now. That comes first, so that a watch has something to wait for after any failure.
+    pub(super) fn note(path: &Path, sources: &Sources) {
+        sources.add(path);
+        if path.is_dir() {
+            sources.add(&path.join(MANIFEST));
+        }
+    }
+
+    pub(super) fn open(path: &Path, request: &Request<'_>) -> Result<Self> {
         let is_url = url_of(path).is_some();
         if !is_url && !path.exists() {
             if pattern::is_pattern(path) {
-                let parts = pattern::find(path).at(path.display())?;
-                let sources = parts.rows.concat();
-                let picture = mosaic::open(path.display().to_string(), parts, max_memory, threads)?;
-                return Ok(Self::of_files(picture, sources));
+                let parts = pattern::find(path, request.sources).at(path.display())?;
+                let picture = mosaic::open(path.display().to_string(), parts, request)?;
+                return Ok(Self::of_files(picture, request.sources.files()));
             }
             if path.to_string_lossy().contains(['*', '{']) {
                 return Err(not_found("there is no such file")).at(path.display());
             }
         }
-        if !is_url && !path.is_dir() && !describes_map(path) {
-            let picture = Picture::open_on(path, threads)?;
-            return Ok(Self::of_files(picture, vec![path.to_owned()]));
+        let start = start_of(path);
+        if !is_url && !path.is_dir() && !describes_map(path, &start) {
+            return Self::of_file(path, &start, request);
         }
         match Map::open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound && path.is_dir() => {
@@ -54,11 +66,24 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(super) fn of_map(map: &Map, name: String) -> Result<Self> {
+    fn of_file(path: &Path, start: &[u8], request: &Request<'_>) -> Result<Self> {
+        let Some(scene) = scene::open(path, start, request)? else {
+            let picture = Picture::open_with(path, request.opening)?;
+            return Ok(Self::of_files(picture, request.sources.files()));
+        };
         Ok(Self {
-            vigil: Some(Vigil::begin(map)?),
-            picture: map::picture(map, name)?,
-            sources: Vec::new(),
+            origin: scene.origin,
+            has_layers: true,
+            ..Self::of_files(scene.picture, request.sources.files())
+        })
+    }
+
+    pub(super) fn of_map(map: &Map, name: String) -> Result<Self> {
+        let vigil = Some(Vigil::begin(map)?);
+        Ok(Self {
+            vigil,
+            origin: map.origin(),
+            ..Self::of_files(map::picture(map, name)?, Vec::new())
         })
     }
 
@@ -86,6 +111,8 @@ impl<'a> Input<'a> {
     fn of_files(picture: Picture<'a>, sources: Vec<PathBuf>) -> Self {
         Self {
             picture,
+            origin: [0; 2],
+            has_layers: false,
             sources,
             vigil: None,
         }
@@ -96,16 +123,21 @@ fn not_found(cause: &str) -> Error {
     Error::new(ErrorKind::NotFound, format!("{cause}; {MOSAIC_HINT}"))
 }
 
-fn describes_map(path: &Path) -> bool {
+/// Nothing, unless it is a regular file that can be read. Whatever opens it next says why not.
+fn start_of(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
-    let is_read = path.is_file()
-        && File::open(path)
-            .and_then(|file| file.take(512).read_to_end(&mut start))
-            .is_ok();
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
+    }
+    start
+}
+
+fn describes_map(path: &Path, start: &[u8]) -> bool {
     let is_text =
         text::decode(&start[..start.len().min(16)]).is_ok_and(|text| !text.contains('\0'));
-    is_read
-        && (start.starts_with(b"PMTiles")
-            || path.ends_with(MANIFEST)
-            || (is_text && Descriptor::starts(&start)))
+    // A Tiled map may have the manifest's name.
+    let letters: Vec<u8> = start.iter().copied().filter(|byte| *byte != 0).collect();
+    let is_manifest =
+        path.ends_with(MANIFEST) && String::from_utf8_lossy(&letters).contains("\"vastmap\"");
+    start.starts_with(b"PMTiles") || is_manifest || (is_text && Descriptor::starts(start))
 }

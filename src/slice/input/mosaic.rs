@@ -7,7 +7,8 @@ use crate::base::error::{At, Error, Result};
 use crate::base::image::widen_to_rgba;
 use crate::base::parallel;
 use crate::picture::ahead::{self, Fill};
-use crate::picture::{Held, Picture, from_bands};
+use crate::picture::{Held, Opening, Picture, from_bands};
+use crate::scene::Request;
 use crate::slice::memory;
 
 /// With more columns than this, each file is decoded whole and closed, since open files are scarce.
@@ -27,18 +28,19 @@ struct Bands {
     rows_of_files: std::vec::IntoIter<(Vec<PathBuf>, u32)>,
     widths: Vec<u32>,
     threads: usize,
+    opening: Opening,
     /// The row of files that is being streamed, and a few rows of each.
     parts: Vec<(Fill<Vec<u8>>, Vec<u8>)>,
     rows_left: u32,
 }
 
-pub(super) fn open(
-    name: String,
-    parts: Parts,
-    max_memory: u64,
-    threads: usize,
-) -> Result<Picture<'static>> {
-    let mut survey = Survey::of(&parts.rows, max_memory)?;
+pub(super) fn open(name: String, parts: Parts, request: &Request<'_>) -> Result<Picture<'static>> {
+    let threads = request.opening.threads;
+    let opening = Opening {
+        threads: 1,
+        ..request.opening
+    };
+    let mut survey = Survey::of(&parts.rows, opening, request.max_memory)?;
     survey.remark_on(&name, &parts);
     let size = [&survey.widths, &survey.heights]
         .map(|sides| sides.iter().copied().fold(0, u32::saturating_add));
@@ -48,6 +50,7 @@ pub(super) fn open(
         rows_of_files: rows_of_files.into_iter(),
         widths: survey.widths,
         threads,
+        opening,
         parts: Vec::new(),
         rows_left: 0,
     };
@@ -63,11 +66,11 @@ pub(super) fn open(
 
 impl Survey {
     /// Every header is read first, so that a bad part is named before any work is done.
-    fn of(rows: &[Vec<PathBuf>], max_memory: u64) -> Result<Self> {
+    fn of(rows: &[Vec<PathBuf>], opening: Opening, max_memory: u64) -> Result<Self> {
         let mut survey = Self::default();
         for (row, paths) in rows.iter().enumerate() {
             for (column, path) in paths.iter().enumerate() {
-                let mut part = Picture::open(path)?;
+                let mut part = Picture::open_with(path, opening)?;
                 memory::check(&part, 0, max_memory)?;
                 survey.widths.extend((row == 0).then_some(part.size[0]));
                 survey.heights.extend((column == 0).then_some(part.size[1]));
@@ -126,7 +129,8 @@ impl Bands {
                 return self.whole_files(&paths, height, stride);
             }
             for (path, &width) in paths.into_iter().zip(&self.widths) {
-                let open = move || streamed(&path, [width, height]);
+                let opening = self.opening;
+                let open = move || streamed(&path, opening, [width, height]);
                 self.parts
                     .push((ahead::start(self.threads > 1, open)?, Vec::new()));
             }
@@ -155,9 +159,10 @@ impl Bands {
                 window.extend(row.split_off_mut(..width as usize * 4));
             }
         }
+        let opening = self.opening;
         let parts = paths.iter().zip(&self.widths).zip(windows);
         parallel::try_for_each_on(self.threads, parts, |((path, &width), rows)| {
-            let mut part = Picture::open(path)?;
+            let mut part = Picture::open_with(path, opening)?;
             check_size(&part, [width, height])?;
             rows.into_iter()
                 .try_for_each(|row| read_rgba(&mut part, row))
@@ -167,8 +172,8 @@ impl Bands {
 }
 
 /// A part's rows as RGBA, a few at a time.
-fn streamed(path: &Path, size: [u32; 2]) -> Result<Fill<Vec<u8>>> {
-    let mut part = Picture::open(path)?;
+fn streamed(path: &Path, opening: Opening, size: [u32; 2]) -> Result<Fill<Vec<u8>>> {
+    let mut part = Picture::open_with(path, opening)?;
     check_size(&part, size)?;
     let [width, mut rows_left] = size;
     Ok(Box::new(move |rows| {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::sources::Sources;
 use crate::picture::is_readable;
 
 /// Each placeholder, its axis, and the sign that makes it count down.
@@ -38,10 +39,11 @@ pub(super) fn is_pattern(path: &Path) -> bool {
         .any(|(placeholder, ..)| text.contains(placeholder))
 }
 
-pub(super) fn find(pattern: &Path) -> Result<Parts> {
+/// Adds the folders that it searches, and what it finds, to `sources`.
+pub(super) fn find(pattern: &Path, sources: &Sources) -> Result<Parts> {
     let mut files = Files::new();
     let mut others = Files::new();
-    for found in expand(pattern) {
+    for found in expand(pattern, sources) {
         let place = found.numbers.map(Option::unwrap_or_default);
         if !found.is_exact {
             others.insert(place, found.path);
@@ -132,7 +134,7 @@ struct Found {
 }
 
 /// Every path that fits the pattern.
-fn expand(pattern: &Path) -> Vec<Found> {
+fn expand(pattern: &Path, sources: &Sources) -> Vec<Found> {
     let mut found = vec![Found {
         path: PathBuf::new(),
         numbers: [None; 2],
@@ -141,6 +143,9 @@ fn expand(pattern: &Path) -> Vec<Found> {
     for component in pattern {
         if is_pattern(component.as_ref()) {
             let component = component.to_string_lossy();
+            found
+                .iter()
+                .for_each(|folder| sources.add_folder(&folder.path));
             found = found
                 .iter()
                 .flat_map(|folder| entries_like(&component, folder))
@@ -151,6 +156,7 @@ fn expand(pattern: &Path) -> Vec<Found> {
                 .for_each(|found| found.path.push(component));
         }
     }
+    found.iter().for_each(|found| sources.add(&found.path));
     found.retain(|found| found.path.exists());
     found
 }

@@ -119,6 +119,9 @@ impl Output {
                     pyramid: self.pyramid,
                     extension: self.format.extension().to_owned(),
                     content_id: manifest.content_id.clone(),
+                    filter: manifest.filter.parse().ok(),
+                    is_data: manifest.data,
+                    origin: manifest.origin,
                     url: None,
                 };
                 folder::write_or_keep(Some(path), &staged, descriptor.to_xml().as_bytes())

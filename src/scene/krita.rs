@@ -1,0 +1,29 @@
+//! Krita's files, of which the flattened picture is read.
+
+use super::request::Request;
+use super::zipped::Zipped;
+use crate::base::error::{At, Error, Result};
+use crate::picture::Picture;
+
+pub(super) const DOCUMENT: &str = "maindoc.xml";
+
+pub(super) fn open(file: &mut Zipped, request: &Request<'_>) -> Result<Picture<'static>> {
+    if !request.layers.is_empty() {
+        let message =
+            "a Krita file's layers are not read; for --layer, save it as OpenRaster (.ora) or .psd";
+        return Err(Error::unsupported(message)).at(&file.name);
+    }
+    let size = canvas_size(file, request).at(&file.name)?;
+    let message = "it has no flattened picture of its canvas; save it from Krita as .kra, not as an archival .krz";
+    let picture = file.merged(size, request.opening)?;
+    picture.ok_or_else(|| Error::unsupported(message).at(&file.name))
+}
+
+fn canvas_size(file: &mut Zipped, request: &Request<'_>) -> Result<[u32; 2]> {
+    let document = file.xml(DOCUMENT, request.max_memory)?;
+    let image = document.child("IMAGE");
+    let image = &image
+        .ok_or_else(|| Error::damaged("file", "it describes no image"))?
+        .element;
+    Ok([image.required("width")?, image.required("height")?])
+}

@@ -1,0 +1,28 @@
+//! What is asked of an input, and what it gives.
+
+use crate::base::sources::Sources;
+use crate::picture::{Opening, Picture};
+
+pub(crate) struct Request<'a> {
+    /// Empty for the picture as its editor shows it.
+    pub(crate) layers: &'a [String],
+    pub(crate) opening: Opening,
+    pub(crate) max_memory: u64,
+    /// Takes each file before it is read.
+    pub(crate) sources: &'a Sources,
+}
+
+pub(crate) struct Scene {
+    pub(crate) picture: Picture<'static>,
+    /// Where the editor's (0, 0) lies in the picture.
+    pub(crate) origin: [i64; 2],
+}
+
+impl From<Picture<'static>> for Scene {
+    fn from(picture: Picture<'static>) -> Self {
+        Self {
+            picture,
+            origin: [0, 0],
+        }
+    }
+}

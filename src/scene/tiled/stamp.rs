@@ -1,0 +1,76 @@
+//! One tile, flipped, scaled and turned, ready to be laid at any whole pixel.
+
+use super::affine::Affine;
+use super::figure::Band;
+use super::paint::{Paint, Solidity};
+use super::sheet::Piece;
+use crate::scene::area::{Area, indices, overlap};
+
+/// A pixel takes the colour at its middle. On a border between two, Tiled takes the earlier.
+pub(super) const MIDDLE: f64 = 0.5 - 1.0 / 65536.0;
+
+pub(super) struct Stamp {
+    piece: Piece,
+    /// Around the place where it is laid.
+    pub(super) area: Area,
+    /// From there to the piece, unless their pixels correspond one to one.
+    to_piece: Option<Affine>,
+}
+
+impl Stamp {
+    pub(super) fn new(piece: Piece, from_piece: Affine) -> Self {
+        let size = piece.size;
+        if from_piece.only_moves() {
+            let corner = from_piece.shift.map(first_pixel);
+            return Self {
+                piece,
+                area: Area::new(corner, size.map(|side| side as i64)),
+                to_piece: None,
+            };
+        }
+        Self {
+            piece,
+            area: from_piece.bounds(size.map(|side| side as f64)),
+            to_piece: Some(from_piece.inverse()),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn lay(&self, at: [i64; 2], paint: &Paint, band: &mut Band) {
+        let area = self.area.moved(at);
+        let columns = overlap(&area.columns, &band.area.columns);
+        let rows = overlap(&area.rows, &band.area.rows);
+        if columns.is_empty() {
+            return;
+        }
+        let Some(to_piece) = &self.to_piece else {
+            let part = indices(&columns, area.columns.start);
+            for y in rows {
+                let source = self.piece.row((y - area.rows.start) as usize, part.clone());
+                paint.lay(source, self.piece.solidity, band.row(y, &columns));
+            }
+            return;
+        };
+        let mut source = std::mem::take(&mut band.scratch);
+        source.resize((columns.end - columns.start) as usize, [0; 4]);
+        for y in rows {
+            let first = [columns.start - at[0], y - at[1]];
+            let mut point = to_piece.apply(first.map(|place| place as f64 + MIDDLE));
+            for pixel in &mut source {
+                *pixel = self.piece.nearest(point);
+                point = [0, 1].map(|axis| point[axis] + to_piece.across[axis]);
+            }
+            paint.lay(
+                &source,
+                self.piece.solidity.max(Solidity::Cutout),
+                band.row(y, &columns),
+            );
+        }
+        band.scratch = source;
+    }
+}
+
+/// The first pixel of a picture whose edge is at `place`.
+pub(super) fn first_pixel(place: f64) -> i64 {
+    (place - MIDDLE).ceil() as i64
+}

@@ -1,0 +1,86 @@
+//! Editors' working files. `tests/outside` holds them to Tiled and psd-tools.
+
+mod data;
+mod photoshop;
+mod tiled;
+mod watch;
+mod zipped;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use vastmap::{Error, Image, Map, Result, Sliced, Slicer};
+
+use crate::support::level;
+
+const CLEAR: [u8; 4] = [0; 4];
+const RED: [u8; 4] = [255, 0, 0, 255];
+const GREEN: [u8; 4] = [0, 255, 0, 255];
+const BLUE: [u8; 4] = [0, 0, 255, 255];
+
+struct Project(TempDir);
+
+impl Project {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    fn slice(&self, name: &str, layers: &[&str]) -> Result<Sliced> {
+        let slicer = layers.iter().copied().fold(Slicer::new(), Slicer::layer);
+        slicer.slice(self.path(name), self.path("out"))
+    }
+
+    fn picture(&self, name: &str, layers: &[&str]) -> Image {
+        picture_at(&self.slice(name, layers).unwrap().path)
+    }
+
+    fn refusal(&self, name: &str, layers: &[&str]) -> Error {
+        self.slice(name, layers).unwrap_err()
+    }
+}
+
+fn picture_at(map: &Path) -> Image {
+    level(&Map::open(map).unwrap(), 0)
+}
+
+fn png(picture: &Image) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, picture.width(), picture.height());
+    encoder.set_color(png::ColorType::Rgba);
+    encoder
+        .write_header()
+        .unwrap()
+        .write_image_data(picture.pixels())
+        .unwrap();
+    file
+}
+
+/// Rows of letters for red, green and blue, with a dot for nothing.
+fn drawing(rows: &[&str]) -> Image {
+    Image::from_fn(rows[0].len() as u32, rows.len() as u32, |x, y| {
+        match rows[y as usize].as_bytes()[x as usize] {
+            b'r' => RED,
+            b'g' => GREEN,
+            b'b' => BLUE,
+            _ => CLEAR,
+        }
+    })
+}
+
+#[track_caller]
+fn assert_says(error: &Error, words: &[&str]) {
+    let message = error.to_string();
+    for word in words {
+        assert!(message.contains(word), "{word} is not in: {message}");
+    }
+}
