@@ -25,17 +25,15 @@ LONGEST_LITERAL = 128
 
 
 def cut_tiles(sheet: pyvips.Image) -> NDArray[np.uint8]:
-    """The alphas of a sheet's tiles, a row for each. They have one pixel between them."""
-    alpha = np.pad(sheet[3].numpy(), ((0, 1), (0, 1)))
-    rows, columns = (side // (TILE + 1) for side in alpha.shape)
-    grid = alpha[: rows * (TILE + 1), : columns * (TILE + 1)].reshape(rows, TILE + 1, columns, TILE + 1)
-    return np.array(grid[:, :TILE, :, :TILE].swapaxes(1, 2).reshape(rows * columns, -1), np.uint8)
+    """The alphas of a sheet's tiles, a row for each."""
+    grid = sheet[3].numpy().reshape(sheet.height // TILE, TILE, sheet.width // TILE, TILE)
+    return np.array(grid.swapaxes(1, 2).reshape(-1, TILE * TILE), np.uint8)
 
 
 def tiled_map() -> Path:
     """Three layers of random tiles from a real tileset, in CSV as Tiled saves by default."""
     path = maps.WORK / "huge.tmx"
-    sheet = next(maps.corpus("tiled/fantasy").rglob("roguelike*.png"))
+    sheet = maps.corpus("tiled/city/assets/kenny-rpg-urban-pack/tilemap_packed.png")
     alphas = cut_tiles(pyvips.Image.new_from_file(str(sheet)))
     opaque = np.flatnonzero(alphas.min(axis=1) == 255) + 1
     cutouts = np.flatnonzero((alphas.min(axis=1) == 0) & (alphas.max(axis=1) > 0)) + 1
@@ -45,7 +43,7 @@ def tiled_map() -> Path:
     tile_size = f'tilewidth="{TILE}" tileheight="{TILE}"'
     with path.open("w") as file:
         file.write(f'<map orientation="orthogonal" {size} {tile_size}>\n')
-        file.write(f'<tileset firstgid="1" {tile_size} spacing="1"><image source="{sheet.resolve()}"/></tileset>\n')
+        file.write(f'<tileset firstgid="1" {tile_size}><image source="{sheet.resolve()}"/></tileset>\n')
         for name, filled, flipped in LAYERS:
             cells = generator.choice(opaque if filled == 1 else cutouts, shape)
             cells |= (generator.integers(1, 8, shape) << 29) * (generator.random(shape) < flipped)

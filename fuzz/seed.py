@@ -83,7 +83,9 @@ def zipped_seed(entries: dict[str, bytes], compression: int) -> bytes:
 def slicer_seeds() -> dict[str, list[bytes]]:
     """Each in an even and an odd length, since that chooses whether a layer is asked for."""
     tile = read("grid-png/0/0_0.png")[0]
-    stack = b'<image w="16" h="16"><stack><stack name="a" opacity="0.5"><layer src="a.png" x="3"/></stack></stack></image>'
+    stack = (
+        b'<image w="16" h="16"><stack><stack name="a" opacity="0.5"><layer src="a.png" x="3"/></stack></stack></image>'
+    )
     archives = [
         {"stack.xml": stack, "a.png": tile},
         {"maindoc.xml": b'<DOC><IMAGE width="16" height="16"/></DOC>', "mergedimage.png": tile},

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use vastmap::atlas::{Atlas, Origin};
-use vastmap::{Cancel, Effort, Error, ErrorKind, Image, Map, Region, Result, Slicer, Streamer, Transport, View};
+use vastmap::{
+    Cancel, Effort, Error, ErrorKind, Image, Map, Region, Result, Slicer, Streamer, Transport, View,
+};
 
 const TILE: &[u8] = include_bytes!("../../tests/fixtures/v1/grid-png/0/0_0.png");
 
@@ -98,7 +100,10 @@ pub fn slice(name: &str, bytes: &[u8]) {
 
     let cancel = Cancel::new();
     let strips = AtomicU32::new(0);
-    let mut slicer = Slicer::new().threads(1).effort(Effort::Fast).max_memory(32 << 20);
+    let mut slicer = Slicer::new()
+        .threads(1)
+        .effort(Effort::Fast)
+        .max_memory(32 << 20);
     slicer = slicer.cancel(cancel.clone()).on_progress(move |_| {
         if strips.fetch_add(1, Ordering::Relaxed) == MOST_STRIPS {
             cancel.cancel();

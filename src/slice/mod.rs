@@ -269,7 +269,6 @@ impl Slicer {
         let path = output::full_name(target, layout);
         // First, so that a swap that was cut off is finished even if this run's input is that very map.
         let claim = Output::claim(&path, layout)?;
-        self.on_progress.iter().for_each(|report| report(0.0));
         let Input {
             mut picture,
             origin,

@@ -77,6 +77,10 @@ impl Iterator for Watch {
             if cancel.is_cancelled() {
                 return None;
             }
+            self.slicer
+                .on_progress
+                .iter()
+                .for_each(|report| report(0.0));
             let read = self.read.insert(Sources::default());
             let error = match self.slicer.slice_noting(&self.input, &self.output, read) {
                 Ok(sliced) => {

@@ -29,7 +29,10 @@ REAL = [
     "world/worlds/orthogonal.world",
 ]
 GEOMETRIES = [
-    *(f'orientation="orthogonal" renderorder="{order}"' for order in ("right-down", "right-up", "left-down", "left-up")),
+    *(
+        f'orientation="orthogonal" renderorder="{order}"'
+        for order in ("right-down", "right-up", "left-down", "left-up")
+    ),
     'orientation="isometric"',
     *(
         f'orientation="{kind}" staggeraxis="{axis}" staggerindex="{index}" hexsidelength="6"'
