@@ -1,11 +1,12 @@
 """Unpacks the corpus atlases and packs them again, beside the original tools and free-tex-packer-core.
 
 Usage: python benches/atlases.py
-Needs `npm install free-tex-packer-core`, with NODE_PATH set to its node_modules.
+Needs GNU time and `npm install free-tex-packer-core`, with NODE_PATH set to its node_modules.
 """
 
 import csv
 import json
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import maps
+import pyvips
 
 
 def bounding_area(info: dict[str, Any]) -> int:
@@ -29,9 +31,36 @@ def bounding_area(info: dict[str, Any]) -> int:
     return area
 
 
+def cost_of_packing(vastmap: str, sprites: Path) -> str:
+    """The outcome, time and peak memory."""
+    command = ["/usr/bin/time", "-f", "%e %M", vastmap, "atlas", "pack", str(sprites), "-o", f"{sprites}.json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    seconds, kibibytes = done.stderr.split()[-2:]
+    size = sum(file.stat().st_size for file in sprites.iterdir())
+    outcome = "refused" if done.returncode == 1 else "packed" if done.returncode == 0 else "crashed"
+    return f"{size / 1e6:.1f} MB of files, {outcome} in {seconds} s and {int(kibibytes) * 1024 / 1e6:.0f} MB"
+
+
+def large_sprites(vastmap: str, folder: Path) -> None:
+    """Prints what long animations on large canvases take, and sprites that fit no page."""
+    chart = pyvips.Image.new_from_file(str(maps.corpus("maps/schagen1689.jpg")))
+    frames, oversized = folder / "frames", folder / "oversized"
+    frames.mkdir()
+    for number in range(400):
+        figure = chart.crop(300 + 3 * number, 400, 120, 200).bandjoin(255)
+        figure.embed(4 * number, 500, 1920, 1080).pngsave(str(frames / f"walk_{number:03}.png"), compression=1)
+    print("400 frames of 1920×1080 with a figure of 120×200:", cost_of_packing(vastmap, frames))
+    oversized.mkdir()
+    solid = (pyvips.Image.black(16384, 16384) + [200, 0, 0, 128]).cast("uchar").copy(interpretation="srgb")
+    solid.pngsave(str(oversized / "0.png"), palette=True, bitdepth=1, effort=1)
+    for number in range(1, 40):
+        shutil.copy(oversized / "0.png", oversized / f"{number}.png")
+    print("40 translucent sprites of 16384²:", cost_of_packing(vastmap, oversized))
+
+
 def main() -> None:
     """Prints the table."""
-    vastmap = maps.build("--bin", "vastmap")
+    vastmap = maps.command()
 
     def atlas(*arguments: str | Path) -> bytes:
         return subprocess.check_output([vastmap, "atlas", *arguments])
@@ -57,6 +86,8 @@ def main() -> None:
         )
     for name, summary in (("mean", statistics.mean), ("worst", max)):
         maps.print_row(name, "", "", f"{summary(to_original):.3f}", f"{summary(to_peer):.3f}", "")
+    with tempfile.TemporaryDirectory() as folder:
+        large_sprites(vastmap, Path(folder))
 
 
 if __name__ == "__main__":

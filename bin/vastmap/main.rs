@@ -11,6 +11,7 @@ mod info;
 mod join;
 mod progress;
 mod render;
+mod saves;
 mod slice;
 mod values;
 mod verify;
@@ -20,7 +21,7 @@ mod view;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use vastmap::{ErrorKind, Result};
+use vastmap::{Error, ErrorKind, Result};
 
 /// Slice a huge 2D game map into tiles, stream them without a stall, and pack the sprites drawn on it
 #[derive(Parser)]
@@ -46,7 +47,7 @@ enum Command {
     Info(info::Args),
     /// Check that every tile of a map is there and decodes
     Verify(verify::Args),
-    /// Open maps, pictures or working files in a window
+    /// Open maps, pictures, working files, an atlas or a folder of sprites in a window
     #[cfg(feature = "viewer")]
     View(view::Args),
     /// Draw one view of a map to a PNG, without a window
@@ -64,7 +65,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    match check_command().and_then(|()| run(Cli::parse().command)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             complain!("error: {error}");
@@ -74,6 +75,19 @@ fn main() -> ExitCode {
                 1
             })
         }
+    }
+}
+
+/// The atlas's commands are easily looked for at the top.
+fn check_command() -> Result<()> {
+    let first = std::env::args_os().nth(1).unwrap_or_default();
+    match first.to_str() {
+        Some(name @ ("pack" | "unpack")) => {
+            let message =
+                format!("there is no command `{name}`; for sprites, use `vastmap atlas {name}`");
+            Err(Error::new(ErrorKind::Usage, message))
+        }
+        _ => Ok(()),
     }
 }
 

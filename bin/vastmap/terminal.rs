@@ -4,7 +4,9 @@ use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::path::Path;
 
-use vastmap::{Cancel, Map, Result};
+use vastmap::{Cancel, Error, ErrorKind, Map, Result};
+
+use crate::atlas::files::is_atlas;
 
 /// Prints a line of the result.
 macro_rules! say {
@@ -39,7 +41,15 @@ pub fn warn_of(warnings: &[String]) {
 
 /// Opens a map and prints its warnings.
 pub fn open_map(location: &Path) -> Result<Map> {
-    Map::open(location).inspect(|map| warn_of(map.warnings()))
+    let map = Map::open(location).inspect(|map| warn_of(map.warnings()));
+    if map.is_err() && is_atlas(location) {
+        let message = format!(
+            "{}: this is a sprite atlas, not a map; use `vastmap atlas info`",
+            location.display()
+        );
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    map
 }
 
 /// Lets Ctrl-C end the work tidily. A second one does not wait for a decoder that is in the middle of a whole picture.

@@ -94,6 +94,23 @@ pub fn point(text: &str) -> Result<[f64; 2], String> {
     point.ok_or_else(|| "write X,Y in map pixels, like 2048,1024".into())
 }
 
+pub fn pivot(text: &str) -> Result<[f32; 2], String> {
+    let pivot =
+        list(text, &[',']).filter(|pivot: &[f32; 2]| pivot.iter().all(|share| share.abs() <= 4.0));
+    pivot.ok_or_else(|| "write X,Y as shares of the sprite's size, from -4 to 4: 0.5,1 is the middle of its bottom".into())
+}
+
+pub fn scale(text: &str) -> Result<f64, String> {
+    let factor = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|factor| (0.001..=1000.0).contains(factor));
+    factor.ok_or_else(|| {
+        "write factors from 0.001 to 1000, with a point for decimals, like 1,0.5".into()
+    })
+}
+
 pub fn region(text: &str) -> Result<Region, String> {
     let [x, y, width, height] =
         list(text, &[',']).ok_or("write X,Y,WIDTH,HEIGHT, like 0,0,1024,768")?;

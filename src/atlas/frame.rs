@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::nine_patch::{Borders, NinePatch};
 use crate::base::image::Region;
 use crate::grid::Rect;
 
@@ -70,6 +71,7 @@ pub struct Frame {
     pub(super) source_size: [u32; 2],
     pub(super) pivot: Option<[f32; 2]>,
     pub(super) duration: Option<Duration>,
+    pub(super) nine_patch: Option<NinePatch>,
     pub(super) triangles: Vec<[[f32; 2]; 3]>,
 }
 
@@ -141,9 +143,19 @@ impl Frame {
         self.pivot
     }
 
-    /// How long an Aseprite animation shows it.
+    /// How long an animation shows it, where its file says.
     pub fn duration(&self) -> Option<Duration> {
         self.duration
+    }
+
+    /// For a nine-patch: the parts along the original's edges that do not stretch.
+    pub fn borders(&self) -> Option<Borders> {
+        Some(self.nine_patch?.borders)
+    }
+
+    /// For a nine-patch: how far its content keeps from its edges, where that is not as its [borders](Self::borders).
+    pub fn padding(&self) -> Option<Borders> {
+        self.nine_patch?.padding
     }
 
     /// A polygon frame's triangles, in pixels from the original's top left. Its region may hold parts of other sprites
@@ -198,6 +210,20 @@ impl Frame {
             anchor,
             rotation: [0.0, 1.0, 2.0, -1.0][turns] * std::f32::consts::FRAC_PI_2,
         }
+    }
+
+    /// A frame whose original is just the part of this one's that is stored, and where that part lies.
+    pub(super) fn stored_part(&self) -> (Self, [u32; 2]) {
+        let corner = [0, 1]
+            .map(|axis| (self.offset[axis].max(0) as u32).min(self.source_size[axis].max(1) - 1));
+        let mut part = self.clone();
+        for axis in 0..2 {
+            part.offset[axis] -= corner[axis] as i32;
+            part.source_size[axis] = (self.source_size[axis] - corner[axis]).min(self.size()[axis]);
+            let points = part.triangles.as_flattened_mut().iter_mut();
+            points.for_each(|point| point[axis] -= corner[axis] as f32);
+        }
+        (part, corner)
     }
 
     /// From the original's middle to the middle of what is stored, with y up.

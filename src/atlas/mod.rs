@@ -18,20 +18,24 @@
 mod allocator;
 mod formats;
 mod frame;
+mod losses;
+mod margin;
 mod model;
+mod names;
 mod natural;
+mod nine_patch;
 mod open;
 mod owners;
-mod packer;
+mod pack;
 mod pages;
 mod rects;
 mod save;
-mod sprite_files;
 mod unpack;
 
 pub use allocator::{Allocator, SpriteId};
 pub use formats::Format;
 pub use frame::{Anchoring, Frame, Origin, Rotation, SpriteQuad};
 pub use model::{Atlas, Page};
-pub use packer::Packer;
+pub use nine_patch::Borders;
+pub use pack::Packer;
 pub use rects::{Algorithm, Packing, Placement, RectPacker};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::formats::{Format, Sheet};
 use super::frame::Frame;
-use super::natural;
+use super::margin::Margin;
+use super::{names, natural, nine_patch};
 use crate::base::error::{Error, Result};
 use crate::base::image::Image;
 
@@ -14,12 +15,13 @@ pub struct Atlas {
     pub(super) format: Option<Format>,
     pub(super) files: Vec<String>,
     pub(super) pages: Vec<Page>,
-    /// The border around each frame, in an atlas that was just packed.
-    pub(super) extrude: u32,
+    pub(super) margin: Margin,
+    pub(super) scale: Option<f64>,
+    pub(super) unread: Vec<&'static str>,
     pub(super) warnings: Vec<String>,
     frames: Vec<Frame>,
     names: HashMap<String, usize>,
-    tags: Vec<(String, Vec<usize>)>,
+    pub(super) tags: Vec<(String, Vec<usize>)>,
 }
 
 /// One picture of an atlas.
@@ -76,16 +78,17 @@ impl Page {
 }
 
 impl Atlas {
-    pub(super) fn assemble(
-        format: Option<Format>,
-        Sheet {
+    pub(super) fn assemble(format: Option<Format>, mut sheet: Sheet) -> Self {
+        sheet.resolve_listed();
+        let Sheet {
             mut pages,
             frames,
             mut tags,
             mut warnings,
+            scale,
+            unread,
             ..
-        }: Sheet,
-    ) -> Self {
+        } = sheet;
         for frame in &frames {
             let size = &mut pages[frame.page].size;
             *size = [
@@ -128,7 +131,9 @@ impl Atlas {
             format,
             files: Vec::new(),
             pages,
-            extrude: 0,
+            margin: Margin::default(),
+            scale,
+            unread,
             warnings,
             frames,
             names,
@@ -178,6 +183,12 @@ impl Atlas {
         &self.warnings
     }
 
+    /// The pixels to one unit of the game's: 2 for art that is drawn at twice its size. It is what the metadata says, or
+    /// else `@2x` in its file's name, or else 1. Frames are in pixels whatever it is.
+    pub fn scale(&self) -> f64 {
+        self.scale.unwrap_or(1.0)
+    }
+
     /// The pages.
     pub fn pages(&self) -> &[Page] {
         &self.pages
@@ -188,14 +199,23 @@ impl Atlas {
         &self.frames
     }
 
-    /// The frame with this name or alias. A final `.png` may be added or left out.
+    /// The frame with this name or alias. A final `.png` may be added or left out, and the name of a sprite's file finds
+    /// it too where packing changed that: `button.9.png`, or `run_01` in libGDX.
     pub fn frame(&self, name: &str) -> Option<&Frame> {
-        let other = || {
-            self.names.get(
-                &name
-                    .strip_suffix(".png")
-                    .map_or_else(|| format!("{name}.png"), str::to_owned),
-            )
+        let plain = || self.named(&nine_patch::plain_name(name)?);
+        let indexed = || match names::split_index(name) {
+            (stem, Some(index)) if self.format == Some(Format::Gdx) => {
+                self.named(&format!("{stem}_{index}"))
+            }
+            _ => None,
+        };
+        self.named(name).or_else(plain).or_else(indexed)
+    }
+
+    fn named(&self, name: &str) -> Option<&Frame> {
+        let other = || match name.strip_suffix(".png") {
+            Some(stem) => self.names.get(stem),
+            None => self.names.get(&format!("{name}.png")),
         };
         self.names
             .get(name)
@@ -215,7 +235,7 @@ impl Atlas {
         }
     }
 
-    /// The names of the Aseprite tags or TexturePacker animations.
+    /// The names of its animations: those that its file lists, or that its sprites' numbered names made.
     pub fn tags(&self) -> impl Iterator<Item = &str> {
         self.tags.iter().map(|(name, _)| name.as_str())
     }

@@ -6,6 +6,7 @@ use pollster::block_on;
 
 use super::formats::{self, Format, Sheet};
 use super::model::Atlas;
+use super::names;
 use super::pages::{self, Search, base_name, stem};
 use crate::base::error::{At, Error, Result};
 use crate::io::Store;
@@ -78,6 +79,7 @@ impl Metadata {
             }
         }
         check_frames(&sheet).at(store.describe(name))?;
+        sheet.scale = sheet.scale.or(names::scale_in(name));
         Ok(Self {
             format,
             sheet,
@@ -162,6 +164,7 @@ impl Sheet {
         self.pages.append(&mut other.pages);
         self.frames.append(&mut other.frames);
         self.tags.append(&mut other.tags);
+        self.listed.append(&mut other.listed);
         self.warnings.append(&mut other.warnings);
     }
 }

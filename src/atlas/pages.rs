@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::base::error::{ErrorKind, Result};
 use crate::base::image::Image;
+use crate::base::location::url_of;
 use crate::io::Store;
 use crate::picture::{Opening, Picture};
 
@@ -117,6 +118,15 @@ pub(super) async fn read_given(location: &Path, warnings: &mut Vec<String>) -> R
     })
 }
 
+/// Reads the header of a picture at a path or URL.
+pub(super) async fn open_given(location: &Path) -> Result<Picture<'static>> {
+    if url_of(location).is_none() {
+        return Picture::open(location);
+    }
+    let (store, name) = Store::around(location)?;
+    open(&store, &name).await
+}
+
 pub(super) fn base_name(path: &str) -> &str {
     path.rsplit(['/', '\\', ':']).next().unwrap_or(path)
 }
@@ -143,6 +153,10 @@ async fn read_beside(store: &Store, name: &str, warnings: &mut Vec<String>) -> R
 }
 
 async fn read(store: &Store, name: &str, warnings: &mut Vec<String>) -> Result<Image> {
+    open(store, name).await?.into_image(warnings)
+}
+
+async fn open(store: &Store, name: &str) -> Result<Picture<'static>> {
     let bytes = store.file(name, MOST_FILE_BYTES).await?;
-    Picture::in_memory(bytes, store.describe(name), Opening::PLAIN)?.into_image(warnings)
+    Picture::in_memory(bytes, store.describe(name), Opening::PLAIN)
 }

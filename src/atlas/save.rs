@@ -1,14 +1,15 @@
 //! Writes an atlas's pages and metadata.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::formats::{self, Format, Sheet};
-use super::{Atlas, Frame, Page, owners};
+use super::formats::{self, Format, Listed, Sheet};
+use super::{Atlas, Frame, Page, names, owners};
 use crate::base::color::Alpha;
 use crate::base::error::{At, Error, Result};
-use crate::base::image::Image;
+use crate::base::image::{Image, Region};
 use crate::io::Draft;
 
 impl Atlas {
@@ -16,7 +17,8 @@ impl Atlas {
     /// `-2`, … A format that holds one page gets a metadata file for each, named likewise. Pages left from an earlier,
     /// larger atlas there are removed. Nothing is replaced until every file is ready. Returns the files.
     ///
-    /// Tags, pivots, durations and aliases that were read from another atlas are not written.
+    /// `@2x` in the file's name is written as its [scale](Self::scale). Each alias is written as a frame.
+    /// [`save_warnings`](Self::save_warnings) names what the format cannot hold.
     ///
     /// # Errors
     /// When the format is only read or cannot hold a frame, a file of one of these names is not the earlier atlas's
@@ -44,7 +46,14 @@ impl Atlas {
             }
         };
 
-        let mut sheet = Sheet::default();
+        let mut sheet = Sheet {
+            scale: names::scale_in(file_name).or(self.scale),
+            files: (0..self.pages.len())
+                .map(|index| name(index, extension))
+                .collect(),
+            listed: self.listed(),
+            ..Sheet::default()
+        };
         let pages = (0..self.pages.len()).map(|index| {
             let (image, frames) = self.turned_page(index, format)?;
             sheet.pages.push(Page {
@@ -56,10 +65,7 @@ impl Atlas {
             Ok(image)
         });
         let pages = pages.collect::<Result<Vec<_>>>().at(path.display())?;
-        sheet.related = (1..pages.len())
-            .map(|index| name(index, extension))
-            .collect();
-        let documents = formats::write(format, sheet).at(path.display())?;
+        let documents = formats::write(format, &sheet).at(path.display())?;
 
         // The first metadata file goes last: it is what a game opens.
         let names = (0..pages.len()).map(|index| name(index, ".png")).chain(
@@ -81,14 +87,32 @@ impl Atlas {
             })?);
         }
         Draft::publish_all(drafts)?;
-        for stale in (pages.len()..earlier.len())
+        for stale in (1..earlier.len())
             .flat_map(|index| [".png", extension].map(|end| path.with_file_name(name(index, end))))
         {
-            if earlier.contains(&stale) {
+            if earlier.contains(&stale) && !files.contains(&stale) {
                 let _ = fs::remove_file(stale);
             }
         }
         Ok(files)
+    }
+
+    /// The tags, by name. One that repeats another's name is numbered.
+    fn listed(&self) -> Vec<Listed> {
+        let mut taken = HashSet::new();
+        let tags = self.tags.iter().filter(|(_, indices)| !indices.is_empty());
+        let listed = tags.map(|(tag, indices)| {
+            let name = names::numbered(tag, 2, |name| taken.contains(name));
+            taken.insert(name.clone());
+            let frames = indices.iter().map(|index| &self.frames()[*index]);
+            Listed {
+                name,
+                frames: frames
+                    .map(|frame| (frame.name.clone(), frame.duration))
+                    .collect(),
+            }
+        });
+        listed.collect()
     }
 
     /// A page and its frames, with the turned sprites lying the way that the format has them, and straight alpha.
@@ -99,32 +123,44 @@ impl Atlas {
             if !frame.triangles.is_empty() || frame.rotation.quarter_turns() == 2 {
                 let name = &frame.name;
                 return Err(Error::unsupported(format!(
-                    "\"{name}\" is a polygon or upside down; unpack the atlas and pack it again"
+                    "\"{name}\" is a polygon or upside down; pack the atlas again"
                 )));
             }
             let mut frame = frame.clone();
             if frame.rotation.quarter_turns() == 4 - way.quarter_turns() {
-                // The extruded border turns with the sprite.
-                let margin = self.extrude;
-                let (left, top) = (frame.region.x - margin, frame.region.y - margin);
-                let (width, height) = (
-                    frame.region.width + 2 * margin,
-                    frame.region.height + 2 * margin,
-                );
-                for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-                    image.to_mut().set_pixel(
-                        left + x,
-                        top + y,
-                        original.pixel(left + width - 1 - x, top + height - 1 - y),
-                    );
-                }
+                turn_half(original, frame.region, image.to_mut());
+                self.margin.draw(image.to_mut(), frame.region);
                 frame.rotation = way;
             }
+            let aliases = frame.aliases.iter().filter(|alias| {
+                self.frame(alias)
+                    .is_some_and(|found| found.name == frame.name && found.name != **alias)
+            });
+            frames.extend(aliases.map(|alias| Frame {
+                name: alias.clone(),
+                ..frame.clone()
+            }));
             frames.push(frame);
         }
         if self.pages[page].is_premultiplied {
             Alpha::Premultiplied.undo(image.to_mut().pixels_mut());
         }
         Ok((image, frames))
+    }
+}
+
+fn turn_half(original: &Image, region: Region, page: &mut Image) {
+    let Region {
+        x: left,
+        y: top,
+        width,
+        height,
+    } = region;
+    for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+        page.set_pixel(
+            left + x,
+            top + y,
+            original.pixel(left + width - 1 - x, top + height - 1 - y),
+        );
     }
 }

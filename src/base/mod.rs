@@ -9,4 +9,6 @@ pub(crate) mod names;
 pub(crate) mod parallel;
 pub(crate) mod simd;
 pub(crate) mod sources;
+#[cfg(feature = "atlas")]
+pub(crate) mod spread;
 pub(crate) mod text;

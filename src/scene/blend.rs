@@ -84,5 +84,7 @@ pub(super) fn from_bytes(pixel: [u8; 4]) -> Color {
 }
 
 pub(super) fn to_bytes(color: Color) -> [u8; 4] {
-    color.map(|value| (value * 255.0 + 0.5) as u8)
+    // Adding this leaves the nearest whole number in the lowest bits. A cast would not be vectorised.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    color.map(|value| (value * 255.0 + ROUNDER).to_bits() as u8)
 }

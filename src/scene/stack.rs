@@ -11,12 +11,15 @@ use crate::picture::{Depth, Held, Model, Stored};
 const REASON: &str = "each layer holds a few rows: choose fewer with --layer, or merge some";
 
 /// Part of one row of the canvas.
-#[derive(Clone)]
 struct Row {
     y: i64,
     columns: Range<i64>,
     pixels: Vec<Color>,
 }
+
+/// Rows that are done with. Allocating one for each layer and row would take longer than drawing it.
+#[derive(Default)]
+struct Spares(Vec<Vec<Color>>);
 
 /// The canvas with alpha, in grey or RGB.
 pub(super) fn compose(
@@ -32,11 +35,13 @@ pub(super) fn compose(
         reason: Some(REASON),
     };
     let mut y = 0;
+    let mut spares = Spares::default();
     let rows = Box::new(move |pixels: &mut [u8]| {
         for target in pixels.chunks_mut(width * model.samples() * depth.bytes()) {
-            let mut row = Row::empty(y, 0..width as i64);
-            row.draw_all(&mut layers)?;
+            let mut row = spares.empty_row(y, 0..width as i64);
+            row.draw_all(&mut layers, &mut spares)?;
             store(&row.pixels, model, depth, target);
+            spares.0.push(row.pixels);
             y += 1;
         }
         Ok(())
@@ -81,80 +86,108 @@ fn store(colors: &[Color], model: Model, depth: Depth, target: &mut [u8]) {
     }
 }
 
-impl Row {
-    fn empty(y: i64, columns: Range<i64>) -> Self {
-        Self {
-            y,
-            pixels: vec![[0.0; 4]; (columns.end - columns.start) as usize],
-            columns,
-        }
+impl Spares {
+    fn empty_row(&mut self, y: i64, columns: Range<i64>) -> Row {
+        let mut pixels = self.0.pop().unwrap_or_default();
+        pixels.clear();
+        pixels.resize((columns.end - columns.start) as usize, [0.0; 4]);
+        Row { y, columns, pixels }
     }
+}
 
+impl Row {
     fn part(&mut self, columns: &Range<i64>) -> &mut [Color] {
         &mut self.pixels[indices(columns, self.columns.start)]
     }
 
-    fn draw_all(&mut self, layers: &mut [Drawn]) -> Result<()> {
-        layers.iter_mut().try_for_each(|layer| self.draw(layer))
+    fn draw_all(&mut self, layers: &mut [Drawn], spares: &mut Spares) -> Result<()> {
+        layers
+            .iter_mut()
+            .try_for_each(|layer| self.draw(layer, spares))
     }
 
-    fn draw(&mut self, layer: &mut Drawn) -> Result<()> {
+    fn draw(&mut self, layer: &mut Drawn, spares: &mut Spares) -> Result<()> {
         let columns = overlap(&self.columns, &layer.area.columns);
         if columns.is_empty() || !layer.area.rows.contains(&self.y) {
             return Ok(());
         }
-        let mut own = Self::empty(self.y, columns.clone());
-        let cover = own.cover(layer.opacity, &mut layer.masks)?;
+        let mut own = spares.empty_row(self.y, columns.clone());
+        let ground = self.part(&columns);
+        let passes_through = matches!(layer.body, Body::PassThrough(_)) && layer.clipped.is_empty();
+        if passes_through {
+            own.pixels.copy_from_slice(ground);
+        }
         match &mut layer.body {
-            Body::PassThrough(inner) if layer.clipped.is_empty() => {
-                own.pixels.copy_from_slice(self.part(&columns));
-                own.draw_all(inner)?;
-                let changes = own.pixels.into_iter().zip(cover);
-                for (ground, (color, share)) in self.part(&columns).iter_mut().zip(changes) {
-                    blend::fade(ground, color, share);
-                }
-                return Ok(());
-            }
-            Body::Isolated(inner) | Body::PassThrough(inner) => own.draw_all(inner)?,
+            Body::Isolated(inner) | Body::PassThrough(inner) => own.draw_all(inner, spares)?,
             Body::Pixels(plane) => {
                 let part = indices(&columns, plane.area.columns.start);
-                own.pixels.copy_from_slice(&plane.row(self.y)?[part]);
+                own.pixels.copy_from_slice(&plane.row(own.y)?[part]);
             }
         }
         if !layer.clipped.is_empty() {
-            own.draw_clipped(&mut layer.clipped, layer.shows_itself)?;
+            own.draw_clipped(&mut layer.clipped, layer.shows_itself, spares)?;
         }
-        let sources = own.pixels.into_iter().zip(cover);
-        for (ground, ([r, g, b, alpha], share)) in self.part(&columns).iter_mut().zip(sources) {
-            layer.blend.apply([r, g, b, alpha * share], ground);
-        }
-        Ok(())
-    }
-
-    /// How much of each pixel its layer's opacity and masks let through.
-    fn cover(&self, opacity: f32, masks: &mut [Mask]) -> Result<Vec<f32>> {
-        let mut cover = vec![opacity; self.pixels.len()];
-        for mask in masks {
-            let left = mask.plane.area.columns.start;
-            let values = mask.plane.row(self.y)?;
-            for (x, share) in self.columns.clone().zip(&mut cover) {
-                let inside = usize::try_from(x - left).ok().and_then(|x| values.get(x));
-                *share *= inside.map_or(mask.outside, |value| value[3]);
+        let masks = layer
+            .masks
+            .iter_mut()
+            .map(|mask| MaskRow::read(mask, own.y));
+        let masks = masks.collect::<Result<Vec<_>>>()?;
+        for ((x, ground), mut color) in columns.zip(ground).zip(own.pixels.iter().copied()) {
+            let share = masks
+                .iter()
+                .fold(layer.opacity, |share, mask| share * mask.at(x));
+            if passes_through {
+                blend::fade(ground, color, share);
+            } else {
+                color[3] *= share;
+                layer.blend.apply(color, ground);
             }
         }
-        Ok(cover)
+        spares.0.push(own.pixels);
+        Ok(())
     }
 
     /// Draws layers within the shape that the row has.
-    fn draw_clipped(&mut self, layers: &mut [Drawn], keeps_color: bool) -> Result<()> {
-        let shape: Vec<f32> = self.pixels.iter().map(|color| color[3]).collect();
+    fn draw_clipped(
+        &mut self,
+        layers: &mut [Drawn],
+        keeps_color: bool,
+        spares: &mut Spares,
+    ) -> Result<()> {
+        let mut shape = spares.empty_row(self.y, self.columns.clone());
+        shape.pixels.copy_from_slice(&self.pixels);
         for color in &mut self.pixels {
             color[3] = f32::from(keeps_color);
         }
-        self.draw_all(layers)?;
-        for (color, alpha) in self.pixels.iter_mut().zip(shape) {
-            color[3] *= alpha;
+        self.draw_all(layers, spares)?;
+        for (color, base) in self.pixels.iter_mut().zip(&shape.pixels) {
+            color[3] *= base[3];
         }
+        spares.0.push(shape.pixels);
         Ok(())
+    }
+}
+
+struct MaskRow<'a> {
+    left: i64,
+    values: &'a [Color],
+    outside: f32,
+}
+
+impl<'a> MaskRow<'a> {
+    fn read(mask: &'a mut Mask, y: i64) -> Result<Self> {
+        Ok(Self {
+            left: mask.plane.area.columns.start,
+            outside: mask.outside,
+            values: mask.plane.row(y)?,
+        })
+    }
+
+    /// How much it lets through.
+    fn at(&self, x: i64) -> f32 {
+        let inside = usize::try_from(x - self.left)
+            .ok()
+            .and_then(|x| self.values.get(x));
+        inside.map_or(self.outside, |value| value[3])
     }
 }

@@ -1,8 +1,11 @@
 """What the tests against other programs share."""
 
+import contextlib
 import functools
 import http.server
+import json
 import os
+import queue
 import subprocess
 import threading
 import time
@@ -24,20 +27,45 @@ def vastmap(*arguments, status=0):
     return done
 
 
-def chromium(folder, *options):
-    """Serves a folder, opens its index.html, and returns what the browser prints."""
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += " disable-sync hide-scrollbars window-size=1200,900 virtual-time-budget=20000"
+class Pages(http.server.SimpleHTTPRequestHandler):
+    def do_POST(self):
+        self.server.reports.put(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(204)
+        self.end_headers()
+
+
+@contextlib.contextmanager
+def served(folder):
+    """Gives the command that opens a folder's index.html, and the queue of what the page posts."""
+    flags = "headless disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += " disable-sync hide-scrollbars window-size=1200,900"
     flags += " no-sandbox" * (os.geteuid() == 0)
-    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={folder}/profile", *options]
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={folder}/profile"]
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Pages, directory=folder)) as server:
+        server.reports = queue.Queue()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            page = f"http://127.0.0.1:{server.server_port}/index.html"
-            return subprocess.run([*command, page], check=True, capture_output=True, text=True, timeout=120).stdout
+            yield [*command, f"http://127.0.0.1:{server.server_port}/index.html"], server.reports
         finally:
             server.shutdown()
+
+
+def chromium(folder, *options):
+    """What the browser prints of a folder's page."""
+    with served(folder) as (command, _):
+        command += ["--disable-gpu", "--virtual-time-budget=20000", *options]
+        return subprocess.run(command, check=True, capture_output=True, text=True, timeout=120).stdout
+
+
+def report_of(folder):
+    """The JSON that a folder's page posts. It may use WebGL."""
+    with served(folder) as (command, reports):
+        command += ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
+            try:
+                return json.loads(reports.get(timeout=120))
+            finally:
+                browser.terminate()
 
 
 def pixels(picture):

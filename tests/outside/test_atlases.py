@@ -1,12 +1,18 @@
 """Our atlases, against another packer and another unpacker."""
 
+import csv
+import json
 import plistlib
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CORPUS, ROOT, vastmap, visible
+from helpers import BUILT, CORPUS, ROOT, vastmap, visible
+from PIL import Image
+
+ATLASES = list(csv.DictReader((CORPUS / "atlases/index.tsv").read_text().splitlines(), delimiter="\t"))
 
 
 class Attributes(dict):
@@ -51,3 +57,50 @@ def test_untp_unpacks_what_we_pack(metadata, sprites, tmp_path):
     assert ", rotated, trimmed" in vastmap("atlas", "info", tmp_path / "a.plist").stdout
     assert untp.unpacker(str(tmp_path / "a.plist"), output_dir=str(tmp_path / "out")) == 0
     assert_same(sprites, tmp_path / "out")
+
+
+def described(atlas):
+    return json.loads(vastmap("atlas", "info", atlas, "--json").stdout)
+
+
+@pytest.mark.parametrize("row", ATLASES, ids=lambda row: row["name"])
+def test_a_real_atlas_is_packed_again_near_square_with_all_that_it_had(row, tmp_path):
+    source = CORPUS / "atlases" / row["name"] / row["metadata_file"]
+    vastmap("atlas", "pack", source, "-o", tmp_path / "a.json", "--effort", "fast")
+    before, after = described(source), described(tmp_path / "a.json")
+    kept = ("name", "source_width", "source_height", "pivot", "borders", "duration_ms")
+    frames = [[{key: frame[key] for key in kept} for frame in atlas["frames"]] for atlas in (before, after)]
+    assert frames[0] == frames[1] and before["scale"] == after["scale"]
+    assert before["animations"].items() <= after["animations"].items()
+    assert all(1 / 2 <= page["width"] / page["height"] <= 2 for page in after["pages"])
+    for name, atlas in (("before", source), ("after", tmp_path / "a.json")):
+        vastmap("atlas", "unpack", atlas, "-o", tmp_path / name)
+    for sprite in (tmp_path / "before").rglob("*.png"):
+        assert np.array_equal(visible(sprite), visible(tmp_path / "after" / sprite.relative_to(tmp_path / "before")))
+
+
+def test_each_scale_gets_its_name_and_a_watch_follows_the_folder(tmp_path):
+    Image.new("RGB", (40, 20), "red").save(tmp_path / "a.png")
+    assert "{scale}" in vastmap("atlas", "pack", tmp_path, "-o", "s.json", "--scale", "1,0.5", status=2).stderr
+    output = tmp_path / "s@{scale}x.json"
+    command = [BUILT / "vastmap", "atlas", "pack", tmp_path, "-o", output, "--scale", "1,0.5", "--watch", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
+        try:
+            assert json.loads(watch.stdout.readline())["sprites"] == 1 and "watching" in watch.stderr.readline()
+            (tmp_path / "b.png").write_text("half of a save")
+            assert "b.png" in watch.stderr.readline()
+            Image.new("RGB", (8, 8), "blue").save(tmp_path / "b.png")
+            assert json.loads(watch.stdout.readline())["sprites"] == 2
+            time.sleep(1)
+        finally:
+            watch.terminate()
+        assert watch.stdout.read() == "", "its own output is no reason to pack again"
+    half = json.loads((tmp_path / "s@0.5x.json").read_text())
+    assert half["meta"]["scale"] == "0.5" and half["frames"]["a.png"]["sourceSize"] == {"w": 20, "h": 10}
+
+
+def test_a_command_that_is_looked_for_elsewhere_is_pointed_to(chart, tmp_path):
+    assert "vastmap atlas pack" in vastmap("pack", "art", "-o", "a.json", status=2).stderr
+    assert "vastmap atlas info" in vastmap("info", CORPUS / "atlases/untp-v2/v2.plist", status=1).stderr
+    vastmap("slice", chart, "-o", tmp_path / "map")
+    assert "`vastmap info`" in vastmap("atlas", "info", tmp_path / "map", status=1).stderr

@@ -136,6 +136,28 @@ def test_the_viewer_stacks_maps_and_follows_a_tileset(desktop, tmp_path):
     shows_roof((0, 0, 255, 255))
 
 
+@pytest.mark.parametrize("given", ["art", "sheet.json"])
+def test_the_viewer_outlines_and_names_an_atlass_frames_and_follows_it(given, desktop, tmp_path):
+    (tmp_path / "art").mkdir()
+
+    def save(color):
+        Image.new("RGB", (30, 30), color).save(tmp_path / "art/hero.png")
+        vastmap("atlas", "pack", tmp_path / "art", "-o", tmp_path / "sheet.json")
+
+    def count(color):
+        return (desktop.screenshot()[:600, :, :3] == color).all(axis=2).sum()
+
+    save("red")
+    desktop.do("mousemove", 1900, 1270)
+    desktop.start(BUILT / "vastmap", "view", given)
+    eventually(lambda: count((255, 0, 0)) > 300_000 and count((60, 255, 90)) > 1500)
+    uncovered = count((255, 0, 0))
+    desktop.do("mousemove", 400, 200)
+    eventually(lambda: count((255, 0, 0)) < uncovered - 1500)
+    save("blue")
+    eventually(lambda: count((0, 0, 255)) > 300_000)
+
+
 def test_without_a_gpu_the_viewer_says_so(desktop, chart, tmp_path):
     vastmap("slice", chart, "-o", tmp_path / "m")
     env = {

@@ -8,14 +8,10 @@ use vastmap::atlas::Atlas;
 use vastmap::{Error, ErrorKind, Result};
 use walkdir::{DirEntry, WalkDir};
 
+use super::files::{METADATA, PICTURES, has_extension, is_atlas};
 use crate::terminal::warn_of;
 use crate::values::count;
 
-/// A file with one of these that is damaged is a failure. Any other may be anything.
-const METADATA: [&str; 6] = ["plist", "json", "atlas", "xml", "txt", "pack"];
-const PICTURES: [&str; 12] = [
-    "png", "jpg", "jpeg", "webp", "qoi", "bmp", "gif", "tga", "tif", "tiff", "pvr", "ccz",
-];
 /// What lies among a game's assets and is neither.
 const UNRELATED: [&str; 16] = [
     "db", "flac", "import", "ini", "md", "meta", "mp3", "mp4", "ogg", "otf", "ttf", "uid", "url",
@@ -88,7 +84,8 @@ impl Run<'_> {
         };
         let may_be_other =
             error.kind() == ErrorKind::Unsupported || !has_extension(file, &METADATA);
-        if may_be_other && !is_metadata(file, &error) {
+        // It may be an atlas all the same, and the fault its page's.
+        if may_be_other && !is_atlas(file) {
             complain!(
                 "warning: {}: passed over, since it is not an atlas in a format that is read",
                 file.display()
@@ -114,12 +111,6 @@ impl Run<'_> {
         let is_free = self.folders.insert(short.clone());
         unpack(atlas, if is_free { &short } else { &whole })
     }
-}
-
-/// Whether a file that did not open is an atlas all the same, and the fault is its page's.
-fn is_metadata(file: &Path, error: &Error) -> bool {
-    error.kind() != ErrorKind::Limit
-        && std::fs::read(file).is_ok_and(|bytes| Atlas::from_bytes(&bytes).is_ok())
 }
 
 /// Without the sprites of an earlier run, and without what hidden folders such as `.git` hold that is no metadata.
@@ -168,13 +159,6 @@ fn unreadable(cause: walkdir::Error, input: &Path) -> Error {
             .unwrap_or_else(|| io::ErrorKind::Other.into()),
     );
     Error::new(error.kind(), format!("{}: {error}", path.display()))
-}
-
-fn has_extension(file: &Path, extensions: &[&str]) -> bool {
-    let own = file.extension().unwrap_or_default();
-    extensions
-        .iter()
-        .any(|known| own.eq_ignore_ascii_case(known))
 }
 
 fn key(file: &Path) -> String {

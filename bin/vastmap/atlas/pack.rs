@@ -1,154 +1,159 @@
 //! `vastmap atlas pack`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use vastmap::atlas::{Algorithm, Format, Packer, RectPacker};
-use vastmap::{Effort, Error, ErrorKind, Result};
+use vastmap::atlas::{Atlas, Format};
+use vastmap::{Error, ErrorKind, Result};
 
-use crate::terminal::warn_of;
-use crate::values::{count, one_of};
+use super::files::{is_metadata, open_noting};
+use super::pack_args::Args;
+use crate::saves::Saves;
+use crate::terminal::{cancel_on_ctrl_c, warn_of};
+use crate::values::count;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Folders of sprites, which are named by their relative paths, or single pictures
-    #[arg(required = true, value_name = "DIR|FILES")]
-    inputs: Vec<PathBuf>,
-    /// The metadata file; the pages go beside it
-    #[arg(short, long, value_name = "FILE")]
+/// The atlas at one scale.
+struct Variant {
     output: PathBuf,
-    /// The metadata format [default: plist3 for .plist, json-hash for .json, gdx for .atlas]
-    #[arg(long, value_parser = one_of::<Format>(&["plist2", "plist3", "json-hash", "json-array", "gdx"]))]
-    format: Option<Format>,
-    /// How sprites are arranged; search is never worse than the other two
-    #[arg(long, default_value = "search", value_parser = one_of::<Algorithm>(&["search", "llabf", "maxrects"]))]
-    algorithm: Algorithm,
-    /// Fix the pages' width, and leave their height free unless --max-size is given
-    #[arg(long, value_name = "PX")]
-    width: Option<u32>,
-    /// The longest side of a page; what does not fit goes on further pages [default: 4096]
-    #[arg(long, value_name = "PX")]
-    max_size: Option<u32>,
-    /// Make the pages' sides powers of two
-    #[arg(long)]
-    pot: bool,
-    /// Empty pixels between sprites
-    #[arg(long, default_value_t = 2, value_name = "PX")]
-    padding: u32,
-    /// Repeat each sprite's edge pixels this far outwards
-    #[arg(long, default_value_t = 0, value_name = "PX", value_parser = clap::value_parser!(u32).range(..=64))]
-    extrude: u32,
-    /// Keep every sprite upright
-    #[arg(long)]
-    no_rotate: bool,
-    /// Keep transparent borders
-    #[arg(long)]
-    no_trim: bool,
-    /// Store identical sprites apart
-    #[arg(long)]
-    no_alias: bool,
-    /// How long the search goes on
-    #[arg(long, default_value = "normal", value_parser = one_of::<Effort>(&["fast", "normal", "best"]))]
-    effort: Effort,
-    /// Print the summary as JSON
-    #[arg(long)]
-    json: bool,
+    atlas: Atlas,
+    files: Vec<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let format = args.format()?;
-    let mut packer = args.packer();
-    for input in &args.inputs {
-        if input.is_dir() {
-            packer.add_folder(input)?;
-        } else {
-            packer.add_file(input)?;
-        }
+    let outputs = args.outputs()?;
+    if !args.watch {
+        return pack(&args, format, &outputs, &mut Saves::default());
     }
-    let named = |error: Error| {
-        Error::new(
-            error.kind(),
-            format!("{}: {error}", args.inputs[0].display()),
-        )
-    };
-    let atlas = packer.pack().map_err(|error| {
-        if error.kind() == ErrorKind::NotFound {
-            named(error)
-        } else {
-            error
+    let cancel = cancel_on_ctrl_c();
+    let mut is_first = true;
+    while !cancel.is_cancelled() {
+        let mut saves = Saves::default();
+        args.inputs
+            .iter()
+            .for_each(|input| saves.add(input.clone()));
+        match pack(&args, format, &outputs, &mut saves) {
+            Err(_) if saves.have_happened() => {}
+            Err(error) => complain!("error: {error}"),
+            Ok(()) => {}
         }
-    })?;
-    warn_of(atlas.warnings());
-    let files = atlas.save(&args.output, format)?;
-
-    let pages = atlas.pages().iter().map(|page| page.size());
-    if args.json {
-        let pages = pages
-            .zip(&files)
-            .map(|([width, height], file)| json!({"file": file.to_string_lossy(), "width": width, "height": height}));
-        let summary = json!({
-            "output": args.output.to_string_lossy(), "format": format.to_string(), "sprites": atlas.frames().len(),
-            "pages": pages.collect::<Vec<_>>(), "occupancy": atlas.occupancy(),
-        });
-        say!("{summary:#}");
-    } else {
-        let sizes: Vec<_> = pages
-            .map(|[width, height]| format!("{width}×{height}"))
-            .collect();
-        let (sprites, pages) = (
-            count(atlas.frames().len(), "sprite"),
-            count(sizes.len(), "page"),
-        );
-        say!(
-            "{}: {sprites} on {pages} ({}), {:.1}% occupancy",
-            args.output.display(),
-            sizes.join(", "),
-            100.0 * atlas.occupancy()
-        );
+        if std::mem::take(&mut is_first) {
+            complain!("watching for saves; Ctrl-C ends");
+        }
+        saves.wait(&cancel);
     }
     Ok(())
 }
 
-impl Args {
-    fn format(&self) -> Result<Format> {
-        let implied = match self
-            .output
-            .extension()
-            .unwrap_or_default()
-            .to_ascii_lowercase()
-            .to_str()
-        {
-            Some("plist") => Some(Format::Plist3),
-            Some("json") => Some(Format::JsonHash),
-            Some("atlas") => Some(Format::Gdx),
-            _ => None,
-        };
-        let message = || {
-            format!(
-                "{}: name the output .plist, .json or .atlas, or give --format",
-                self.output.display()
-            )
-        };
-        self.format
-            .or(implied)
-            .ok_or_else(|| Error::new(ErrorKind::Usage, message()))
+fn pack(args: &Args, format: Format, outputs: &[(f64, PathBuf)], saves: &mut Saves) -> Result<()> {
+    let mut packer = args.packer(format);
+    for (_, output) in outputs {
+        packer = packer.skip_atlas(output);
+    }
+    for input in &args.inputs {
+        if input.is_dir() {
+            packer.add_folder(input)?;
+        } else if is_metadata(input) && !is_earlier_output(input, &args.inputs, outputs) {
+            packer.add_atlas(&open_noting(input, saves)?)?;
+        } else {
+            packer.add_file(input)?;
+        }
+    }
+    let mut variants = Vec::new();
+    for (scale, output) in outputs {
+        let atlas = packer.clone().scale(*scale).pack();
+        variants.push(Variant {
+            output: output.clone(),
+            atlas: atlas.map_err(|error| naming(&args.inputs[0], error))?,
+            files: Vec::new(),
+        });
+    }
+    warn_of(variants[0].atlas.warnings());
+    for variant in &mut variants {
+        variant.files = variant.atlas.save(&variant.output, format)?;
+        saves.accept(&variant.files);
+        warn_of(&variant.atlas.save_warnings(&variant.output, format));
+    }
+    report(args, format, &variants);
+    Ok(())
+}
+
+/// A shell's `art/*` lists an earlier output together with its pages. The packer passes over those as files.
+fn is_earlier_output(metadata: &Path, inputs: &[PathBuf], outputs: &[(f64, PathBuf)]) -> bool {
+    let Ok(real) = metadata.canonicalize() else {
+        return false;
+    };
+    let is_part_of = |output: &Path| {
+        let files = Atlas::open(output)
+            .map(|atlas| atlas.files().to_vec())
+            .unwrap_or_default();
+        files.iter().any(|name| {
+            output
+                .with_file_name(name)
+                .canonicalize()
+                .is_ok_and(|file| file == real)
+        })
+    };
+    inputs.contains(&metadata.with_extension("png"))
+        && outputs.iter().any(|(_, output)| is_part_of(output))
+}
+
+/// The packer cannot say where it found no sprite.
+pub fn naming(input: &Path, error: Error) -> Error {
+    if error.kind() != ErrorKind::NotFound {
+        return error;
+    }
+    Error::new(error.kind(), format!("{}: {error}", input.display()))
+}
+
+fn report(args: &Args, format: Format, variants: &[Variant]) {
+    if !args.json {
+        return variants.iter().for_each(Variant::print);
+    }
+    let mut summary = variants[0].describe(format);
+    summary["variants"] = variants
+        .iter()
+        .map(|variant| variant.describe(format))
+        .collect();
+    if args.watch {
+        say!("{summary}")
+    } else {
+        say!("{summary:#}")
+    }
+}
+
+impl Variant {
+    fn describe(&self, format: Format) -> serde_json::Value {
+        let pages = self
+            .atlas
+            .pages()
+            .iter()
+            .zip(&self.files)
+            .map(|(page, file)| {
+                let [width, height] = page.size();
+                json!({"file": file.to_string_lossy(), "width": width, "height": height})
+            });
+        json!({
+            "output": self.output.to_string_lossy(),
+            "format": format.to_string(),
+            "sprites": self.atlas.frames().len(),
+            "pages": pages.collect::<Vec<_>>(),
+            "occupancy": self.atlas.occupancy(),
+        })
     }
 
-    fn packer(&self) -> Packer {
-        let mut rects = RectPacker::new()
-            .algorithm(self.algorithm)
-            .effort(self.effort);
-        rects = rects
-            .power_of_two(self.pot)
-            .padding(self.padding)
-            .rotate(!self.no_rotate);
-        rects = self.width.into_iter().fold(rects, RectPacker::width);
-        rects = self.max_size.into_iter().fold(rects, RectPacker::max_size);
-        Packer::new()
-            .rects(rects)
-            .extrude(self.extrude)
-            .trim(!self.no_trim)
-            .alias(!self.no_alias)
-            .skip_atlas(&self.output)
+    fn print(&self) {
+        let sizes = self.atlas.pages().iter().map(|page| page.size());
+        let sizes: Vec<_> = sizes
+            .map(|[width, height]| format!("{width}×{height}"))
+            .collect();
+        say!(
+            "{}: {} on {} ({}), {:.1}% occupancy",
+            self.output.display(),
+            count(self.atlas.frames().len(), "sprite"),
+            count(sizes.len(), "page"),
+            sizes.join(", "),
+            100.0 * self.atlas.occupancy()
+        );
     }
 }

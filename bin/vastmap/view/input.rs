@@ -21,7 +21,7 @@ pub const HELP: &[&str] = &[
     "P or F12            save a screenshot",
     "H or F1             this help",
     "Esc                 quit",
-    "Drop a map or a picture here to open it.",
+    "Drop a map, a picture or an atlas here to open it.",
 ];
 
 /// A drag glides on at the speed of its last moments.

@@ -2,8 +2,10 @@
 
 mod camera;
 mod canvas;
+mod content;
 mod input;
 mod opener;
+mod outlines;
 mod overlay;
 mod scene;
 mod stack;
@@ -14,6 +16,7 @@ use std::time::Duration;
 
 use vastmap::{Error, ErrorKind, Result};
 
+use self::content::Content;
 pub use self::window::show;
 use crate::terminal::open_map;
 use crate::values;
@@ -23,8 +26,8 @@ use crate::values;
     after_help = "Drag to pan and turn the wheel to zoom. Press H in the window for the keys."
 )]
 pub struct Args {
-    /// A map's folder, .pmtiles or .dzi file, or the URL of one; or a picture or working file, which is sliced into the
-    /// cache folder. Up to 9 are stacked, the first at the bottom
+    /// A map's folder, .pmtiles or .dzi file, or the URL of one; a picture or working file, which is sliced into the
+    /// cache folder; a sprite atlas; or a folder of sprites, which is packed. Up to 9 are stacked, the first at the bottom
     #[arg(value_name = "MAP|IMAGE", required = true, num_args = 1..=9)]
     map: Vec<PathBuf>,
     /// The streamer's memory budget
@@ -54,7 +57,7 @@ pub fn run(args: Args) -> Result<()> {
     // A map that does not open is named before a window appears; a picture is sliced while the window shows progress.
     let mut maps = Vec::new();
     for path in args.map {
-        let map = (!opener::needs_slicing(&path)).then(|| open_map(&path));
+        let map = (Content::of(&path) == Content::Map).then(|| open_map(&path));
         maps.push((path, map.transpose()?));
     }
     let options = Options {

@@ -6,8 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, thread};
 
+use vastmap::atlas::{Atlas, Packer, RectPacker};
 use vastmap::{Cancel, Effort, Map, MapWatcher, Result, Sliced, Slicer};
 
+use super::content::Content;
+use crate::atlas::files::open_noting;
+use crate::atlas::{Outline, Spread, naming};
+use crate::saves::Saves;
 use crate::terminal::warn_of;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -17,6 +22,8 @@ const NOTE: &str = "source.txt";
 pub enum News {
     Slicing(f64),
     Opened(Result<Map>),
+    /// The frames of the atlas that the next map shows.
+    Frames(Vec<Outline>),
 }
 
 /// Dropping it stops the work.
@@ -46,10 +53,17 @@ impl Opener {
             tell: Arc::new(move |news| tell(flag.clone(), news)),
         };
         thread::spawn(move || {
-            if is_open || !needs_slicing(&work.path) {
-                work.follow_map(is_open);
-            } else if let Err(error) = work.follow_picture() {
-                (work.tell)(News::Opened(Err(error)));
+            match if is_open {
+                Content::Map
+            } else {
+                Content::of(&work.path)
+            } {
+                Content::Map => work.follow_map(is_open),
+                Content::Picture => work
+                    .follow_picture()
+                    .unwrap_or_else(|error| (work.tell)(News::Opened(Err(error)))),
+                Content::Atlas => work.follow_atlas(open_noting),
+                Content::Sprites => work.follow_atlas(|folder, _| pack(folder)),
             }
         });
         Self { cancel }
@@ -60,15 +74,6 @@ impl Drop for Opener {
     fn drop(&mut self) {
         self.cancel.cancel();
     }
-}
-
-/// Whether it is a picture or a working file, and not a map.
-pub fn needs_slicing(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    let is_map = ["dzi", "pmtiles"]
-        .iter()
-        .any(|name| extension.eq_ignore_ascii_case(name));
-    path.is_file() && !is_map && Map::open(path).is_err()
 }
 
 impl Work {
@@ -106,12 +111,39 @@ impl Work {
             .cancel(self.cancel.clone());
         let slicer = slicer.on_progress(move |share| tell(News::Slicing(share)));
         for outcome in slicer.watch(&self.path, &folder)? {
-            let map = outcome.and_then(|sliced| open_noting(&sliced, &version));
+            let map = outcome.and_then(|sliced| open_sliced(&sliced, &version));
             (self.tell)(News::Opened(map));
             // When a later slice began is not known here.
             version.clear();
         }
         Ok(())
+    }
+
+    fn follow_atlas(&self, open: impl Fn(&Path, &mut Saves) -> Result<Atlas>) {
+        while !self.cancel.is_cancelled() {
+            let mut saves = Saves::default();
+            saves.add(self.path.clone());
+            let map = open(&self.path, &mut saves).and_then(|atlas| self.slice_pages(&atlas));
+            if map.is_ok() || !saves.have_happened() {
+                (self.tell)(News::Opened(map));
+            }
+            saves.wait(&self.cancel);
+        }
+    }
+
+    fn slice_pages(&self, atlas: &Atlas) -> Result<Map> {
+        warn_of(atlas.warnings());
+        let spread = Spread::new(atlas);
+        let fill = |first, rows: &mut [u8]| {
+            spread.draw_rows(first, rows);
+            Ok(())
+        };
+        let slicer = Slicer::new()
+            .effort(Effort::Fast)
+            .cancel(self.cancel.clone());
+        let map = Map::open(slicer.slice_rows(spread.size, fill, self.folder())?.path)?;
+        (self.tell)(News::Frames(spread.outlines()));
+        Ok(map)
     }
 
     fn folder(&self) -> PathBuf {
@@ -128,8 +160,15 @@ impl Work {
     }
 }
 
+/// With little effort, so that a save shows at once.
+fn pack(folder: &Path) -> Result<Atlas> {
+    let mut packer = Packer::new().rects(RectPacker::new().effort(Effort::Fast));
+    packer.add_folder(folder)?;
+    packer.pack().map_err(|error| naming(folder, error))
+}
+
 /// A file that refers to others is sliced on every start, since its own version does not tell theirs.
-fn open_noting(sliced: &Sliced, version: &str) -> Result<Map> {
+fn open_sliced(sliced: &Sliced, version: &str) -> Result<Map> {
     warn_of(&sliced.warnings);
     let note = if sliced.sources.len() == 1 {
         version

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use vastmap::{Alpha, Compositor, Event, Filter, Image, Map, Result, Streamer, Texture};
 
-use super::Options;
 use super::camera::Camera;
 use super::canvas::{Canvas, PANEL, WHITE};
 use super::input::HELP;
 use super::overlay::{GRAPHED_FRAMES, Overlay};
 use super::stack::Stack;
+use super::{Options, outlines};
 
 const BACKGROUND: [u8; 4] = [30, 32, 38, 255];
 const NOTICE_TIME: Duration = Duration::from_secs(4);
@@ -87,7 +87,10 @@ impl Scene {
     }
 
     pub fn toggle_filter(&mut self) {
-        let filter = match self.filter.unwrap_or(self.stack.sheets[0].own_filter()) {
+        let filter = match self
+            .filter
+            .unwrap_or(self.stack.sheets[0].own_filter(self.camera.view().zoom()))
+        {
             Filter::Nearest => Filter::Linear,
             _ => Filter::Nearest,
         };
@@ -174,11 +177,15 @@ impl Scene {
         let update = start.elapsed();
         let mut visible = open.filter(|(sheet, _)| sheet.is_visible);
         for (sheet, (layer, _)) in visible.clone() {
-            let compositor = Compositor::new().filter(self.filter.unwrap_or(sheet.own_filter()));
+            let compositor =
+                Compositor::new().filter(self.filter.unwrap_or(sheet.own_filter(view.zoom())));
             compositor.draw(
                 self.streamer.patches(*layer),
                 canvas.pixels.as_flattened_mut(),
             )?;
+        }
+        for (sheet, _) in visible.clone() {
+            outlines::draw(&sheet.outlines, sheet.view(view), cursor, canvas);
         }
         self.times.truncate(GRAPHED_FRAMES - 1);
         self.times.push_front([update, start.elapsed()]);

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use vastmap::{Filter, LayerId, Map, View};
 
+use crate::atlas::Outline;
+
 pub struct Stack {
     pub sheets: Vec<Sheet>,
 }
@@ -16,6 +18,8 @@ pub struct Sheet {
     pub is_visible: bool,
     /// How far it has been sliced.
     pub slicing: Option<f64>,
+    /// The frames, if it is an atlas.
+    pub outlines: Vec<Outline>,
     /// Where its top left corner lies in the stack.
     corner: [f64; 2],
 }
@@ -28,6 +32,7 @@ impl Stack {
             is_open: false,
             is_visible: true,
             slicing: None,
+            outlines: Vec::new(),
             corner: [0.0; 2],
         };
         Self {
@@ -97,7 +102,10 @@ impl Sheet {
         View::new(center, view.zoom(), view.viewport())
     }
 
-    pub fn own_filter(&self) -> Filter {
+    pub fn own_filter(&self, zoom: f64) -> Filter {
+        if !self.outlines.is_empty() && zoom > 1.0 {
+            return Filter::Nearest;
+        }
         let filter = self.shown.as_ref().and_then(|(_, map)| map.filter());
         filter.unwrap_or(Filter::Linear)
     }

@@ -251,6 +251,7 @@ impl ApplicationHandler<Message> for Viewer {
         match news {
             _ if cancel.is_cancelled() => {}
             News::Slicing(share) => self.scene.stack.sheets[index].slicing = Some(share),
+            News::Frames(outlines) => self.scene.stack.sheets[index].outlines = outlines,
             News::Opened(map) => {
                 self.scene.stack.sheets[index].slicing = None;
                 match map.and_then(|map| self.scene.show(index, &map)) {

@@ -9,8 +9,10 @@ use super::{
     Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, exactly, not_an_atlas, page,
     unwritable,
 };
+use crate::atlas::names::split_index;
+use crate::atlas::nine_patch::{Borders, NinePatch};
 use crate::base::error::Result;
-use crate::picture::is_readable;
+use crate::base::image::Region;
 
 struct Block<'a> {
     name: &'a str,
@@ -65,6 +67,7 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
         if is_region(block) {
             sheet.frames.push(Frame {
                 page: sheet.pages.len() - 1,
+                nine_patch: nine_patch(block)?,
                 ..frame(block)?
             });
         } else if block.name.contains('.') || !block.fields.is_empty() {
@@ -75,6 +78,14 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
         } else {
             return Err(bad_frame(block.name, "has no fields"));
         }
+    }
+    let is_nearest = |block: &Block<'_>| {
+        block
+            .text("filter")
+            .is_some_and(|filter| filter.ends_with("Nearest"))
+    };
+    if blocks.iter().any(is_nearest) {
+        sheet.unread.push("choice of nearest filtering");
     }
     Ok((Format::Gdx, sheet))
 }
@@ -122,43 +133,38 @@ fn frame(block: &Block<'_>) -> Result<Frame> {
     .into_frame(&name)
 }
 
-/// Names lose their extension, and a final `_number` becomes the index, as with libGDX's own packer.
-fn key(name: &str) -> (&str, i32) {
-    let name = name
-        .rsplit_once('.')
-        .filter(|_| is_readable(name))
-        .map_or(name, |(stem, _)| stem);
-    // An index keeps no leading zero, so such a name stays whole.
-    let index = |digits: &str| {
-        digits
-            .parse()
-            .ok()
-            .filter(|index: &i32| *index >= 0 && index.to_string() == digits)
+/// Both lists go left, right, top, bottom. A pad of −1 is as the split.
+fn nine_patch(block: &Block<'_>) -> Result<Option<NinePatch>> {
+    let Some(split) = block.list::<4>("split")? else {
+        return Ok(None);
     };
-    let split = name
-        .rsplit_once('_')
-        .filter(|(stem, _)| !stem.trim().is_empty() && stem.trim() == *stem);
-    split
-        .and_then(|(stem, digits)| Some((stem, index(digits)?)))
-        .unwrap_or((name, -1))
+    let borders = |values: [f64; 4]| {
+        let or_split = |side: usize| {
+            if values[side] < 0.0 {
+                split[side]
+            } else {
+                values[side]
+            }
+        };
+        let [left, right, top, bottom] = [0, 1, 2, 3].map(|side| or_split(side) as u32);
+        Borders {
+            left,
+            top,
+            right,
+            bottom,
+        }
+    };
+    Ok(Some(NinePatch::new(
+        borders(split),
+        block.list("pad")?.map(borders),
+    )))
 }
 
 pub(super) fn write(sheet: &Sheet) -> Result<Vec<u8>> {
-    let check = |given: &str, written: &str| match () {
-        () if written.contains(':') => Err(unwritable(Format::Gdx, given, "has a colon")),
-        () if written.contains(char::is_control) => {
-            Err(unwritable(Format::Gdx, given, "has a control character"))
-        }
-        () if written.is_empty() || written.trim() != written => Err(unwritable(
-            Format::Gdx,
-            given,
-            "is empty or starts or ends with a space",
-        )),
-        () => Ok(()),
-    };
-    let (mut text, mut keys) = (String::new(), HashSet::new());
+    let mut text = String::new();
+    let mut keys = HashSet::new();
     for (index, page) in sheet.pages.iter().enumerate() {
-        check(&page.file, &page.file)?;
+        check_name(&page.file, &page.file)?;
         let [width, height] = page.size;
         let _ = write!(
             text,
@@ -166,29 +172,55 @@ pub(super) fn write(sheet: &Sheet) -> Result<Vec<u8>> {
             page.file
         );
         for frame in sheet.frames.iter().filter(|frame| frame.page == index) {
-            let (name, index) = key(&frame.name);
-            check(&frame.name, name)?;
+            let (name, index) = split_index(&frame.name);
+            check_name(&frame.name, name)?;
             if !keys.insert((name, index)) {
-                return Err(unwritable(
-                    Format::Gdx,
-                    &frame.name,
-                    "differs from another only in its extension",
-                ));
+                let reason = "differs from another only in its extension or leading zeros";
+                return Err(unwritable(Format::Gdx, &frame.name, reason));
             }
-            let ([width, height], [source_width, source_height], [left, top]) =
-                (frame.size(), frame.source_size, frame.offset);
-            let (rotated, x, y, bottom) = (
-                frame.rotation != Rotation::None,
-                frame.region.x,
-                frame.region.y,
-                source_height as i32 - height as i32 - top,
-            );
             let _ = write!(
                 text,
-                "{name}\n  rotate: {rotated}\n  xy: {x}, {y}\n  size: {width}, {height}\n  \
-                 orig: {source_width}, {source_height}\n  offset: {left}, {bottom}\n  index: {index}\n"
+                "{name}\n{}  index: {}\n",
+                describe(frame),
+                index.unwrap_or(-1)
             );
         }
     }
     Ok(text.into_bytes())
+}
+
+fn check_name(given: &str, written: &str) -> Result<()> {
+    let reason = if written.contains(':') {
+        "has a colon"
+    } else if written.contains(char::is_control) {
+        "has a control character"
+    } else if written.is_empty() || written.trim() != written {
+        "is empty or starts or ends with a space"
+    } else {
+        return Ok(());
+    };
+    Err(unwritable(Format::Gdx, given, reason))
+}
+
+/// Old versions of libGDX read the lines in this order only.
+fn describe(frame: &Frame) -> String {
+    let [width, height] = frame.size();
+    let [source_width, source_height] = frame.source_size;
+    let [left, top] = frame.offset;
+    let bottom = source_height as i32 - height as i32 - top;
+    let rotated = frame.rotation != Rotation::None;
+    let Region { x, y, .. } = frame.region;
+    let mut text = format!("  rotate: {rotated}\n  xy: {x}, {y}\n  size: {width}, {height}\n");
+    for (key, borders) in [("split", frame.borders()), ("pad", frame.padding())] {
+        if let Some(Borders {
+            left,
+            top,
+            right,
+            bottom,
+        }) = borders
+        {
+            let _ = writeln!(text, "  {key}: {left}, {right}, {top}, {bottom}");
+        }
+    }
+    text + &format!("  orig: {source_width}, {source_height}\n  offset: {left}, {bottom}\n")
 }

@@ -1,15 +1,17 @@
 //! TexturePacker and Aseprite JSON.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::values::{Entries, items, pair, texts};
+use super::values::{Entries, items, number, pair, texts};
 use super::{
-    Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, not_an_atlas, page, tags, triangles,
+    Format, Frame, Listed, Numbers, Page, Rotation, Sheet, bad_frame, not_an_atlas, page, tags,
+    triangles,
 };
+use crate::atlas::names::is_scale;
+use crate::atlas::nine_patch::{Borders, NinePatch};
 use crate::base::error::{Error, Result};
 
 /// Just the frames, where they go by name.
@@ -50,7 +52,10 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
         return Err(not_an_atlas());
     }
     tags::read(&meta["frameTags"], &mut sheet)?;
-    add_animations(&mut sheet, &root["animations"]);
+    add_animations(&mut sheet, &root);
+    if items(&meta["slices"]).next().is_some() {
+        sheet.unread.push("slices");
+    }
     Ok((format_of(&root), sheet))
 }
 
@@ -60,6 +65,8 @@ fn format_of(root: &Value) -> Format {
         Format::Aseprite
     } else if root["frames"].is_object() {
         Format::JsonHash
+    } else if root["frames"].is_null() {
+        Format::Phaser
     } else {
         Format::JsonArray
     }
@@ -87,10 +94,14 @@ fn add_page<'a>(
     description: &Value,
     frames: impl IntoIterator<Item = (&'a str, &'a Value)>,
 ) -> Result<()> {
+    sheet.scale = number(&description["scale"]).filter(|scale| is_scale(*scale));
     for (name, fields) in frames {
+        let frame = frame(name, fields)?;
+        let borders = borders(fields, frame.source_size, sheet.scale.unwrap_or(1.0));
         sheet.frames.push(Frame {
             page: sheet.pages.len(),
-            ..frame(name, fields)?
+            nine_patch: borders.map(|borders| NinePatch::new(borders, None)),
+            ..frame
         });
     }
     let file = description["image"].as_str().unwrap_or_default();
@@ -105,12 +116,17 @@ fn add_page<'a>(
     Ok(())
 }
 
-fn add_animations(sheet: &mut Sheet, animations: &Value) {
-    let names = sheet.frames.iter().map(|frame| frame.name.as_str());
-    let by_name: HashMap<&str, usize> = names.zip(0..).collect();
-    for (name, frames) in animations.as_object().into_iter().flatten() {
-        let indices = texts(frames).filter_map(|name| by_name.get(name).copied());
-        sheet.tags.push((name.clone(), indices.collect()));
+/// Pixi's, and Phaser's.
+fn add_animations(sheet: &mut Sheet, root: &Value) {
+    for (name, frames) in root["animations"].as_object().into_iter().flatten() {
+        sheet.listed.push(Listed::new(name, texts(frames)));
+    }
+    for animation in items(&root["anims"]) {
+        let frames = items(&animation["frames"]).filter_map(|frame| frame["frame"].as_str());
+        sheet.listed.push(Listed::new(
+            animation["key"].as_str().unwrap_or_default(),
+            frames,
+        ));
     }
 }
 
@@ -159,37 +175,23 @@ fn frame(name: &str, fields: &Value) -> Result<Frame> {
     })
 }
 
-pub(super) fn write(
-    format: Format,
-    page: &Page,
-    frames: &[&Frame],
-    related: &[String],
-) -> Result<Vec<u8>> {
-    let entries = frames.iter().map(|frame| {
-        let ([w, h], [x, y], [source_w, source_h]) =
-            (frame.size(), frame.offset, frame.source_size);
-        let mut fields = json!({
-            "filename": frame.name,
-            "frame": {"x": frame.region.x, "y": frame.region.y, "w": w, "h": h},
-            "rotated": frame.rotation != Rotation::None,
-            "trimmed": frame.size() != frame.source_size,
-            "spriteSourceSize": {"x": x, "y": y, "w": w, "h": h},
-            "sourceSize": {"w": source_w, "h": source_h},
-        });
-        if let (Format::JsonHash, Some(fields)) = (format, fields.as_object_mut()) {
-            fields.shift_remove("filename");
+/// Phaser's are exact, and Pixi's are in points.
+fn borders(fields: &Value, [width, height]: [u32; 2], scale: f64) -> Option<Borders> {
+    let middle = &fields["scale9Borders"];
+    let given = &fields["borders"];
+    let [left, top, right, bottom] = match pair(middle, "x", "y").zip(pair(middle, "w", "h")) {
+        Some(([x, y], [w, h])) => [x, y, f64::from(width) - x - w, f64::from(height) - y - h],
+        None => {
+            let [left, top] = pair(given, "left", "top")?;
+            let [right, bottom] = pair(given, "right", "bottom")?;
+            [left, top, right, bottom].map(|points| points * scale)
         }
-        (frame.name.clone(), fields)
-    });
-    let frames: Value = if format == Format::JsonHash {
-        entries.collect()
-    } else {
-        entries.map(|(_, fields)| fields).collect()
-    };
-    let size = json!({"w": page.size[0], "h": page.size[1]});
-    let mut meta = json!({"app": "vastmap", "version": "1.0", "image": page.file, "format": "RGBA8888", "size": size, "scale": "1"});
-    if !related.is_empty() {
-        meta["related_multi_packs"] = related.into();
     }
-    Ok(format!("{:#}\n", json!({"frames": frames, "meta": meta})).into_bytes())
+    .map(|pixels| pixels.round() as u32);
+    Some(Borders {
+        left,
+        top,
+        right,
+        bottom,
+    })
 }

@@ -2,11 +2,16 @@
 
 mod gdx;
 mod json;
+mod json_writer;
+mod listed;
 mod plist;
+mod plist_writer;
 mod starling;
 mod tags;
 mod values;
 
+pub(super) use self::listed::Listed;
+use self::listed::USUAL_DURATION;
 use super::{Frame, Page, Rotation};
 use crate::base::error::{Error, Result};
 use crate::base::image::{Image, Region};
@@ -39,6 +44,8 @@ pub enum Format {
     Gdx,
     /// Starling XML.
     Starling,
+    /// Phaser's multi-atlas: TexturePacker JSON with all pages in one file. Written, if no frame is turned.
+    Phaser,
 }
 
 named!(
@@ -52,14 +59,20 @@ named!(
     JsonArray = "json-array",
     Aseprite = "aseprite",
     Gdx = "gdx",
-    Starling = "starling"
+    Starling = "starling",
+    Phaser = "phaser"
 );
 
 impl Format {
     pub(super) fn is_written(self) -> bool {
         matches!(
             self,
-            Self::Plist2 | Self::Plist3 | Self::JsonHash | Self::JsonArray | Self::Gdx
+            Self::Plist2
+                | Self::Plist3
+                | Self::JsonHash
+                | Self::JsonArray
+                | Self::Gdx
+                | Self::Phaser
         )
     }
 
@@ -79,8 +92,14 @@ pub(super) struct Sheet {
     pub(super) pages: Vec<Page>,
     pub(super) frames: Vec<Frame>,
     pub(super) tags: Vec<(String, Vec<usize>)>,
+    pub(super) listed: Vec<Listed>,
+    pub(super) scale: Option<f64>,
     /// The metadata files of further pages.
     pub(super) related: Vec<String>,
+    /// For writing: the name of each page's metadata file.
+    pub(super) files: Vec<String>,
+    /// What the file has that an atlas does not.
+    pub(super) unread: Vec<&'static str>,
     pub(super) warnings: Vec<String>,
 }
 
@@ -109,31 +128,16 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Format, Sheet)> {
 }
 
 /// The metadata files: one, or one for each page.
-pub(super) fn write(format: Format, sheet: Sheet) -> Result<Vec<Vec<u8>>> {
-    let one_page = match format {
-        Format::Plist2 | Format::Plist3 => plist::write,
-        Format::JsonHash | Format::JsonArray => json::write,
-        Format::Gdx => return Ok(vec![gdx::write(&sheet)?]),
-        _ => {
-            return Err(Error::usage(format!(
-                "{format} is only read; use plist2, plist3, json-hash, json-array or gdx"
-            )));
-        }
-    };
-    let document = |(index, page)| {
-        let frames: Vec<_> = sheet
-            .frames
-            .iter()
-            .filter(|frame| frame.page == index)
-            .collect();
-        one_page(
-            format,
-            page,
-            &frames,
-            if index == 0 { &sheet.related } else { &[] },
-        )
-    };
-    sheet.pages.iter().enumerate().map(document).collect()
+pub(super) fn write(format: Format, sheet: &Sheet) -> Result<Vec<Vec<u8>>> {
+    match format {
+        Format::Plist2 | Format::Plist3 => plist_writer::write(format, sheet),
+        Format::JsonHash | Format::JsonArray => Ok(json_writer::write(format, sheet)),
+        Format::Phaser => Ok(vec![json_writer::write_multi_atlas(sheet)?]),
+        Format::Gdx => Ok(vec![gdx::write(sheet)?]),
+        _ => Err(Error::usage(format!(
+            "{format} is only read; use plist2, plist3, json-hash, json-array, phaser or gdx"
+        ))),
+    }
 }
 
 fn not_an_atlas() -> Error {

@@ -1,18 +1,19 @@
 //! cocos plists, formats 0 to 3.
 
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::time::Duration;
 
 use plist::{Dictionary, Value};
 use quick_xml::events::Event;
 
 use super::{
-    Format, Frame, Numbers, Page, Rotation, Sheet, bad_frame, exactly, not_an_atlas, numbers, page,
-    triangles, unwritable,
+    Format, Frame, Listed, Numbers, Page, Rotation, Sheet, bad_frame, exactly, not_an_atlas,
+    numbers, page, triangles,
 };
 use crate::base::error::{Error, Result};
 
 /// Our own key, since a plist has one page.
-const RELATED: &str = "relatedMultiPacks";
+pub(super) const RELATED: &str = "relatedMultiPacks";
 
 /// A binary plist can refer to one value many times over, and so unfold to any size. The parser reads the value again
 /// for each reference, so a limit on reading is a limit on that.
@@ -124,6 +125,8 @@ fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {
         .iter()
         .map(|(name, fields)| frame(format, name, Fields(fields.as_dictionary())))
         .collect::<Result<_>>()?;
+    let animations = section("animations").into_iter().flatten();
+    let listed = animations.map(|(name, fields)| animation(name, Fields(fields.as_dictionary())));
     let pages = vec![Page {
         is_premultiplied: metadata.flag("premultiplyAlpha"),
         ..page(file.unwrap_or_default(), size.unwrap_or_default())
@@ -133,6 +136,7 @@ fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {
         Sheet {
             pages,
             frames,
+            listed: listed.collect(),
             related: metadata.texts(RELATED),
             ..Sheet::default()
         },
@@ -253,7 +257,7 @@ fn frame(format: Format, name: &str, fields: Fields<'_>) -> Result<Frame> {
 }
 
 /// The keys of the rectangle, the offset, the original's size and the rotation.
-fn keys(format: Format) -> [&'static str; 4] {
+pub(super) fn keys(format: Format) -> [&'static str; 4] {
     match format {
         Format::Plist3 => [
             "textureRect",
@@ -265,69 +269,25 @@ fn keys(format: Format) -> [&'static str; 4] {
     }
 }
 
-pub(super) fn write(
-    format: Format,
-    page: &Page,
-    frames: &[&Frame],
-    related: &[String],
-) -> Result<Vec<u8>> {
-    fn pair<N: std::fmt::Display>([a, b]: [N; 2]) -> String {
-        format!("{{{a},{b}}}")
-    }
-    fn dictionary<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-        Value::Dictionary(entries.into_iter().collect())
-    }
-    let mut names = frames.iter().map(|frame| &frame.name).chain([&page.file]);
-    if let Some(name) = names.find(|name| {
-        name.contains(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'))
-    }) {
-        return Err(unwritable(format, name, "has a control character"));
-    }
-    let entries = frames.iter().map(|frame| {
-        let (position, size) = (pair([frame.region.x, frame.region.y]), pair(frame.size()));
-        let values = [
-            pair([&position, &size]),
-            pair(frame.center_offset()),
-            pair(frame.source_size),
-        ]
-        .map(Value::from);
-        let shared = keys(format).into_iter().zip(
-            values
-                .into_iter()
-                .chain([(frame.rotation != Rotation::None).into()]),
-        );
-        let own = match format {
-            // cocos2d-x reads the aliases without asking whether they are there.
-            Format::Plist3 => vec![
-                ("spriteSize", size.into()),
-                ("aliases", Value::Array(Vec::new())),
-            ],
-            _ => vec![("sourceColorRect", pair([pair(frame.offset), size]).into())],
-        };
-        (frame.name.as_str(), dictionary(shared.chain(own)))
+/// In format 1 an animation has names and one delay, and in format 2 a delay for each frame.
+fn animation(name: &str, fields: Fields<'_>) -> Listed {
+    let frames = fields
+        .get("frames")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten();
+    let frames = frames.filter_map(|frame| {
+        let own = Fields(frame.as_dictionary());
+        let name = frame.as_string().or(own.text("spriteframe"))?;
+        let unit = fields.number("delayPerUnit").or(fields.number("delay"));
+        let seconds = unit.map(|unit| unit * own.number("delayUnits").unwrap_or(1.0));
+        Some((
+            name.to_owned(),
+            seconds.map(|seconds| Duration::from_millis((seconds * 1000.0).round() as u64)),
+        ))
     });
-    let metadata = [
-        (
-            "format",
-            Value::from(if format == Format::Plist3 { 3 } else { 2 }),
-        ),
-        ("size", pair(page.size).into()),
-        ("textureFileName", page.file.as_str().into()),
-        ("realTextureFileName", page.file.as_str().into()),
-    ];
-    let related = (!related.is_empty()).then(|| {
-        (
-            RELATED,
-            Value::Array(related.iter().map(|name| name.as_str().into()).collect()),
-        )
-    });
-    let root = dictionary([
-        ("frames", dictionary(entries)),
-        ("metadata", dictionary(metadata.into_iter().chain(related))),
-    ]);
-    let mut bytes = Vec::new();
-    root.to_writer_xml(&mut bytes)
-        .map_err(|cause| Error::unsupported(format!("the plist cannot be written ({cause})")))?;
-    bytes.push(b'\n');
-    Ok(bytes)
+    Listed {
+        name: name.to_owned(),
+        frames: frames.collect(),
+    }
 }

@@ -1,6 +1,7 @@
 //! Starling XML.
 
 use super::{Format, Frame, Numbers, Page, Rotation, Sheet, not_an_atlas, page};
+use crate::atlas::names::is_scale;
 use crate::base::error::{At, Result};
 use crate::base::text::{self, Element};
 
@@ -25,6 +26,10 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
         Sheet {
             pages,
             frames,
+            scale: root
+                .optional("scale")
+                .unwrap_or_default()
+                .filter(|scale| is_scale(*scale)),
             ..Sheet::default()
         },
     ))

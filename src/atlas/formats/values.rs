@@ -20,7 +20,7 @@ pub(super) fn pair(object: &Value, first: &str, second: &str) -> Option<[f64; 2]
     Some([number(&object[first])?, number(&object[second])?])
 }
 
-fn number(value: &Value) -> Option<f64> {
+pub(super) fn number(value: &Value) -> Option<f64> {
     value
         .as_f64()
         .or_else(|| value.as_str()?.trim().parse().ok())

@@ -8,11 +8,10 @@ use super::skyline::{Gap, Skyline};
 /// How many items that fit the last rule looks at.
 const NEXT_FEW: usize = 8;
 
-pub(super) fn pack(items: &[Item], page: [u32; 2], rotate: bool, layout: &mut Layout) {
+pub(super) fn pack(items: &[Item], page: [u32; 2], layout: &mut Layout) {
     let mut waiting = Waiting {
         items: items.to_vec(),
         widths: FxHashMap::default(),
-        rotate,
     };
     items.iter().for_each(|&item| waiting.count(item, 1));
     let mut skyline = Skyline::new(page);
@@ -35,13 +34,12 @@ struct Waiting {
     items: Vec<Item>,
     /// How many of the items can lie with each width.
     widths: FxHashMap<u32, i32>,
-    rotate: bool,
 }
 
 impl Waiting {
     fn count(&mut self, item: Item, change: i32) {
         *self.widths.entry(item.width).or_default() += change;
-        if self.rotate && item.height != item.width {
+        if item.may_turn && item.height != item.width {
             *self.widths.entry(item.height).or_default() += change;
         }
     }
@@ -54,7 +52,7 @@ impl Waiting {
         };
         let has_partner = |item: Item| {
             let rest = gap.width - item.width;
-            let itself = i32::from(item.width == rest || (self.rotate && item.height == rest));
+            let itself = i32::from(item.width == rest || (item.may_turn && item.height == rest));
             self.widths.get(&rest).is_some_and(|&count| count > itself)
         };
         let full_fit =
@@ -78,11 +76,7 @@ impl Waiting {
         let items = self.items.iter().enumerate().filter(move |(_, item)| {
             side.is_none_or(|side| (item.width == side) | (item.height == side))
         });
-        let ways = items.flat_map(|(index, &item)| {
-            [(index, item), (index, item.turned())]
-                .into_iter()
-                .take(1 + usize::from(self.rotate))
-        });
+        let ways = items.flat_map(|(index, item)| item.ways().map(move |way| (index, way)));
         ways.filter(move |&(_, item)| gap.takes(item))
     }
 }

@@ -23,7 +23,7 @@ impl Free {
     }
 }
 
-pub(super) fn pack(items: &[Item], [right, bottom]: [u32; 2], rotate: bool, layout: &mut Layout) {
+pub(super) fn pack(items: &[Item], [right, bottom]: [u32; 2], layout: &mut Layout) {
     let shortest = items
         .iter()
         .map(|item| item.width.min(item.height))
@@ -43,7 +43,7 @@ pub(super) fn pack(items: &[Item], [right, bottom]: [u32; 2], rotate: bool, layo
         let mut best = None::<((u32, u32), u32, Item)>;
         for (item, handicap) in [(item, 0), (item.turned(), handicap)]
             .into_iter()
-            .take(1 + usize::from(rotate))
+            .take(1 + usize::from(item.may_turn))
         {
             for room in free.iter().filter(|room| room.takes(item)) {
                 let rank = (

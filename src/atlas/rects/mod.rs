@@ -3,6 +3,7 @@
 //! Inside, every rectangle and every page is larger by the padding. So padding follows each rectangle to its right
 //! and below, and hangs over the page's edge.
 
+mod groups;
 mod llabf;
 mod maxrects;
 mod pages;
@@ -10,7 +11,7 @@ mod problem;
 mod search;
 mod skyline;
 
-use self::problem::Problem;
+use self::problem::{Item, Problem};
 use crate::base::error::{Error, Result};
 use crate::base::image::{Image, Region};
 use crate::base::names::{Effort, named};
@@ -39,7 +40,7 @@ named!(
     MaxRects = "maxrects"
 );
 
-/// Arranges rectangles on pages of the least area. The same sizes and options give the same result on any number of
+/// Arranges rectangles on pages of little area that are near square. The same sizes and options give the same result on any number of
 /// cores, since the search is seeded and bounded by work.
 ///
 /// ```
@@ -57,8 +58,14 @@ pub struct RectPacker {
     width: Option<u32>,
     max_size: Option<u32>,
     power_of_two: bool,
-    padding: u32,
-    rotate: bool,
+    pub(super) padding: u32,
+    pub(super) rotate: bool,
+}
+
+/// A rectangle to be placed.
+pub(super) struct Wish {
+    pub(super) size: [u32; 2],
+    pub(super) may_turn: bool,
 }
 
 /// Where a [`RectPacker`] put things.
@@ -152,7 +159,14 @@ impl RectPacker {
     /// # Errors
     /// When one is empty or fits no page, or the options do not go together.
     pub fn pack(&self, sizes: &[[u32; 2]]) -> Result<Packing> {
-        self.pack_named(sizes, |index| format!("rectangle {index}"))
+        let wishes: Vec<_> = sizes
+            .iter()
+            .map(|&size| Wish {
+                size,
+                may_turn: true,
+            })
+            .collect();
+        self.pack_wishes(&wishes, &[], |index| format!("rectangle {index}"))
     }
 
     /// The same options, for pages that must be readable as pictures.
@@ -174,13 +188,18 @@ impl RectPacker {
         })
     }
 
-    pub(super) fn pack_named(
+    /// Either there are no `groups`, or each rectangle is in one.
+    pub(super) fn pack_wishes(
         &self,
-        sizes: &[[u32; 2]],
+        wishes: &[Wish],
+        groups: &[Vec<u32>],
         name: impl Fn(usize) -> String,
     ) -> Result<Packing> {
         let limit @ [page_width, page_height] = self.limit()?;
-        for (index, &[width, height]) in sizes.iter().enumerate() {
+        let mut items = Vec::new();
+        for (index, wish) in wishes.iter().enumerate() {
+            let [width, height] = wish.size;
+            let may_turn = self.rotate && wish.may_turn;
             let fits = |width, height| Region::new(0, 0, width, height).fits(limit);
             if width == 0 || height == 0 {
                 return Err(Error::usage(format!(
@@ -188,28 +207,30 @@ impl RectPacker {
                     name(index)
                 )));
             }
-            if !(fits(width, height) || self.rotate && fits(height, width)) {
+            if !(fits(width, height) || may_turn && fits(height, width)) {
                 let name = name(index);
                 return Err(Error::limit(format!(
                     "{name} needs {width}×{height} px, and a page is at most {page_width}×{page_height}; raise the width or the maximum size"
                 )));
             }
+            items.push(Item {
+                width: width + self.padding,
+                height: height + self.padding,
+                index: index as u32,
+                may_turn,
+            });
         }
         let problem = Problem {
-            sizes: sizes
-                .iter()
-                .map(|size| size.map(|side| side + self.padding))
-                .collect(),
+            items,
             limit: limit.map(|side| side + self.padding),
             fixed_width: self.width.is_some(),
             power_of_two: self.power_of_two,
             padding: self.padding,
-            rotate: self.rotate,
         };
-        Ok(pages::pack(&problem, self.algorithm, self.effort))
+        Ok(pages::pack(&problem, groups, self.algorithm, self.effort))
     }
 
-    fn limit(&self) -> Result<[u32; 2]> {
+    pub(super) fn limit(&self) -> Result<[u32; 2]> {
         let side = self
             .max_size
             .unwrap_or(if self.width.is_some() { MAX_SIDE } else { 4096 });

@@ -3,15 +3,50 @@
 use rayon::prelude::*;
 
 use super::problem::{Layout, Method, ORDERS, Problem};
-use super::{Algorithm, Packing, Placement, search};
+use super::{Algorithm, Packing, Placement, groups, search};
 use crate::base::image::Region;
 use crate::base::names::Effort;
 
-pub(super) fn pack(problem: &Problem, algorithm: Algorithm, effort: Effort) -> Packing {
+/// The items of each group stay on one page, where they fit one.
+pub(super) fn pack(
+    problem: &Problem,
+    groups: &[Vec<u32>],
+    algorithm: Algorithm,
+    effort: Effort,
+) -> Packing {
+    let work = search::work(effort);
+    let free = packing(problem, &layouts(problem, algorithm, work));
+    let page = |index: &u32| free.placements[*index as usize].page;
+    if groups
+        .iter()
+        .all(|group| group.iter().all(|index| page(index) == page(&group[0])))
+    {
+        return free;
+    }
+    let method = if algorithm == Algorithm::Llabf {
+        Method::Llabf
+    } else {
+        Method::MaxRects
+    };
+    let shares = groups::share_out(problem, groups, method);
+    let mut pages = Vec::new();
+    for share in &shares {
+        for mut layout in layouts(&problem.of(share), algorithm, work / shares.len() as u64) {
+            layout
+                .placed
+                .iter_mut()
+                .for_each(|(_, item)| item.index = share[item.index as usize]);
+            pages.push(layout);
+        }
+    }
+    packing(problem, &pages)
+}
+
+fn layouts(problem: &Problem, algorithm: Algorithm, work: u64) -> Vec<Layout> {
     let alone = |method| fill(problem, |rest| best_pass(rest, method));
     let (llabf, maxrects) = match algorithm {
-        Algorithm::Llabf => return packing(problem, &alone(Method::Llabf)),
-        Algorithm::MaxRects => return packing(problem, &alone(Method::MaxRects)),
+        Algorithm::Llabf => return alone(Method::Llabf),
+        Algorithm::MaxRects => return alone(Method::MaxRects),
         Algorithm::Search => rayon::join(|| alone(Method::Llabf), || alone(Method::MaxRects)),
     };
     let total = |pages: &Vec<Layout>| {
@@ -21,9 +56,9 @@ pub(super) fn pack(problem: &Problem, algorithm: Algorithm, effort: Effort) -> P
         )
     };
     let start = std::cmp::min_by_key(llabf, maxrects, total);
-    let work = search::work(effort) / start.len().max(1) as u64;
+    let work = work / start.len().max(1) as u64;
     let searched = fill(problem, |rest| {
-        let is_first = rest.sizes.len() == problem.sizes.len();
+        let is_first = rest.items.len() == problem.items.len();
         search::improve(
             rest,
             if is_first {
@@ -34,21 +69,17 @@ pub(super) fn pack(problem: &Problem, algorithm: Algorithm, effort: Effort) -> P
             work,
         )
     });
-    packing(problem, &std::cmp::min_by_key(start, searched, total))
+    std::cmp::min_by_key(start, searched, total)
 }
 
 /// Gives what is left to `page` until nothing is.
 fn fill(problem: &Problem, page: impl Fn(&Problem) -> Layout) -> Vec<Layout> {
     let (mut waiting, mut pages) = (
-        (0..problem.sizes.len() as u32).collect::<Vec<_>>(),
+        (0..problem.items.len() as u32).collect::<Vec<_>>(),
         Vec::new(),
     );
     while !waiting.is_empty() {
-        let sizes = waiting
-            .iter()
-            .map(|&index| problem.sizes[index as usize])
-            .collect();
-        let mut layout = page(&Problem { sizes, ..*problem });
+        let mut layout = page(&problem.of(&waiting));
         for (_, item) in &mut layout.placed {
             item.index = std::mem::replace(&mut waiting[item.index as usize], u32::MAX);
         }
@@ -60,7 +91,7 @@ fn fill(problem: &Problem, page: impl Fn(&Problem) -> Layout) -> Vec<Layout> {
 
 /// The best of one method's passes over some orders and widths: fewer, the more items there are.
 fn best_pass(problem: &Problem, method: Method) -> Layout {
-    let passes = (20_000_000 / problem.sizes.len().pow(2)).clamp(1, 32 * ORDERS);
+    let passes = (20_000_000 / problem.items.len().pow(2)).clamp(1, 32 * ORDERS);
     let best_of = |widths: Vec<u32>| {
         let tries: Vec<_> = widths
             .into_iter()
@@ -71,7 +102,6 @@ fn best_pass(problem: &Problem, method: Method) -> Layout {
             method.run(
                 &problem.sorted(order),
                 [width, problem.limit[1]],
-                problem.rotate,
                 &mut layout,
             );
             layout
@@ -82,7 +112,7 @@ fn best_pass(problem: &Problem, method: Method) -> Layout {
     };
     let widths = problem.widths(passes.div_ceil(ORDERS));
     let (tried_widest, best) = (widths.contains(&problem.limit[0]), best_of(widths));
-    if tried_widest || best.placed.len() == problem.sizes.len() {
+    if tried_widest || best.placed.len() == problem.items.len() {
         return best;
     }
     std::cmp::min_by_key(best, best_of(vec![problem.limit[0]]), |layout| {
@@ -91,7 +121,7 @@ fn best_pass(problem: &Problem, method: Method) -> Layout {
 }
 
 fn packing(problem: &Problem, pages: &[Layout]) -> Packing {
-    let mut placements = vec![Placement::default(); problem.sizes.len()];
+    let mut placements = vec![Placement::default(); problem.items.len()];
     for (page, layout) in pages.iter().enumerate() {
         for &([x, y], item) in &layout.placed {
             let region = Region::new(
@@ -103,14 +133,14 @@ fn packing(problem: &Problem, pages: &[Layout]) -> Packing {
             placements[item.index as usize] = Placement {
                 page,
                 region,
-                rotated: item.width != problem.sizes[item.index as usize][0],
+                rotated: item.width != problem.items[item.index as usize].width,
             };
         }
     }
     Packing {
         pages: pages
             .iter()
-            .map(|layout| problem.page_size(layout))
+            .map(|layout| problem.page_size(layout.extent))
             .collect(),
         placements,
     }

@@ -6,11 +6,20 @@ pub(super) struct Item {
     pub(super) width: u32,
     pub(super) height: u32,
     pub(super) index: u32,
+    pub(super) may_turn: bool,
 }
 
 impl Item {
     pub(super) fn area(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// As it lies, and turned if it may be.
+    #[inline(always)]
+    pub(super) fn ways(self) -> impl Iterator<Item = Self> {
+        [self, self.turned()]
+            .into_iter()
+            .take(1 + usize::from(self.may_turn))
     }
 
     pub(super) fn turned(self) -> Self {
@@ -58,86 +67,98 @@ pub(super) enum Method {
 }
 
 impl Method {
-    pub(super) fn run(self, items: &[Item], page: [u32; 2], rotate: bool, layout: &mut Layout) {
+    pub(super) fn run(self, items: &[Item], page: [u32; 2], layout: &mut Layout) {
         layout.clear();
         match self {
-            Self::Llabf => super::llabf::pack(items, page, rotate, layout),
-            Self::Snug => super::skyline::pack_snugly(items, page, rotate, layout),
-            Self::MaxRects => super::maxrects::pack(items, page, rotate, layout),
+            Self::Llabf => super::llabf::pack(items, page, layout),
+            Self::Snug => super::skyline::pack_snugly(items, page, layout),
+            Self::MaxRects => super::maxrects::pack(items, page, layout),
         }
     }
 }
 
 /// The number of starting orders.
 pub(super) const ORDERS: usize = 4;
+/// A page that is twice as long as it is wide counts as this many hundredths larger than a square one of its area.
+const PRICE_OF_LENGTH: u64 = 3;
+/// One that is longer still counts as this many more.
+const PRICE_OF_RIBBON: u64 = 50;
 
 #[derive(Clone)]
 pub(super) struct Problem {
-    pub(super) sizes: Vec<[u32; 2]>,
+    /// Upright, each at its index.
+    pub(super) items: Vec<Item>,
     pub(super) limit: [u32; 2],
     pub(super) fixed_width: bool,
     pub(super) power_of_two: bool,
     pub(super) padding: u32,
-    pub(super) rotate: bool,
 }
 
 impl Problem {
+    /// Of some of the items, which are numbered anew.
+    pub(super) fn of(&self, indices: &[u32]) -> Self {
+        let items = indices.iter().zip(0..).map(|(&old, index)| Item {
+            index,
+            ..self.items[old as usize]
+        });
+        Self {
+            items: items.collect(),
+            ..*self
+        }
+    }
+
     pub(super) fn area(&self) -> u64 {
-        self.sizes
+        self.items
             .iter()
-            .map(|&[width, height]| u64::from(width) * u64::from(height))
+            .map(|item| item.area())
             .fold(0, u64::saturating_add)
     }
 
-    /// The size of the page around a layout, without padding.
-    pub(super) fn page_size(&self, layout: &Layout) -> [u32; 2] {
-        let extent = [
-            if self.fixed_width {
-                self.limit[0]
-            } else {
-                layout.extent[0]
-            },
-            layout.extent[1],
-        ];
-        extent
-            .map(|side| side.saturating_sub(self.padding))
-            .map(|side| {
-                if self.power_of_two {
-                    side.next_power_of_two()
-                } else {
-                    side
-                }
-            })
+    /// The size of the page around a layout's extent, without padding.
+    pub(super) fn page_size(&self, [width, height]: [u32; 2]) -> [u32; 2] {
+        let width = if self.fixed_width {
+            self.limit[0]
+        } else {
+            width
+        };
+        let size = [width, height].map(|side| side.saturating_sub(self.padding));
+        if self.power_of_two {
+            size.map(u32::next_power_of_two)
+        } else {
+            size
+        }
     }
 
-    /// Less is better: the area that is left out, then the page's area, then its longer side.
-    pub(super) fn cost(&self, layout: &Layout) -> (u64, u64, u32) {
-        let [width, height] = self.page_size(layout);
-        (
-            u64::MAX - layout.area,
-            u64::from(width) * u64::from(height),
-            width.max(height),
-        )
+    /// A page's area in hundredths, and more the less square it is, unless its width is given.
+    pub(super) fn price(&self, extent: [u32; 2]) -> u64 {
+        let [width, height] = self.page_size(extent).map(u64::from);
+        let area = width * height;
+        if self.fixed_width {
+            return 100 * area;
+        }
+        let long = width.max(height);
+        let short = width.min(height);
+        let ribbon = if long > 2 * short {
+            PRICE_OF_RIBBON * area
+        } else {
+            0
+        };
+        100 * area + PRICE_OF_LENGTH * long * (long - short) + ribbon
+    }
+
+    /// Less is better: the area that is left out, and then the page's price.
+    pub(super) fn cost(&self, layout: &Layout) -> (u64, u64) {
+        (u64::MAX - layout.area, self.price(layout.extent))
     }
 
     /// The items from the largest down, by one of [`ORDERS`] measures.
     pub(super) fn sorted(&self, order: usize) -> Vec<Item> {
-        let items = (0..)
-            .zip(&self.sizes)
-            .map(|(index, &[width, height])| Item {
-                width,
-                height,
-                index,
-            });
-        let mut items: Vec<_> = items
-            .map(|item| {
-                if self.rotate && (item.width < item.height) == order.is_multiple_of(2) {
-                    item.turned()
-                } else {
-                    item
-                }
-            })
-            .collect();
+        let mut items = self.items.clone();
+        for item in items.iter_mut().filter(|item| item.may_turn) {
+            if (item.width < item.height) == order.is_multiple_of(2) {
+                *item = item.turned();
+            }
+        }
         items.sort_by_key(|item| {
             let measure = [
                 item.area(),
@@ -152,14 +173,11 @@ impl Problem {
 
     /// The narrowest page that takes every item.
     pub(super) fn least_width(&self) -> u32 {
-        let least = |&[width, height]: &[u32; 2]| {
-            if self.rotate {
-                width.min(height)
-            } else {
-                width
-            }
-        };
-        self.sizes.iter().map(least).max().unwrap_or(1)
+        let widths = self
+            .items
+            .iter()
+            .filter_map(|item| item.ways().map(|way| way.width).min());
+        widths.max().unwrap_or(1)
     }
 
     /// Up to `count` page widths to try, besides the widest.
@@ -169,14 +187,12 @@ impl Problem {
             return vec![most];
         }
         let narrowest = f64::from(self.least_width()).max(area / f64::from(tallest));
-        let least = narrowest.max((area / 12.0).sqrt());
-        let widest = (area * if self.rotate { 2.0 } else { 12.0 })
-            .sqrt()
-            .max(least);
+        let least = narrowest.max((area / 2.0).sqrt());
+        let widest = (area * 2.2).sqrt().max(least);
         let spread = (0..count).map(|step| {
             least
                 * (widest / least).powf(if count == 1 {
-                    0.7
+                    0.5
                 } else {
                     step as f64 / (count - 1) as f64
                 })
@@ -188,8 +204,14 @@ impl Problem {
                 width
             }
         };
-        // A single column is often the tightest page for sprites of one size.
-        let column = (count > 2).then_some(narrowest);
+        // An item that is longer than a square page makes a ribbon of it in any case.
+        let longest = self
+            .items
+            .iter()
+            .map(|item| item.width.max(item.height))
+            .max();
+        let beside_longest = narrowest.max(area / f64::from(longest.unwrap_or(1)));
+        let column = (count > 2 && beside_longest < least).then_some(beside_longest);
         let mut widths: Vec<_> = column
             .into_iter()
             .chain(spread)

@@ -23,12 +23,12 @@ pub(super) fn work(effort: Effort) -> u64 {
 pub(super) fn improve(problem: &Problem, mut best: Layout, work: u64) -> Layout {
     // A few items have few arrangements.
     let work = work.min(
-        (problem.sizes.len() as u64)
+        (problem.items.len() as u64)
             .saturating_pow(4)
             .saturating_mul(work / 50_000),
     );
     let affordable = (work / ROUNDS.len() as u64 / best.work.max(1) / 2) as usize;
-    let widths = if best.placed.len() < problem.sizes.len() {
+    let widths = if best.placed.len() < problem.items.len() {
         vec![problem.limit[0]]
     } else {
         problem.widths(affordable.clamp(2, ROUNDS[0]) / 2)
@@ -94,8 +94,7 @@ impl Climber {
             {
                 break;
             }
-            self.method
-                .run(&order, [width, height], problem.rotate, &mut layout);
+            self.method.run(&order, [width, height], &mut layout);
             self.work += layout.work;
             self.fitted = self.fitted.max(layout.area);
             stuck_for = if layout.area > current {
@@ -131,7 +130,7 @@ impl Climber {
                     .saturating_sub(reach)
                     .clamp(problem.least_width(), problem.limit[0]);
             }
-            2..6 if problem.rotate => order[a] = order[a].turned(),
+            2..6 if order[a].may_turn => order[a] = order[a].turned(),
             6..8 => order[a.min(b)..=a.max(b)].rotate_right(1),
             _ => order.swap(a, b),
         }
@@ -139,17 +138,29 @@ impl Climber {
     }
 }
 
-/// The tallest page of this width that is smaller than `rival`'s; the tallest of all while something is left out.
+/// The tallest page of this width that is cheaper than `rival`'s; the tallest of all while something is left out.
 fn height_to_beat(problem: &Problem, rival: &Layout, width: u32) -> u32 {
-    if rival.placed.len() < problem.sizes.len() {
-        return problem.limit[1];
+    let tallest = problem.limit[1];
+    if rival.placed.len() < problem.items.len() {
+        return tallest;
     }
-    let height = ((problem.cost(rival).1 - 1) / u64::from(width - problem.padding))
-        .min((problem.limit[1] - problem.padding).into()) as u32;
-    problem.padding
-        + if problem.power_of_two {
-            height.checked_ilog2().map_or(0, |bits| 1 << bits)
+    let to_beat = problem.price(rival.extent);
+    let is_cheaper = |height: u32| problem.price([width, height]) < to_beat;
+    // The price rises with the height, but for one step down where the page ceases to be a ribbon.
+    let step = ((width - problem.padding).div_ceil(2) + problem.padding).min(tallest);
+    let mut known = if is_cheaper(step) {
+        step
+    } else {
+        problem.padding
+    };
+    let mut most = if known == step { tallest } else { step };
+    while known < most {
+        let height = (known + most).div_ceil(2);
+        if is_cheaper(height) {
+            known = height;
         } else {
-            height
+            most = height - 1;
         }
+    }
+    known
 }

@@ -110,12 +110,12 @@ impl Skyline {
 }
 
 /// Fills each gap with the first of the items that match the most of its sides, against its taller neighbour.
-pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], rotate: bool, layout: &mut Layout) {
+pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], layout: &mut Layout) {
     let (mut skyline, mut waiting) = (Skyline::new(page), items.to_vec());
     let narrowest = items
         .iter()
         .map(|item| {
-            if rotate {
+            if item.may_turn {
                 item.width.min(item.height)
             } else {
                 item.width
@@ -146,10 +146,7 @@ pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], rotate: bool, layout: 
             if best_score > 0 && !(matches(item.width) | matches(item.height)) {
                 continue;
             }
-            for item in [item, item.turned()]
-                .into_iter()
-                .take(1 + usize::from(rotate))
-            {
+            for item in item.ways() {
                 if gap.takes(item) && score(item) > best_score {
                     (best, best_score) = (Some((index, item)), score(item));
                 }

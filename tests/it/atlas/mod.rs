@@ -3,6 +3,7 @@ mod corpus;
 mod packing;
 mod reading;
 mod real_files;
+mod shipping;
 
 use vastmap::{Image, Region};
 

@@ -7,12 +7,13 @@ use vastmap::{Effort, ErrorKind, Image, Region};
 use super::{apart, visible};
 use crate::support::{files, noise};
 
-const WRITTEN: [Format; 5] = [
+const WRITTEN: [Format; 6] = [
     Format::Plist2,
     Format::Plist3,
     Format::JsonHash,
     Format::JsonArray,
     Format::Gdx,
+    Format::Phaser,
 ];
 
 fn quick() -> RectPacker {
@@ -41,8 +42,8 @@ fn sprite(random: &mut fastrand::Rng) -> Image {
 fn random_sprites_come_back_through_every_format_with_padding_and_extrusion_kept() {
     let mut random = fastrand::Rng::with_seed(1);
     for case in 0..60 {
-        let (padding, extrude, format) = (random.u32(..4), random.u32(..3), WRITTEN[case % 5]);
-        let algorithm = [Algorithm::Search, Algorithm::Llabf, Algorithm::MaxRects][case % 3];
+        let (padding, extrude, format) = (random.u32(..4), random.u32(..3), WRITTEN[case % 6]);
+        let algorithm = [Algorithm::Search, Algorithm::Llabf, Algorithm::MaxRects][case / 6 % 3];
         let rects = quick()
             .algorithm(algorithm)
             .padding(padding)
@@ -50,6 +51,7 @@ fn random_sprites_come_back_through_every_format_with_padding_and_extrusion_kept
             .power_of_two(random.u8(..4) == 0);
         let mut packer = Packer::new()
             .rects(rects)
+            .for_format(format)
             .extrude(extrude)
             .trim(random.u8(..4) > 0);
         let mut sprites: Vec<_> = (0..random.usize(1..14))
@@ -117,7 +119,7 @@ fn a_name_survives_or_is_refused_by_name() {
         ("ns:hero", &[Format::Gdx][..]),
         (" edge ", &[Format::Gdx]),
         ("two\nlines", &[Format::Plist2, Format::Plist3, Format::Gdx]),
-        ("run_007", &[]),
+        ("run_+7", &[]),
     ] {
         for format in WRITTEN {
             let (folder, mut packer) = (tempdir().unwrap(), Packer::new());
@@ -140,6 +142,14 @@ fn a_name_survives_or_is_refused_by_name() {
             }
         }
     }
+}
+
+/// What the manual says that the packer goes for.
+fn price([width, height]: [u32; 2], is_width_given: bool) -> u32 {
+    let long = width.max(height);
+    let short = width.min(height);
+    let for_shape = 3 * long * (long - short) + u32::from(long > 2 * short) * 50 * long * short;
+    100 * long * short + if is_width_given { 0 } else { for_shape }
 }
 
 #[test]
@@ -189,7 +199,7 @@ fn rectangles_keep_apart_and_the_search_is_never_worse() {
                 pages.len(),
                 pages
                     .iter()
-                    .map(|[width, height]| width * height)
+                    .map(|size| price(*size, case % 2 == 1))
                     .sum::<u32>(),
             )
         });
