@@ -131,6 +131,7 @@ def main() -> None:
         **slicer_seeds(),
         "picture": read("grid-*/0/0_0.*"),
         "png": [png_seed(level, channels) for level in (0, 1, 9) for channels in (3, 4)],
+        "save": [save[36:-8] for save in read("fog.save")],
         "manifest": read("*/map.json"),
         "deep_zoom": [*read("*.dzi"), read("*.dzi")[0].split(b"<!--")[0]],
         "pmtiles": [archive(metadata, compression) for metadata in (b"{}", manifest) for compression in (1, 2)],

@@ -24,11 +24,12 @@
 //!
 //! The streamer loads what each [`View`] shows and is about to show, on background threads and within one memory
 //! budget. While a tile is on its way, a coarser or finer one is drawn in its place. The [`Compositor`] draws a layer
-//! on the CPU. A [`Transport`] or a [`TileSource`] supplies the data from somewhere other than a disk.
+//! on the CPU. A [`Transport`] or a [`TileSource`] supplies the data from somewhere other than a disk. A [`Canvas`] is a
+//! map to draw on, and a [`Sampler`] reads exact pixels for collision.
 //!
 //! | feature | adds |
 //! |---|---|
-//! | none | the streamer, the compositor and every layout's reader: what a game needs |
+//! | none | the streamer, the compositor, the canvas, the sampler and every layout's reader: what a game needs |
 //! | `slice` | `Slicer` |
 //! | `atlas` | the `atlas` module, for sprites |
 //! | `http` | `Http`, and opening by URL |
@@ -39,6 +40,7 @@
 #[doc = include_str!("../docs/atlases.md")]
 #[doc = include_str!("../docs/editors.md")]
 #[doc = include_str!("../docs/own-engine.md")]
+#[doc = include_str!("../docs/painting.md")]
 #[doc = include_str!("../docs/streaming.md")]
 #[doc = include_str!("../docs/web.md")]
 struct Manual;
@@ -48,12 +50,14 @@ pub mod atlas;
 mod base;
 mod codec;
 mod compose;
+mod edit;
 mod grid;
 mod io;
 mod load;
 mod map;
 #[cfg(any(feature = "slice", feature = "atlas"))]
 mod picture;
+mod sample;
 #[cfg(feature = "slice")]
 mod scene;
 #[cfg(feature = "slice")]
@@ -69,6 +73,7 @@ pub use base::names::Effort;
 pub use base::names::Filter;
 pub use codec::TileFormat;
 pub use compose::{Compositor, Texture};
+pub use edit::{Blend, Canvas, Snapshot};
 pub use grid::{Pyramid, Rect, TileId, TileRange, View};
 #[cfg(feature = "http")]
 pub use io::Http;
@@ -76,6 +81,7 @@ pub use io::Transport;
 pub use map::{
     Coverage, Fault, Layout, Map, MapWatcher, Throttle, TileData, TileSource, Verification,
 };
+pub use sample::{Cast, Sampler};
 #[cfg(feature = "slice")]
 pub use slice::{Sliced, Slicer, Watch};
 pub use stream::{

@@ -5,7 +5,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::time::Duration;
 
-use vastmap::{Map, Streamer, View};
+use vastmap::{Cast, Map, Region, Sampler, Streamer, View};
 
 thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
 
@@ -46,4 +46,21 @@ fn a_still_view_allocates_nothing() {
         assert_eq!(streamer.quads(layer).count(), 4);
     }
     assert!(before > 0 && ALLOCATIONS.get() == before);
+}
+
+#[test]
+fn sampling_what_is_kept_allocates_nothing() {
+    let map = Map::from_bytes(include_bytes!("fixtures/v1/one.pmtiles")).unwrap();
+    let mut sampler = Sampler::new(&map, 1 << 20);
+    let region = Region::new(0, 0, 24, 20);
+    sampler.wait(region, Duration::from_secs(60)).unwrap();
+
+    let before = ALLOCATIONS.get();
+    assert!(sampler.keep(region));
+    assert_eq!(sampler.get(20, 17), Some([80, 68, 128, 255]));
+    assert_eq!(
+        sampler.cast([0.0, 0.0], [23.0, 19.0], |_| false),
+        Cast::Clear
+    );
+    assert_eq!(ALLOCATIONS.get(), before);
 }

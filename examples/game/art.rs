@@ -97,3 +97,50 @@ impl TileSource for Clouds {
         })))
     }
 }
+
+/// A round stamp that fades over the last `fade` pixels.
+pub fn disc(side: u32, fade: f32, [r, g, b, alpha]: [u8; 4]) -> Image {
+    let radius = side as f32 / 2.0;
+    Image::from_fn(side, side, |x, y| {
+        let distance = (x as f32 + 0.5 - radius).hypot(y as f32 + 0.5 - radius);
+        let share = ((radius - distance) / fade).clamp(0.0, 1.0);
+        [r, g, b, (share * f32::from(alpha)) as u8]
+    })
+}
+
+/// Boulders on nothing. A real game slices this from a layer of its map.
+pub fn rocks(pyramid: Pyramid) -> Map {
+    Map::from_source(pyramid, Rocks(pyramid))
+}
+
+struct Rocks(Pyramid);
+
+/// Above 0 is rock.
+fn rock_height([x, y]: [f64; 2]) -> f64 {
+    let octave = |length: f64| bumps([x / length, y / length], 11, 1 << 31);
+    octave(150.0) + 0.25 * octave(40.0) - 0.42
+}
+
+impl TileSource for Rocks {
+    fn load(&self, tile: TileId, _: &Cancel) -> Result<TileData> {
+        let [left, top] = self.0.origin(tile);
+        let texel = f64::from(1u32 << tile.level);
+        let side = self.0.tile_size();
+        Ok(TileData::Pixels(Image::from_fn(side, side, |x, y| {
+            let [x, y] =
+                [left + i64::from(x), top + i64::from(y)].map(|at| (at as f64 + 0.5) * texel);
+            let height = rock_height([x, y]);
+            if height <= 0.0 {
+                return CLEAR;
+            }
+            let slope = height - rock_height([x - 1.0, y - 1.0]);
+            let grey = (70.0 + 500.0 * height.min(0.12) + 2200.0 * slope) as u8;
+            [
+                grey,
+                grey,
+                grey.saturating_add(10),
+                (height * 20_000.0 / texel) as u8,
+            ]
+        })))
+    }
+}

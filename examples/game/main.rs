@@ -1,56 +1,76 @@
-//! A small game: walk to the portal, which takes you to another shore without a moment of blur.
+//! A small game: walk to the portal, which takes you to another shore without a moment of blur. Space blasts the rock ahead.
 //!
-//! It has an animated hero from an atlas, a following camera, a parallax layer of clouds, a minimap, a preloaded
-//! teleport and labels from the runtime allocator. `cargo run --release --example game`
+//! It has an animated hero from an atlas, a following camera, a parallax layer of clouds, a minimap, a preloaded teleport,
+//! labels from the runtime allocator, fog of war, footprints and walls. What you change is saved every other second, to the
+//! temporary folder or the one that you name: `cargo run --release --example game [FOLDER]`
 
 mod art;
+mod hero;
+mod land;
+mod screen;
 mod sprites;
 #[path = "../common/terrain.rs"]
 mod terrain;
 #[path = "../common/window.rs"]
 mod window;
 
-use vastmap::atlas::{Allocator, Atlas, SpriteId};
-use vastmap::{Alpha, Compositor, Image, LayerId, Result, Streamer, Texture, View};
-use window::{Input, SIZE};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use vastmap::{Alpha, LayerId, Result, Streamer, Texture, View};
+use winit::keyboard::KeyCode;
+
+use self::hero::Hero;
+use self::land::Land;
+use self::screen::{MINIMAP, Screen};
+use self::window::{Input, SIZE};
 
 const WORLD: u32 = 1 << 16;
-const MINIMAP: [u32; 2] = [180, 120];
-const SPEED: f64 = 260.0;
-/// Where each shore's portal stands, from where the hero arrives.
-const PORTAL: [f64; 2] = [230.0, 0.0];
+/// How far right of the hero's arrival each shore's portal stands.
+const PORTAL: f64 = 230.0;
+const SECONDS_BETWEEN_SAVES: f64 = 2.0;
 
 struct Game {
     streamer: Streamer<Texture>,
-    ground: LayerId,
-    clouds: LayerId,
-    minimap: LayerId,
-    /// The view behind the portal, kept loaded.
-    beyond: LayerId,
-    sprites: Atlas,
-    labels: Allocator,
-    hero_label: SpriteId,
-    portal_label: SpriteId,
-    shore: u32,
-    hero: [f64; 2],
+    layers: Layers,
+    land: Land,
+    screen: Screen,
+    hero: Hero,
     camera: [f64; 2],
+    /// How many shores the hero has been to.
+    shore: u32,
     portal: [f64; 2],
-    destination: [f64; 2],
     time: f64,
+    next_save: f64,
+}
+
+struct Layers {
+    ground: LayerId,
+    rocks: LayerId,
+    clouds: LayerId,
+    fog: LayerId,
+    minimap: [LayerId; 3],
+    /// The view behind the portal, kept loaded.
+    beyond: [LayerId; 3],
 }
 
 fn main() -> window::Outcome {
-    let mut game = Game::new()?;
-    window::run("game: arrows or WASD to walk", |input, frame| {
-        game.play(input)?;
-        game.draw(input, frame)
-    })
+    let named = std::env::args_os().nth(1).map(PathBuf::from);
+    let saves = named.unwrap_or_else(|| std::env::temp_dir().join("vastmap-game"));
+    let mut game = Game::new(&saves)?;
+    window::run(
+        "game: arrows or WASD to walk, Space to blast",
+        |input, frame| {
+            game.play(input)?;
+            game.draw(frame)
+        },
+    )
 }
 
 fn shore(number: u32) -> [f64; 2] {
+    let share = |step: f64| 0.1 + 0.8 * (0.4 + f64::from(number) * step).fract();
     terrain::shore(
-        [0.37, 0.61]
-            .map(|step| (0.1 + 0.8 * (0.4 + f64::from(number) * step).fract()) * f64::from(WORLD)),
+        [0.37, 0.61].map(|step| share(step) * f64::from(WORLD)),
         WORLD,
     )
 }
@@ -59,149 +79,124 @@ fn view(center: [f64; 2]) -> View {
     View::new(center.map(f64::round), 1.0, SIZE)
 }
 
-impl Game {
-    fn new() -> Result<Self> {
-        let (world, mut streamer) = (
-            terrain::world(WORLD)?,
-            Streamer::builder()
-                .budget(64 << 20)
-                .alpha(Alpha::Premultiplied)
-                .build(),
-        );
-        // Two layers of one map share its tiles.
-        let (ground, minimap, clouds) = (
-            streamer.add(&world)?,
-            streamer.add(&world)?,
-            streamer.add(&art::clouds()?)?,
-        );
+impl Layers {
+    fn add(streamer: &mut Streamer<Texture>, land: &Land) -> Result<Self> {
+        let ground = streamer.add(&land.ground.map())?;
+        let rocks = streamer.add(&land.rocks.map())?;
+        let fog = streamer.add(&land.fog.map())?;
+        let clouds = streamer.add(&art::clouds()?)?;
         streamer.set_wrap(clouds, [true; 2]);
-        let beyond = streamer.preload(ground, view(shore(0)));
-
-        let mut labels = Allocator::new([256, 128]);
-        let (hero_label, portal_label) = (
-            labels.insert(&art::label("Wanderer"))?,
-            labels.insert(&art::label("portal"))?,
-        );
-        let (sprites, here) = (art::sprites()?, shore(0));
-        let mut game = Self {
-            streamer,
+        Ok(Self {
             ground,
+            rocks,
             clouds,
-            minimap,
-            beyond,
-            sprites,
-            labels,
-            hero_label,
-            portal_label,
+            fog,
+            // Two layers of one map share its tiles.
+            minimap: [
+                streamer.add(&land.ground.map())?,
+                streamer.add(&land.rocks.map())?,
+                streamer.add(&land.fog.map())?,
+            ],
+            beyond: [ground, rocks, fog].map(|layer| streamer.preload(layer, view(shore(0)))),
+        })
+    }
+}
+
+impl Game {
+    fn new(saves: &Path) -> Result<Self> {
+        let land = Land::open(&terrain::world(WORLD)?, saves)?;
+        let mut streamer = Streamer::builder().alpha(Alpha::Premultiplied).build();
+        let mut game = Self {
+            layers: Layers::add(&mut streamer, &land)?,
+            streamer,
+            land,
+            screen: Screen::new()?,
+            hero: Hero::default(),
+            camera: [0.0; 2],
             shore: 0,
-            hero: here,
-            camera: here,
-            portal: here,
-            destination: here,
+            portal: [0.0; 2],
             time: 0.0,
+            next_save: 0.0,
         };
         game.teleport()?;
         Ok(game)
     }
 
     fn teleport(&mut self) -> Result<()> {
-        // This returns at once, unless the hero was quicker than the preloading.
-        self.streamer.wait(
-            self.beyond,
-            std::time::Duration::from_secs(30),
-            Texture::new,
-        )?;
+        let [x, y] = shore(self.shore);
         self.shore += 1;
-        (self.hero, self.camera) = (self.destination, self.destination);
-        self.portal = [0, 1].map(|axis| self.hero[axis] + PORTAL[axis]);
-        self.destination = shore(self.shore);
-        self.streamer.set_view(self.beyond, view(self.destination));
-        self.labels.remove(self.portal_label);
-        self.portal_label = self
-            .labels
-            .insert(&art::label(&format!("to shore {}", self.shore + 1)))?;
-        Ok(())
+        let next = view(shore(self.shore));
+        for layer in self.layers.beyond {
+            // This returns at once, unless the hero was quicker than the preloading.
+            self.streamer
+                .wait(layer, Duration::from_secs(60), Texture::new)?;
+        }
+        for layer in self.layers.beyond {
+            self.streamer.set_view(layer, next);
+        }
+        for step in 0..=10 {
+            self.land
+                .clear_rocks([x + PORTAL * f64::from(step) / 10.0, y]);
+        }
+        self.hero.feet = [x, y];
+        self.camera = [x, y];
+        self.portal = [x + PORTAL, y];
+        self.screen
+            .name_portal(&format!("to shore {}", self.shore + 1))
     }
 
     fn play(&mut self, input: &Input) -> Result<()> {
         self.time += input.seconds;
-        self.hero = [0, 1].map(|axis| {
-            (self.hero[axis] + input.direction()[axis] * SPEED * input.seconds)
-                .clamp(0.0, WORLD.into())
-        });
-        self.camera = [0, 1].map(|axis| {
-            self.hero[axis] + (self.camera[axis] - self.hero[axis]) * (-6.0 * input.seconds).exp()
-        });
-        let at_portal = (self.hero[0] - self.portal[0]).hypot(self.hero[1] - self.portal[1]) < 30.0;
-        if at_portal {
+        self.hero.walk(input, &mut self.land);
+        if input.is_down(KeyCode::Space) && self.hero.blast(self.time, &mut self.land) {
+            println!("a crater");
+        }
+        let [x, y] = self.hero.feet;
+        if (x - self.portal[0]).hypot(y - self.portal[1]) < 30.0 {
             self.teleport()?;
             println!("shore {}", self.shore);
         }
-
-        self.streamer.set_view(self.ground, view(self.camera));
-        // Clouds are nearer to the eye, so they move faster than the ground.
-        self.streamer.set_view(
-            self.clouds,
-            view([
-                self.camera[0] * 1.5 + self.time * 20.0,
-                self.camera[1] * 1.5,
-            ]),
-        );
-        self.streamer
-            .set_view(self.minimap, View::new(self.hero, 1.0 / 32.0, MINIMAP));
+        self.land.look_around(self.hero.feet);
+        if self.time >= self.next_save {
+            self.next_save = self.time + SECONDS_BETWEEN_SAVES;
+            self.land.save()?;
+        }
+        self.follow_hero(input.seconds);
         self.streamer.update(Texture::new);
         Ok(())
     }
 
-    fn draw(&self, input: &Input, frame: &mut [u8]) -> Result<()> {
-        frame.as_chunks_mut().0.fill([0, 0, 0, 255]);
-        Compositor::new().draw(self.streamer.patches(self.ground), frame)?;
-        let [hero, portal] =
-            [self.hero, self.portal].map(|point| view(self.camera).to_screen(point));
-        for (name, at, moving) in [
-            ("portal", portal, true),
-            ("hero", hero, input.direction() != [0.0; 2]),
-        ] {
-            let animation = self.sprites.animation(name);
-            let sprite = animation[if moving {
-                (self.time * 10.0) as usize % animation.len()
-            } else {
-                0
-            }];
-            if let Some(page) = self.sprites.pages()[sprite.page()].image() {
-                sprites::draw(frame, sprite, page, at, 3.0);
-            }
+    fn follow_hero(&mut self, seconds: f64) {
+        let hero = self.hero.feet;
+        let lag = (-6.0 * seconds).exp();
+        self.camera = [0, 1].map(|axis| hero[axis] + (self.camera[axis] - hero[axis]) * lag);
+        let layers = &self.layers;
+        for layer in [layers.ground, layers.rocks, layers.fog] {
+            self.streamer.set_view(layer, view(self.camera));
         }
-        Compositor::new().draw(self.streamer.patches(self.clouds), frame)?;
-        for (label, [x, y]) in [(self.hero_label, hero), (self.portal_label, portal)] {
-            if let Some(label) = self.labels.get(label) {
-                sprites::draw(
-                    frame,
-                    label,
-                    self.labels.page(label.page()),
-                    [x, y - 48.0],
-                    1.0,
-                );
-            }
+        for layer in layers.minimap {
+            self.streamer
+                .set_view(layer, View::new(hero, 1.0 / 16.0, MINIMAP));
         }
-        self.draw_minimap(frame)
+        // Clouds are nearer to the eye, so they move faster than the ground.
+        let [x, y] = self.camera.map(|at| at * 1.5);
+        self.streamer
+            .set_view(layers.clouds, view([x + self.time * 20.0, y]));
     }
 
-    fn draw_minimap(&self, frame: &mut [u8]) -> Result<()> {
-        let [width, height] = MINIMAP;
-        let mut minimap = Image::new(width, height);
-        Compositor::new().draw(self.streamer.patches(self.minimap), minimap.pixels_mut())?;
-        for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-            let is_mark = x.min(y).min(width - 1 - x).min(height - 1 - y) < 2
-                || x.abs_diff(width / 2).max(y.abs_diff(height / 2)) < 3;
-            let [r, g, b, _] = if is_mark {
-                [255; 4]
-            } else {
-                minimap.pixel(x, y)
-            };
-            frame.as_chunks_mut().0[((y + 12) * SIZE[0] + SIZE[0] - width - 12 + x) as usize] =
-                [r, g, b, 255];
-        }
-        Ok(())
+    fn draw(&self, frame: &mut [u8]) -> Result<()> {
+        let layers = &self.layers;
+        let portal = view(self.camera).to_screen(self.portal);
+        let [x, y] = view(self.camera).to_screen(self.hero.feet);
+        let hero = [x, y - hero::HALF_HEIGHT];
+        let stride = if self.hero.is_walking { self.time } else { 0.0 };
+
+        frame.as_chunks_mut().0.fill([0, 0, 0, 255]);
+        screen::draw_layers(&self.streamer, &[layers.ground, layers.rocks], frame)?;
+        self.screen.draw_sprite("portal", self.time, portal, frame);
+        self.screen.draw_sprite("hero", stride, hero, frame);
+        screen::draw_layers(&self.streamer, &[layers.clouds, layers.fog], frame)?;
+        self.screen.draw_labels(hero, portal, frame);
+        screen::draw_minimap(&self.streamer, &layers.minimap, frame)
     }
 }

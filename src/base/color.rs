@@ -1,4 +1,4 @@
-//! sRGB, linear light and the three ways to store alpha.
+//! sRGB, linear light and the ways to store alpha.
 
 use std::sync::LazyLock;
 
@@ -15,14 +15,17 @@ pub enum Alpha {
     Premultiplied,
     /// Colour is multiplied by alpha in linear light and stored as sRGB, for sRGB texture formats.
     PremultipliedLinear,
+    /// Straight, and each transparent texel beside a visible one has its colour. An engine that filters straight alpha
+    /// outlines every shape in grey without that.
+    Spread,
 }
 
 impl Alpha {
-    /// Converts straight RGBA8 pixels to this form, in place.
+    /// Converts straight RGBA8 pixels to this form, in place. It knows no rows, so [`Spread`](Self::Spread) changes nothing.
     pub fn apply(self, pixels: &mut [u8]) {
         let pixels = pixels.as_chunks_mut::<4>().0;
         match self {
-            Self::Straight => {}
+            Self::Straight | Self::Spread => {}
             Self::Premultiplied => vectorized(
                 #[inline(always)]
                 || {
@@ -47,7 +50,7 @@ impl Alpha {
     /// Converts RGBA8 pixels in this form back to straight alpha, in place, as for saving a drawn frame.
     pub fn undo(self, pixels: &mut [u8]) {
         let undo: fn(u8, u8) -> u8 = match self {
-            Self::Straight => return,
+            Self::Straight | Self::Spread => return,
             Self::Premultiplied => unscale,
             Self::PremultipliedLinear => unscale_light,
         };
@@ -69,6 +72,14 @@ fn unscale_light(value: u8, alpha: u8) -> u8 {
 pub(crate) fn scale(value: u8, factor: u8) -> u8 {
     let product = u16::from(value) * u16::from(factor) + 128;
     ((product + (product >> 8)) >> 8) as u8
+}
+
+/// The nearest byte to a number from 0 to 255.
+#[inline(always)]
+pub(crate) fn rounded(value: f32) -> u8 {
+    // Adding this leaves the nearest whole number in the lowest bits. A cast would not be vectorised.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    (value + ROUNDER).to_bits() as u8
 }
 
 /// `value × 255 / factor`, rounded: undoes [`scale`] as far as that can be done.

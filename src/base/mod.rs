@@ -3,12 +3,12 @@
 pub(crate) mod cancel;
 pub(crate) mod color;
 pub(crate) mod error;
+pub(crate) mod halve;
 pub(crate) mod image;
 pub(crate) mod location;
 pub(crate) mod names;
 pub(crate) mod parallel;
 pub(crate) mod simd;
 pub(crate) mod sources;
-#[cfg(feature = "atlas")]
 pub(crate) mod spread;
 pub(crate) mod text;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Pyramid, Rect, TileId, View};
+use crate::base::image::Region;
 
 /// How many repeats of a wrapped map are addressed on each side of the origin.
 const MAX_LAPS: f64 = (1u64 << 30) as f64;
@@ -204,6 +205,54 @@ impl Pyramid {
         } else {
             TileRange { level, spans, grid }
         }
+    }
+
+    /// The tiles that own a region of a level's texels.
+    pub(crate) fn owners(&self, level: u8, region: Region) -> TileRange {
+        let edge = |start: u32, length: u32| {
+            (f64::from(start) + f64::from(length)) * f64::from(1u32 << level)
+        };
+        let area = Rect {
+            left: edge(region.x, 0),
+            top: edge(region.y, 0),
+            right: edge(region.x, region.width),
+            bottom: edge(region.y, region.height),
+        };
+        self.under(area, level, [false; 2])
+    }
+
+    /// The tiles of a level that a region of the map's pixels shows in, be it only in their gutters.
+    pub(crate) fn showing(&self, level: u8, region: Region) -> TileRange {
+        let area = Rect {
+            left: region.x.into(),
+            top: region.y.into(),
+            right: region.right().into(),
+            bottom: region.bottom().into(),
+        };
+        self.under(
+            area.grown(f64::from(self.gutter()) * f64::from(1u32 << level)),
+            level,
+            [false; 2],
+        )
+    }
+
+    /// What one of a region's [owners](Self::owners) has of it: that part of the tile, and where it begins in the region.
+    pub(crate) fn share_of(&self, tile: TileId, region: Region) -> (Region, [u32; 2]) {
+        let owned = self.owned(tile);
+        let [left, top] = self.origin(tile);
+        let overlap = |origin: i64, own: Range<u32>, wanted: Range<u32>| {
+            let first = (origin + i64::from(own.start)).max(wanted.start.into());
+            let last = (origin + i64::from(own.end)).min(wanted.end.into());
+            [
+                first - origin,
+                first - i64::from(wanted.start),
+                last - first,
+            ]
+            .map(|length| length as u32)
+        };
+        let [x, to_x, width] = overlap(left, owned.x..owned.right(), region.x..region.right());
+        let [y, to_y, height] = overlap(top, owned.y..owned.bottom(), region.y..region.bottom());
+        (Region::new(x, y, width, height), [to_x, to_y])
     }
 
     /// The side of a tile in map pixels.

@@ -4,6 +4,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::base::color::{Alpha, alpha_range};
 use crate::base::image::Image;
+use crate::base::spread::spread;
 
 /// The hash of a tile's pixels. Tiles with the same one share a texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,18 +23,21 @@ pub(crate) struct Texels {
 }
 
 impl Payload {
-    /// Takes straight pixels, or `None` for a tile that has none.
-    pub(crate) fn new(image: Option<Image>, alpha: Alpha) -> Self {
+    /// Takes straight pixels, or `None` for a tile that has none. Without a form for them, they stay exactly as they are.
+    pub(crate) fn new(image: Option<Image>, alpha: Option<Alpha>) -> Self {
         let Some(mut image) = image else {
             return Self::Empty;
         };
         let (least, greatest) = alpha_range(image.pixels());
-        if greatest == 0 {
+        if greatest == 0 && alpha.is_some() {
             return Self::Empty;
         }
         let opaque = least == 255;
-        if !opaque {
-            alpha.apply(image.pixels_mut());
+        let width = image.width() as usize;
+        match alpha.filter(|_| !opaque) {
+            Some(Alpha::Spread) => spread(image.pixels_mut(), width, 1),
+            Some(alpha) => alpha.apply(image.pixels_mut()),
+            None => {}
         }
         let hash = xxh3_128(image.pixels());
         Self::Rgba(Texels {

@@ -18,7 +18,8 @@ pub(crate) enum LinkId {
 pub(crate) struct Source {
     pub(crate) map: Map,
     pub(crate) link: LinkId,
-    pub(super) alpha: Alpha,
+    /// `None` for a sampler.
+    pub(super) alpha: Option<Alpha>,
     /// What to assume of the link, if no other source uses it.
     pub(super) first_estimate: Link,
     parallel_reads: usize,
@@ -26,7 +27,7 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn new(map: &Map, alpha: Alpha, first_estimate: Link) -> Self {
+    pub(crate) fn new(map: &Map, alpha: Option<Alpha>, first_estimate: Link) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let link = match map.shared_link() {
             Some(identity) => LinkId::Shared(identity),

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::Duration;
 
 use crate::base::cancel::Cancel;
 
@@ -18,6 +19,12 @@ impl Urgency {
     pub(crate) const VISIBLE: Self = Self(-1.0);
     pub(crate) const PINNED: Self = Self(0.1);
     pub(crate) const UNWANTED: Self = Self(f32::INFINITY);
+
+    /// For a tile in view whose state has been shown for `age`. It comes after the missing ones until it is old.
+    pub(crate) fn of_refresh(age: Duration) -> Self {
+        let seconds = age.as_secs_f32() + f32::EPSILON;
+        Self(-1.5 * seconds / (seconds + 1.0))
+    }
 
     pub(crate) fn is_in_view(self) -> bool {
         self.0 < 0.0

@@ -2,6 +2,7 @@
 
 mod archive;
 mod archive_header;
+mod changes;
 mod coverage;
 mod deep_zoom;
 mod directory;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pollster::block_on;
+use xxhash_rust::xxh3::xxh3_128;
 
 pub use coverage::Coverage;
 pub use layout::Layout;
@@ -38,10 +40,12 @@ pub use watcher::MapWatcher;
 #[cfg(feature = "slice")]
 pub(crate) use {deep_zoom::Descriptor, manifest::MANIFEST, manifest::Manifest, vigil::Vigil};
 
+use self::changes::Changes;
+pub(crate) use self::changes::Seen;
 use self::facts::Facts;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result};
-use crate::base::image::Image;
+use crate::base::image::{Image, Region};
 use crate::base::names::Filter;
 use crate::codec::TileFormat;
 use crate::grid::{Pyramid, TileId};
@@ -58,6 +62,9 @@ struct Parts {
     facts: Option<Facts>,
     /// The top tile, decoded when the map was opened; the inner `None` is an empty one.
     top: Option<Option<Arc<Image>>>,
+    /// The hash of that tile as it was read.
+    top_digest: u128,
+    changes: Arc<Changes>,
     delay: Option<Arc<dyn Fn(TileId) -> Duration + Send + Sync>>,
     throttle: Option<Throttle>,
 }
@@ -122,6 +129,21 @@ impl Map {
             throttle: Some(throttle.clone()),
             ..Parts::clone(&self.0)
         }))
+    }
+
+    /// Says that a region of its pixels has changed in its [`TileSource`]. Each streamer and sampler of the map loads the
+    /// tiles there again, at every level. Call it from any thread, once the source has the new data.
+    pub fn invalidate(&self, region: Region) {
+        let [width, height] = self.pyramid().size();
+        let width = region.width.min(width.saturating_sub(region.x));
+        let height = region.height.min(height.saturating_sub(region.y));
+        if width > 0 && height > 0 {
+            self.0.changes.note(Region {
+                width,
+                height,
+                ..region
+            });
+        }
     }
 
     /// The map's size and grid.
@@ -201,6 +223,8 @@ impl Map {
             tiles,
             facts,
             top: None,
+            top_digest: 0,
+            changes: Arc::default(),
             delay: None,
             throttle: None,
         };
@@ -208,6 +232,11 @@ impl Map {
         let bare = Self(Arc::new(parts.clone()));
         if let Some(top) = pyramid.top() {
             let data = bare.fetch(top, &Cancel::new()).await;
+            parts.top_digest = match &data {
+                Ok(TileData::Encoded(bytes)) => xxh3_128(bytes),
+                Ok(TileData::Pixels(image)) => xxh3_128(image.pixels()),
+                Ok(TileData::Empty) | Err(_) => 0,
+            };
             let image = data.and_then(|data| bare.decode(top, data, Vec::new));
             parts.top = image.ok().map(|image| image.map(Arc::new));
         }
@@ -216,6 +245,14 @@ impl Map {
 
     pub(crate) fn decoded_top(&self) -> Option<Option<&Image>> {
         self.0.top.as_ref().map(Option::as_deref)
+    }
+
+    pub(crate) fn top_digest(&self) -> u128 {
+        self.0.top_digest
+    }
+
+    pub(crate) fn changes(&self) -> &Changes {
+        &self.0.changes
     }
 
     pub(crate) fn delay(&self, tile: TileId) -> Duration {

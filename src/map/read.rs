@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result, contain};
 use crate::base::image::{Image, Region, repeat_edges};
 use crate::base::{parallel, text};
 use crate::codec::{self, Expect};
-use crate::grid::{Rect, TileId};
+use crate::grid::TileId;
 use crate::io::Draft;
 
 /// The most that is read into one picture.
@@ -49,33 +49,14 @@ impl Map {
             )));
         }
         let pyramid = self.pyramid();
-        let edge = |texel: u32| (u64::from(texel) << level) as f64;
-        let area = Rect {
-            left: edge(region.x),
-            top: edge(region.y),
-            right: edge(region.right()),
-            bottom: edge(region.bottom()),
-        };
         let output = Mutex::new(Image::new(region.width, region.height));
-        parallel::try_for_each(pyramid.under(area, level, [false; 2]).iter(), |tile| {
+        parallel::try_for_each(pyramid.owners(level, region).iter(), |tile| {
             let Some(image) = self.load(tile)? else {
                 return Ok(());
             };
-            let (owned, [left, top]) = (pyramid.owned(tile), pyramid.origin(tile));
-            let overlap = |origin: i64, start: u32, end: u32, wanted: u32, wanted_end: u32| {
-                let first = (origin + i64::from(start)).max(wanted.into());
-                let last = (origin + i64::from(end)).min(wanted_end.into());
-                (
-                    (first - origin) as u32,
-                    (first - i64::from(wanted)) as u32,
-                    (last - first) as u32,
-                )
-            };
-            let (x, to_x, width) = overlap(left, owned.x, owned.right(), region.x, region.right());
-            let (y, to_y, height) =
-                overlap(top, owned.y, owned.bottom(), region.y, region.bottom());
+            let (part, corner) = pyramid.share_of(tile, region);
             let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
-            output.copy_from(&image, Region::new(x, y, width, height), [to_x, to_y]);
+            output.copy_from(&image, part, corner);
             Ok(())
         })?;
         Ok(output.into_inner().unwrap_or_else(PoisonError::into_inner))

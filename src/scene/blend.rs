@@ -1,5 +1,7 @@
 //! How a layer's colour meets what is under it, as the W3C's compositing specification has it.
 
+use crate::base::color::rounded;
+
 /// Straight alpha, from 0 to 1.
 pub(super) type Color = [f32; 4];
 
@@ -84,7 +86,5 @@ pub(super) fn from_bytes(pixel: [u8; 4]) -> Color {
 }
 
 pub(super) fn to_bytes(color: Color) -> [u8; 4] {
-    // Adding this leaves the nearest whole number in the lowest bits. A cast would not be vectorised.
-    const ROUNDER: f32 = (3 << 22) as f32;
-    color.map(|value| (value * 255.0 + ROUNDER).to_bits() as u8)
+    color.map(|value| rounded(value * 255.0))
 }

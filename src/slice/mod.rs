@@ -2,7 +2,6 @@
 
 mod changes;
 mod cutter;
-mod halve;
 mod input;
 mod memory;
 mod output;

@@ -9,11 +9,11 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use super::Slicer;
 use super::cutter::Cutter;
-use super::halve::Halving;
 use super::output::Output;
 use super::strips::{Cascade, Job, Strip, Supply};
 use crate::base::color::{alpha_range, scale};
 use crate::base::error::{At, Error, Result};
+use crate::base::halve::Halving;
 use crate::codec::{Encoder, TileFormat};
 use crate::grid::Pyramid;
 use crate::map::Layout;

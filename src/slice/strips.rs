@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-use super::halve::{Halving, halve};
+use crate::base::halve::{Halving, halve};
 use crate::grid::{Pyramid, TileId};
 
 /// Small enough to be halved while it is still in the processor's cache.

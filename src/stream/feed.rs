@@ -4,8 +4,9 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use crate::base::color::Alpha;
+use crate::base::image::Region;
 use crate::load::{Done, FeedId, Key, Link, Source};
-use crate::map::Map;
+use crate::map::{Map, Seen};
 
 /// The novelty is a mean over about this many tiles.
 const NOVELTY_MEMORY: f64 = 16.0;
@@ -14,6 +15,7 @@ const NOVELTY_MEMORY: f64 = 16.0;
 pub(super) struct Feed {
     pub(super) id: FeedId,
     pub(super) source: Arc<Source>,
+    seen: Seen,
     pub(super) link: Link,
     /// Whether its tiles come encoded, so that a used buffer is worth keeping for the next.
     pub(super) is_encoded: bool,
@@ -27,7 +29,8 @@ impl Feed {
     pub(super) fn new(id: FeedId, map: &Map, alpha: Alpha, link: Link) -> Self {
         Self {
             id,
-            source: Arc::new(Source::new(map, alpha, link)),
+            source: Arc::new(Source::new(map, Some(alpha), link)),
+            seen: map.changes().now(),
             link,
             is_encoded: false,
             decode_seconds: 0.0,
@@ -38,6 +41,10 @@ impl Feed {
 
     pub(super) fn map(&self) -> &Map {
         &self.source.map
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        self.map().changes().now() != self.seen
     }
 
     pub(super) fn tile_bytes(&self) -> u64 {
@@ -104,6 +111,19 @@ impl Feeds {
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Feed> + Clone {
         self.feeds.iter()
+    }
+
+    /// For each map that has any, its changes since the last call.
+    pub(super) fn take_changes(&mut self) -> Vec<(FeedId, Vec<Region>)> {
+        let changed = self.feeds.iter_mut().filter(|feed| feed.has_changed());
+        let each = changed.map(|feed| {
+            let map = &feed.source.map;
+            (
+                feed.id,
+                map.changes().take(&mut feed.seen, map.pyramid().size()),
+            )
+        });
+        each.collect()
     }
 
     pub(super) fn largest_tile_bytes(&self) -> u64 {

@@ -17,6 +17,16 @@ struct Load {
     reservation: Reservation,
     /// Set once it only waits for its upload.
     payload: Option<Payload>,
+    /// Whether its tile has changed since it began.
+    is_outdated: bool,
+}
+
+/// A load that has ended with its tile.
+pub(super) struct Ready {
+    pub(super) key: Key,
+    pub(super) payload: Payload,
+    pub(super) reservation: Reservation,
+    pub(super) is_outdated: bool,
 }
 
 /// A cancelled load that a worker still holds.
@@ -89,6 +99,7 @@ impl Loads {
             ticket,
             reservation,
             payload: None,
+            is_outdated: false,
         };
         self.active.insert(key, load);
         *self.counts.entry(key.feed).or_default() += 1;
@@ -98,6 +109,12 @@ impl Loads {
         if let Some(load) = self.active.get_mut(&key) {
             load.payload = Some(payload);
             self.ready.push(key);
+        }
+    }
+
+    pub(super) fn outdate(&mut self, key: Key) {
+        if let Some(load) = self.active.get_mut(&key) {
+            load.is_outdated |= load.ticket.has_begun();
         }
     }
 
@@ -114,10 +131,15 @@ impl Loads {
     }
 
     /// Ends the most urgent load that has its payload.
-    pub(super) fn next_ready(&mut self) -> Option<(Key, Payload, Reservation)> {
+    pub(super) fn next_ready(&mut self) -> Option<Ready> {
         let key = self.ready.pop()?;
         let load = self.remove(key)?;
-        Some((key, load.payload?, load.reservation))
+        Some(Ready {
+            key,
+            payload: load.payload?,
+            reservation: load.reservation,
+            is_outdated: load.is_outdated,
+        })
     }
 
     /// Ends a load that has come back without a payload.
@@ -133,6 +155,7 @@ impl Loads {
             ticket,
             reservation,
             payload,
+            ..
         }) = self.remove(key)
         else {
             return;

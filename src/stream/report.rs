@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::feed::Feed;
 use super::layer::LayerId;
 use super::stats::{Event, LayerStatus, Stats, TileState};
 use super::streamer::Streamer;
@@ -128,7 +129,11 @@ impl<T> Streamer<T> {
     pub fn next_update(&self) -> Option<Duration> {
         let is_moving =
             self.agenda.has_moved || self.layers.iter().any(|layer| !layer.motion.is_at_rest());
-        if self.agenda.is_dirty || is_moving || self.loads.len() > 0 {
+        if self.agenda.is_dirty
+            || is_moving
+            || self.feeds.iter().any(Feed::has_changed)
+            || self.loads.len() > 0
+        {
             return Some(Duration::ZERO);
         }
         let now = self.executor.now();
@@ -138,7 +143,12 @@ impl<T> Streamer<T> {
             self.plan.is_tight || self.layers.iter().any(|layer| layer.choice.is_coarsened);
         let room_may_come = (lacks_room && self.loads.leaving_bytes() > 0)
             .then(|| now.saturating_add(LEAVING_POLL));
-        let times = [self.agenda.wake_at, expiry, room_may_come];
+        let times = [
+            self.agenda.wake_at,
+            self.agenda.refresh_at,
+            expiry,
+            room_may_come,
+        ];
         times
             .into_iter()
             .flatten()

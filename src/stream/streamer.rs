@@ -12,6 +12,7 @@ use super::residency::Residency;
 use super::restraint::Restraint;
 use super::stats::{Event, Stats};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::image::Region;
 use crate::base::text;
 use crate::grid::View;
 use crate::load::{Executor, Failures, FeedId, Key, Link, Spares};
@@ -56,6 +57,8 @@ pub(super) struct Agenda {
     pub(super) finishing: Vec<(Key, Duration)>,
     /// When a failed tile may be tried again, or a coarsened layer a finer level.
     pub(super) wake_at: Option<Duration>,
+    /// When a changed tile that is out of view may be loaded again.
+    pub(super) refresh_at: Option<Duration>,
     /// The bytes that stuck loads held at the last update.
     pub(super) stuck_bytes: u64,
 }
@@ -159,6 +162,15 @@ impl<T> Streamer<T> {
             layers.for_each(|layer| layer.switch(new, map.pyramid()));
         }
         Ok(())
+    }
+
+    /// Loads the tiles over a region of `layer`'s map again, at every level, for a [`TileSource`](crate::TileSource) whose data
+    /// has changed. Each old tile is drawn until its new one is there. It is [`Map::invalidate`], so the map's other streamers
+    /// and samplers follow too.
+    pub fn invalidate(&mut self, layer: LayerId, region: Region) {
+        if let Some(layer) = self.layer(layer) {
+            self.feeds[layer.feed].map().invalidate(region);
+        }
     }
 
     /// Sets what a layer's camera sees, from the next update on. A layer without a view loads only its top tile.

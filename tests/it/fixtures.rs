@@ -87,3 +87,23 @@ fn version_1_atlases_open() {
         );
     }
 }
+
+#[test]
+fn a_version_1_save_restores() {
+    let pyramid = vastmap::Pyramid::new(200, 150, 64).unwrap();
+    let mut fog = vastmap::Canvas::filled(pyramid, [10, 20, 30, 255]);
+    fog.restore(fixture("fog.save")).unwrap();
+    let expected = Image::from_fn(200, 150, |x, y| match (x, y) {
+        (60..140, 0..70) => [x as u8, y as u8, 7, 255 - y as u8],
+        _ => [10, 20, 30, 255],
+    });
+    assert!(level(&fog.map(), 0) == expected);
+
+    let mut ground = vastmap::Canvas::over(&Map::open(fixture("grid-png")).unwrap());
+    ground.restore(fixture("ground.save")).unwrap();
+    let expected = Image::from_fn(24, 20, |x, y| {
+        let alpha = if x < 10 && y < 10 { 55 } else { 255 };
+        [x as u8 * 4, y as u8 * 4, 128, alpha]
+    });
+    assert!(level(&ground.map(), 0) == expected);
+}

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "atlas")]
 mod atlas;
+#[cfg(feature = "slice")]
+mod canvas;
 #[cfg(feature = "cli")]
 mod command;
 mod compose;
@@ -19,6 +21,7 @@ mod nginx;
 mod pictures;
 #[cfg(feature = "slice")]
 mod replacing;
+mod sampler;
 #[cfg(feature = "slice")]
 mod scenes;
 #[cfg(feature = "slice")]

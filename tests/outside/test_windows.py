@@ -184,7 +184,7 @@ def shows_terrain(desktop):
 EXAMPLES = {
     "demo": [BUILT / "vastmap", "demo"],
     "endless": [BUILT / "examples/endless"],
-    "game": [BUILT / "examples/game"],
+    "game": [BUILT / "examples/game", "saves"],
     "macroquad": [ENGINES_BUILT / "vastmap-macroquad"],
     "wgpu": [ENGINES_BUILT / "examples/window"],
     "bevy": [ENGINES_BUILT / "examples/scroll"],
@@ -201,6 +201,26 @@ def test_an_example_shows_its_map_and_moves(name, desktop):
     if name == "game":
         eventually(lambda: "shore 2" in desktop.output.read_text())
     desktop.do("keyup", "Right")
+
+
+def test_the_game_blasts_a_wall_and_keeps_its_fog_over_a_restart(desktop, tmp_path):
+    def explored():
+        minimap = desktop.screenshot()[14:130, 770:946, :3]
+        return (minimap.max(axis=2) > 70).sum()
+
+    desktop.start(*EXAMPLES["game"])
+    shows_terrain(desktop)
+    at_first = explored()
+    desktop.do("keydown", "Down", "keydown", "space")
+    eventually(lambda: "a crater" in desktop.output.read_text() and explored() > 1.8 * at_first)
+    desktop.do("keyup", "Down", "keyup", "space")
+    walked = time.time()
+    eventually(lambda: (tmp_path / "saves/fog").stat().st_mtime > walked + 1)
+    desktop.process.kill()
+    desktop.process.wait()
+    desktop.start(*EXAMPLES["game"])
+    shows_terrain(desktop)
+    eventually(lambda: explored() > 1.5 * at_first)
 
 
 def test_the_minimal_example_draws_its_last_view(tmp_path):

@@ -162,11 +162,10 @@ impl Packer {
         }
         let mut warnings = self.warnings.clone();
         let mut sprites = self.prepare()?;
-        warnings.extend(
-            sprites
-                .iter_mut()
-                .filter_map(|sprite| sprite.warning.take()),
-        );
+        for sprite in &mut sprites {
+            let warning = sprite.warning.take();
+            warnings.extend(warning.filter(|_| !self.is_ninth_frame(&sprite.name)));
+        }
         self.give_pivots(&mut sprites, &mut warnings);
 
         let arranger = Arranger {
@@ -236,6 +235,13 @@ impl Packer {
             Some(twin) => Err(name_taken(&twin.name)),
             None => Ok(ready),
         }
+    }
+
+    /// `walk.9.png` beside `walk.8.png` is not meant as a nine-patch.
+    fn is_ninth_frame(&self, name: &str) -> bool {
+        name.rsplit_once(".9.").is_some_and(|(stem, extension)| {
+            self.sprites.contains_key(&format!("{stem}.8.{extension}"))
+        })
     }
 
     fn give_pivots(&self, sprites: &mut [Ready], warnings: &mut Vec<String>) {

@@ -88,11 +88,11 @@ impl<T> Residency<T> {
         self.textures.insert(digest, texture, bytes);
     }
 
-    pub(super) fn insert(&mut self, key: Key, digest: Option<Digest>) {
+    pub(super) fn insert(&mut self, key: Key, digest: Option<Digest>, now: Duration) {
         if let Some(digest) = digest {
             self.textures.add_user(digest);
         }
-        let replaced = self.tiles.insert(key, digest);
+        let replaced = self.tiles.insert(key, digest, now);
         self.let_go(replaced.and_then(|resident| resident.digest));
     }
 

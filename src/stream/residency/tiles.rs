@@ -11,7 +11,8 @@ use crate::load::{Digest, FeedId, Key};
 pub(in crate::stream) struct Resident {
     /// `None` for a fully transparent tile.
     pub(in crate::stream) digest: Option<Digest>,
-    /// From before a reload: good to draw, but due to be replaced.
+    pub(in crate::stream) since: Duration,
+    /// From before a reload or a change: good to draw, but due to be replaced.
     pub(in crate::stream) is_outdated: bool,
     was_drawn: bool,
     /// Mirrors the list of unwanted tiles, which saves a second look-up for every wanted tile in every plan.
@@ -85,15 +86,27 @@ impl Tiles {
         }
     }
 
+    pub(in crate::stream) fn outdate_one(&mut self, key: Key) {
+        if let Some(resident) = self.residents.get_mut(&key) {
+            resident.is_outdated = true;
+        }
+    }
+
     pub(super) fn unwanted_count(&self) -> usize {
         self.unwanted.len()
     }
 
     /// Returns what it replaces.
-    pub(super) fn insert(&mut self, key: Key, digest: Option<Digest>) -> Option<Resident> {
+    pub(super) fn insert(
+        &mut self,
+        key: Key,
+        digest: Option<Digest>,
+        now: Duration,
+    ) -> Option<Resident> {
         let replaced = self.remove(key);
         let resident = Resident {
             digest,
+            since: now,
             is_outdated: false,
             was_drawn: false,
             is_unwanted: false,

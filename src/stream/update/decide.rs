@@ -102,7 +102,7 @@ impl<T> Streamer<T> {
         let budget = self.usable_budget();
         std::mem::swap(&mut self.plan, &mut self.old_plan);
         self.planner.plan(&scene, budget, &mut self.plan);
-        self.note_wants();
+        self.note_wants(now);
         self.let_go_of_the_unwanted(now);
         if self.failures.len() > MOST_FAILURES {
             self.failures.retain(|key| self.plan.contains(key));
@@ -110,20 +110,27 @@ impl<T> Streamer<T> {
     }
 
     /// Sorts the wanted tiles into resident, loading and missing.
-    fn note_wants(&mut self) {
-        let missing = &mut self.agenda.missing;
+    fn note_wants(&mut self, now: Duration) {
+        let mut missing = std::mem::take(&mut self.agenda.missing);
         missing.clear();
+        self.agenda.refresh_at = None;
         for want in self.plan.wants() {
             if self.residency.tiles.mark_wanted(want.key) {
                 continue;
             }
+            let (want, due) = self.as_refresh(want, now);
             match self.loads.ticket(want.key) {
                 Some(ticket) => ticket.set_urgency(want.urgency),
                 None if want.urgency == Urgency::UNWANTED => {}
+                None if due > now => {
+                    self.agenda.refresh_at =
+                        Some(self.agenda.refresh_at.map_or(due, |sooner| sooner.min(due)))
+                }
                 None => missing.push(want),
             }
         }
         missing.sort_unstable_by(|a, b| a.urgency.compare(b.urgency).then(a.key.cmp(&b.key)));
+        self.agenda.missing = missing;
         self.agenda
             .finishing
             .retain(|(key, _)| !self.plan.contains(*key));

@@ -6,6 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::grid::TileId;
 use crate::load::{Key, Payload, Texels};
 use crate::stream::layer::LayerId;
+use crate::stream::loads::Ready;
 use crate::stream::stats::Event;
 use crate::stream::streamer::Streamer;
 use crate::stream::upload::{Tile, Uploader};
@@ -46,11 +47,19 @@ impl<T> Streamer<T> {
         let mut uploaded = 0;
         while self.residency.fits(0)
             && self.may_upload(uploaded, began)
-            && let Some((key, payload, reservation)) = self.loads.next_ready()
+            && let Some(Ready {
+                key,
+                payload,
+                reservation,
+                is_outdated,
+            }) = self.loads.next_ready()
         {
             let is_first = self.residency.tiles.get(key).is_none();
             let bytes = self.admit(key, &payload, uploader, now);
             uploaded += bytes;
+            if is_outdated {
+                self.outdate_tile(key);
+            }
             self.residency.free(reservation);
             let feed = &mut self.feeds[key.feed];
             if is_first {
@@ -78,20 +87,26 @@ impl<T> Streamer<T> {
             self.loads.cancel(key, &mut self.residency, now);
             self.meet_budget(self.feeds[key.feed].tile_bytes(), now);
             self.admit(key, &payload, uploader, now);
+            if self.feeds[key.feed].map().changes().has_any() {
+                self.residency.tiles.outdate_one(key);
+            }
             self.agenda.is_dirty = true;
         }
     }
 
+    /// That of a map which has changed since it was opened is good only while there is none.
     fn next_top(&self, now: Duration) -> Option<(Key, Payload)> {
         self.feeds.iter().find_map(|feed| {
-            let key = feed
-                .top()
-                .filter(|key| !self.residency.tiles.is_current(*key))?;
+            let is_wanting = |key: &Key| match self.residency.tiles.get(*key) {
+                Some(resident) => resident.is_outdated && !feed.map().changes().has_any(),
+                None => true,
+            };
+            let key = feed.top().filter(is_wanting)?;
             self.failures
                 .allowed_from(key, true)
                 .filter(|time| *time <= now)?;
             let image = feed.map().decoded_top()?;
-            Some((key, Payload::new(image.cloned(), self.options.alpha)))
+            Some((key, Payload::new(image.cloned(), Some(self.options.alpha))))
         })
     }
 
@@ -117,7 +132,7 @@ impl<T> Streamer<T> {
             return bytes;
         }
         self.residency
-            .insert(key, texels.map(|texels| texels.digest));
+            .insert(key, texels.map(|texels| texels.digest), now);
         if !self.plan.contains(key) {
             self.residency.tiles.mark_unwanted(key, now);
         }

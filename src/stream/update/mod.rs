@@ -2,6 +2,7 @@
 
 mod decide;
 mod intake;
+mod refresh;
 mod request;
 
 use std::time::Duration;
@@ -35,6 +36,7 @@ impl<T> Streamer<T> {
         let now = self.executor.now();
         let has_moved = self.observe_cameras(now);
         self.close_unused_maps();
+        self.follow_changes();
         let has_arrivals = self.receive(now) | self.upload(uploader, now);
         let is_dirty = self.take_dirt(now);
 
@@ -75,7 +77,8 @@ impl<T> Streamer<T> {
         let stuck_bytes = self.loads.stuck_bytes(now);
         let has_new_room =
             std::mem::replace(&mut self.agenda.stuck_bytes, stuck_bytes) != stuck_bytes;
-        let is_due = self.agenda.wake_at.is_some_and(|time| time <= now);
+        let times = [self.agenda.wake_at, self.agenda.refresh_at];
+        let is_due = times.into_iter().flatten().any(|time| time <= now);
         std::mem::take(&mut self.agenda.is_dirty) || has_new_room || is_due
     }
 

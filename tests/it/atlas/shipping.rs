@@ -145,7 +145,8 @@ fn a_ninth_frame_is_not_taken_for_a_nine_patch() {
         names(&atlas, "walk"),
         ["walk.8.png", "walk.9.png", "walk.10.png"]
     );
-    assert!(atlas.warnings()[0].contains("plain sprite"));
+    assert!(atlas.warnings().is_empty());
+    assert!(packer_of(&["button.9.png"]).pack().unwrap().warnings()[0].contains("plain sprite"));
 }
 
 #[test]

@@ -1,4 +1,5 @@
 mod budget;
+mod changes;
 mod faults;
 mod links;
 mod prediction;

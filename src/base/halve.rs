@@ -6,7 +6,7 @@ use crate::base::color::{LIGHT, Light, alpha_range};
 use crate::base::names::Filter;
 
 #[derive(Clone, Copy)]
-pub(super) enum Halving {
+pub(crate) enum Halving {
     Nearest,
     /// The mean of the light, weighted by alpha.
     Light,
@@ -15,7 +15,7 @@ pub(super) enum Halving {
 }
 
 impl Halving {
-    pub(super) fn new(filter: Filter, is_data: bool) -> Self {
+    pub(crate) fn new(filter: Filter, is_data: bool) -> Self {
         match filter {
             Filter::Nearest => Self::Nearest,
             Filter::Linear if is_data => Self::Values,
@@ -25,7 +25,7 @@ impl Halving {
 }
 
 /// Halves RGB or RGBA rows. An odd last column is repeated.
-pub(super) fn halve(
+pub(crate) fn halve(
     upper: &[u8],
     lower: &[u8],
     channels: usize,

@@ -1,0 +1,85 @@
+//! The map under a canvas, with the tiles of it that are being painted on.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use lru::LruCache;
+
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
+use crate::base::image::{Image, Region};
+use crate::grid::TileId;
+use crate::map::Map;
+
+/// Enough for a large brush at every level. A few tiles are kept however large they are.
+const KEPT_BYTES: usize = 16 << 20;
+const FEWEST_KEPT: usize = 4;
+
+/// `None` is a tile without pixels.
+type Tile = Option<Arc<Image>>;
+
+pub(super) struct Ground {
+    pub(super) map: Map,
+    kept: Mutex<LruCache<TileId, Tile>>,
+}
+
+impl Ground {
+    pub(super) fn new(map: &Map) -> Self {
+        Self {
+            map: map.clone(),
+            kept: Mutex::new(LruCache::unbounded()),
+        }
+    }
+
+    pub(super) fn has(&self, tile: TileId) -> bool {
+        self.kept().contains(&tile)
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        let kept = self.kept();
+        let images = kept.iter().filter_map(|(_, tile)| tile.as_ref());
+        images.map(|image| image.pixels().len() as u64).sum()
+    }
+
+    /// For a tile without paint, which is not kept.
+    pub(super) fn read(&self, tile: TileId, cancel: &Cancel) -> Result<Option<Image>> {
+        if Some(tile) == self.map.pyramid().top()
+            && !self.map.changes().has_any()
+            && let Some(top) = self.map.decoded_top()
+        {
+            return Ok(top.cloned());
+        }
+        let data = pollster::block_on(self.map.fetch(tile, cancel));
+        let image = data.and_then(|data| self.map.decode(tile, data, Vec::new));
+        image.map_err(|error| self.map.weigh(error))
+    }
+
+    pub(super) fn tile(&self, tile: TileId, cancel: &Cancel) -> Result<Tile> {
+        if let Some(kept) = self.kept().get(&tile) {
+            return Ok(kept.clone());
+        }
+        let image = self.read(tile, cancel)?.map(Arc::new);
+        let most = FEWEST_KEPT.max(KEPT_BYTES / self.map.pyramid().tile_bytes());
+        let mut kept = self.kept();
+        kept.put(tile, image.clone());
+        if kept.len() > most {
+            kept.pop_lru();
+        }
+        Ok(image)
+    }
+
+    pub(super) fn region(&self, level: u8, region: Region, cancel: &Cancel) -> Result<Image> {
+        let pyramid = self.map.pyramid();
+        let mut image = Image::new(region.width, region.height);
+        for tile in pyramid.owners(level, region).iter() {
+            if let Some(pixels) = self.tile(tile, cancel)? {
+                let (part, corner) = pyramid.share_of(tile, region);
+                image.copy_from(&pixels, part, corner);
+            }
+        }
+        Ok(image)
+    }
+
+    fn kept(&self) -> MutexGuard<'_, LruCache<TileId, Tile>> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

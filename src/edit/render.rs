@@ -1,0 +1,244 @@
+//! From paint and ground to tiles, on the workers.
+//!
+//! A texel of a coarser level that has paint under it is made from the level below, as the slicer would make it. Any
+//! other is the ground's own.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::block::{ALPHA, Block, KEPT, Paint, SIDE, UNTOUCHED, on_ground};
+use super::ground::Ground;
+use super::plane::Plane;
+use super::tree::{Node, Place};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::halve::{Halving, halve};
+use crate::base::image::{Image, Region};
+use crate::base::parallel;
+use crate::grid::{Pyramid, TileId};
+use crate::map::{TileData, TileSource};
+
+const HALF: usize = SIDE / 2;
+
+pub(super) struct Renderer {
+    pub(super) pyramid: Pyramid,
+    pub(super) ground: Option<Ground>,
+    pub(super) halving: Halving,
+    /// The lock is held only to clone or swap it.
+    pub(super) root: Mutex<Node>,
+}
+
+/// A region of a level, in a picture that has the ground there.
+struct Target {
+    level: u8,
+    region: Region,
+    image: Image,
+    /// Where the region begins in the picture.
+    corner: [u32; 2],
+    /// For halving: whether each of the picture's pixels has paint.
+    touched: Option<Vec<bool>>,
+}
+
+impl TileSource for std::sync::Arc<Renderer> {
+    fn load(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
+        let root = self
+            .root
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        let place = Place::root(self.pyramid.size());
+        let filled = self.pyramid.filled(tile);
+        let [left, top] = self.pyramid.origin(tile);
+        let region = Region {
+            x: (left + i64::from(filled.x)) as u32,
+            y: (top + i64::from(filled.y)) as u32,
+            ..filled
+        };
+        let ground = match &self.ground {
+            Some(ground) if root.is_all(UNTOUCHED, place, region, tile.level) => {
+                return Ok(ground
+                    .read(tile, cancel)?
+                    .map_or(TileData::Empty, TileData::Pixels));
+            }
+            Some(ground) => ground.tile(tile, cancel)?,
+            None if root.is_all([0; 5], place, region, tile.level) => return Ok(TileData::Empty),
+            None => None,
+        };
+        let side = self.pyramid.tile_size();
+        let mut target = Target {
+            level: tile.level,
+            region,
+            image: ground.map_or_else(|| Image::new(side, side), |image| Image::clone(&image)),
+            corner: [filled.x, filled.y],
+            touched: None,
+        };
+        self.lay(&root, place, &mut target, cancel)?;
+        Ok(TileData::Pixels(target.image))
+    }
+
+    fn parallel_reads(&self) -> usize {
+        match &self.ground {
+            Some(ground) => ground.map.parallel_reads(),
+            // The game keeps a core, and a tile of level 0 need not wait for a coarse one.
+            None => (parallel::cores() - 1).clamp(2, 4),
+        }
+    }
+}
+
+impl Renderer {
+    fn lay(&self, node: &Node, place: Place, target: &mut Target, cancel: &Cancel) -> Result<()> {
+        let Some(part) = place.part_of(target.region, target.level) else {
+            return Ok(());
+        };
+        match node {
+            Node::Plain(paint) => target.fill(part, *paint),
+            Node::Leaf(leaf) if target.level == 0 => target.lay(part, &leaf.content, SIDE),
+            Node::Branch(branch) if target.level <= place.height => {
+                for (quarter, place) in branch.content.iter().zip(place.quarters()) {
+                    self.lay(quarter, place, target, cancel)?;
+                }
+            }
+            Node::Leaf(leaf) => self.lay_halved(node, &leaf.halved, place, part, target, cancel)?,
+            Node::Branch(branch) => {
+                self.lay_halved(node, &branch.halved, place, part, target, cancel)?
+            }
+        }
+        Ok(())
+    }
+
+    fn lay_halved(
+        &self,
+        node: &Node,
+        kept: &OnceLock<Block>,
+        place: Place,
+        part: Region,
+        target: &mut Target,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        if let Some(block) = kept.get() {
+            target.lay(part, block, HALF);
+            return Ok(());
+        }
+        let block = self.halved(node, place, cancel)?;
+        target.lay(part, &block, HALF);
+        // Another worker may have been first, with the same.
+        let _ = kept.set(block.packed(HALF));
+        Ok(())
+    }
+
+    fn halved(&self, node: &Node, place: Place, cancel: &Cancel) -> Result<Block> {
+        if cancel.is_cancelled() {
+            return Err(Error::new(
+                ErrorKind::Cancelled,
+                "the tile is no longer wanted",
+            ));
+        }
+        let level = place.height;
+        let [width, height] = self.pyramid.level_size(level);
+        let region = place
+            .part_of(Region::new(0, 0, width, height), level)
+            .unwrap_or_default();
+        let image = match self
+            .ground
+            .as_ref()
+            .map(|ground| ground.region(level, region, cancel))
+        {
+            None => Image::new(region.width, region.height),
+            Some(Ok(image)) => image,
+            Some(Err(error)) if error.is_passing() || error.is_doubtful() => return Err(error),
+            // One lost tile must not take the levels above it along. It is reported when it is itself loaded.
+            Some(Err(_)) => return Ok(Block::filled(UNTOUCHED)),
+        };
+        let mut target = Target {
+            level,
+            region,
+            image,
+            corner: [0, 0],
+            touched: Some(vec![false; (region.width * region.height) as usize]),
+        };
+        self.lay(node, place, &mut target, cancel)?;
+        Ok(target.halved(self.halving))
+    }
+}
+
+impl Target {
+    /// Where one row of a part of the region lies among the picture's pixels.
+    fn span(&self, part: Region, y: u32) -> std::ops::Range<usize> {
+        let row = (y - self.region.y + self.corner[1]) as usize;
+        let start =
+            row * self.image.width() as usize + (part.x - self.region.x + self.corner[0]) as usize;
+        start..start + part.width as usize
+    }
+
+    fn fill(&mut self, part: Region, paint: Paint) {
+        if paint == UNTOUCHED {
+            return;
+        }
+        for y in part.y..part.bottom() {
+            let span = self.span(part, y);
+            self.touched
+                .iter_mut()
+                .for_each(|touched| touched[span.clone()].fill(true));
+            self.image.pixels_mut().as_chunks_mut().0[span].fill(on_ground(paint, [0; 4]));
+        }
+    }
+
+    fn lay(&mut self, part: Region, block: &Block, side: usize) {
+        let hides_ground = block.0[KEPT].flat() == Some(0);
+        let planes = block.0.each_ref().map(|plane| plane.values(side));
+        for y in part.y..part.bottom() {
+            let span = self.span(part, y);
+            let start = y as usize % side * side + part.x as usize % side;
+            let [reds, greens, blues, alphas, kept] =
+                planes.each_ref().map(|plane| &plane[start..][..span.len()]);
+            if let Some(touched) = &mut self.touched {
+                for (is_touched, (alpha, kept)) in touched[span.clone()]
+                    .iter_mut()
+                    .zip(alphas.iter().zip(kept))
+                {
+                    *is_touched = (*alpha > 0) | (*kept < 255);
+                }
+            }
+            let pixels = self.image.pixels_mut().as_chunks_mut::<4>().0[span].iter_mut();
+            let painted = pixels.zip(reds.iter().zip(greens).zip(blues.iter().zip(alphas)));
+            if hides_ground {
+                painted.for_each(|(pixel, ((&r, &g), (&b, &alpha)))| *pixel = [r, g, b, alpha]);
+                continue;
+            }
+            for ((pixel, ((&r, &g), (&b, &alpha))), &kept) in painted.zip(kept) {
+                *pixel = on_ground([r, g, b, alpha, kept], *pixel);
+            }
+        }
+    }
+
+    /// Paint that replaces each texel of the next level that has a touched one under it.
+    fn halved(&self, halving: Halving) -> Block {
+        let [width, height] = self.image.size();
+        let touched: Vec<&[bool]> = self
+            .touched
+            .iter()
+            .flat_map(|touched| touched.chunks(width as usize))
+            .collect();
+        let mut planes = UNTOUCHED.map(|value| [value; HALF * HALF]);
+        let mut row = vec![[0; 4]; width.div_ceil(2) as usize];
+        for y in 0..height.div_ceil(2) {
+            let [upper, lower] = [2 * y, (2 * y + 1).min(height - 1)];
+            halve(
+                self.image.row(upper),
+                self.image.row(lower),
+                4,
+                halving,
+                row.as_flattened_mut(),
+            );
+            let pairs = touched[upper as usize]
+                .chunks(2)
+                .zip(touched[lower as usize].chunks(2));
+            for ((index, pixel), (above, below)) in (y as usize * HALF..).zip(&row).zip(pairs) {
+                if above.iter().chain(below).any(|is_touched| *is_touched) {
+                    (0..=ALPHA).for_each(|channel| planes[channel][index] = pixel[channel]);
+                    planes[KEPT][index] = 0;
+                }
+            }
+        }
+        Block(planes.each_ref().map(|values| Plane::new(values)))
+    }
+}
