@@ -33,11 +33,13 @@
 //! | `slice` | `Slicer` |
 //! | `atlas` | the `atlas` module, for sprites |
 //! | `http` | `Http`, and opening by URL |
-//! | `cli`, `viewer` (the default) | those three, the `vastmap` command and its window |
+//! | `compress` | `Map::compressed`: BC7 and ASTC textures, in a quarter of the memory |
+//! | `cli`, `viewer` (the default) | those four, the `vastmap` command and its window |
 
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/atlases.md")]
+#[doc = include_str!("../docs/choosing.md")]
 #[doc = include_str!("../docs/editors.md")]
 #[doc = include_str!("../docs/own-engine.md")]
 #[doc = include_str!("../docs/painting.md")]
@@ -71,7 +73,7 @@ pub use base::image::{Image, Region};
 #[cfg(any(feature = "slice", feature = "atlas"))]
 pub use base::names::Effort;
 pub use base::names::Filter;
-pub use codec::TileFormat;
+pub use codec::{TextureFormat, TileFormat};
 pub use compose::{Compositor, Texture};
 pub use edit::{Blend, Canvas, Snapshot};
 pub use grid::{Pyramid, Rect, TileId, TileRange, View};

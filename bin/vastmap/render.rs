@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use vastmap::{
-    Alpha, Compositor, Error, ErrorKind, Filter, Image, Result, Streamer, Texture, View,
+    Alpha, Compositor, Error, ErrorKind, Filter, Image, Result, Streamer, Texture, TextureFormat,
+    View,
 };
 
 use crate::terminal::open_map;
-use crate::values::{self, MAP_HELP, one_of};
+use crate::values::{self, MAP_HELP, TEXTURE_FORMATS, one_of};
 
 /// How long a render waits without a tile arriving.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -32,10 +33,13 @@ pub struct Args {
     /// How the map's pixels are sampled
     #[arg(long, default_value = "linear", value_parser = one_of::<Filter>(&["linear", "nearest"]))]
     filter: Filter,
+    /// Show the map as a GPU would from textures of this format
+    #[arg(long, default_value = "rgba", value_parser = one_of::<TextureFormat>(TEXTURE_FORMATS))]
+    texture: TextureFormat,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let map = open_map(&args.map)?;
+    let map = open_map(&args.map)?.compressed(args.texture);
     let view = View::new(args.center, args.zoom, args.viewport);
     if map.is_stored_in(&args.output) {
         let message = format!(

@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vastmap::Region;
 
 /// The help for every argument that names a map.
+pub const TEXTURE_FORMATS: &[&str] = &["rgba", "bc7", "astc"];
 pub const MAP_HELP: &str = "A map's folder, .pmtiles or .dzi file, or the URL of one";
 
 /// A choice among the library's names, which the help and the completions then list.

@@ -4,6 +4,8 @@ mod decode;
 mod deflate;
 #[cfg(feature = "slice")]
 mod encode;
+#[cfg(feature = "compress")]
+mod gpu;
 #[cfg(feature = "slice")]
 mod huffman;
 #[cfg(feature = "slice")]
@@ -13,6 +15,7 @@ mod others;
 #[cfg(feature = "slice")]
 mod pixels;
 pub(crate) mod png;
+mod texture;
 
 #[cfg(any(feature = "slice", feature = "atlas"))]
 pub(crate) use decode::jpeg_options;
@@ -20,6 +23,7 @@ pub(crate) use decode::{Expect, decode};
 #[cfg(any(feature = "slice", feature = "atlas"))]
 pub(crate) use others::other_format;
 pub(crate) use png::write_png;
+pub use texture::TextureFormat;
 #[cfg(feature = "slice")]
 pub(crate) use {encode::Encoder, pixels::Pixels};
 

@@ -10,6 +10,7 @@ use super::source::Source;
 use super::spares::Spares;
 use super::ticket::Ticket;
 use crate::base::error::{Error, ErrorKind, Result, contain};
+use crate::codec::TextureFormat;
 use crate::map::TileData;
 
 /// Like a real request, a [delayed](crate::Map::delayed) one keeps its place on the link when it is cancelled. Only
@@ -97,8 +98,11 @@ impl Fetched {
         let was_encoded = matches!(self.data, Ok(TileData::Encoded(_)));
         let tile_bytes = source.map.pyramid().tile_bytes();
         let spare = || {
-            spares
-                .take()
+            // Spare buffers are kept for RGBA maps. A compressed one would use them up.
+            let is_plain = source.map.texture_format() == TextureFormat::Rgba;
+            is_plain
+                .then(|| spares.take())
+                .flatten()
                 .filter(|buffer| buffer.len() == tile_bytes)
                 .unwrap_or_default()
         };
@@ -109,7 +113,7 @@ impl Fetched {
         };
         let result = data
             .and_then(|data| source.map.decode(key.tile, data, spare))
-            .map(|image| Payload::new(image, source.alpha))
+            .map(|image| Payload::new(image, source.form))
             .map_err(|error| source.map.weigh(error));
         Done {
             key,

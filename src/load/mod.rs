@@ -19,7 +19,7 @@ pub(crate) use failures::Failures;
 pub(crate) use job::{Done, Job};
 pub(crate) use key::{FeedId, Key};
 pub(crate) use link::Link;
-pub(crate) use payload::{Digest, Payload, Texels};
+pub(crate) use payload::{Digest, Form, Payload, Texels};
 pub(crate) use source::Source;
 pub(crate) use spares::Spares;
 pub(crate) use ticket::{Ticket, Urgency};

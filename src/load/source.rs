@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use super::link::Link;
-use crate::base::color::Alpha;
+use super::payload::Form;
 use crate::map::Map;
 
 /// Sources with the same one compete for the same bandwidth.
@@ -18,8 +18,7 @@ pub(crate) enum LinkId {
 pub(crate) struct Source {
     pub(crate) map: Map,
     pub(crate) link: LinkId,
-    /// `None` for a sampler.
-    pub(super) alpha: Option<Alpha>,
+    pub(crate) form: Form,
     /// What to assume of the link, if no other source uses it.
     pub(super) first_estimate: Link,
     parallel_reads: usize,
@@ -27,7 +26,7 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn new(map: &Map, alpha: Option<Alpha>, first_estimate: Link) -> Self {
+    pub(crate) fn new(map: &Map, form: Form, first_estimate: Link) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let link = match map.shared_link() {
             Some(identity) => LinkId::Shared(identity),
@@ -36,16 +35,24 @@ impl Source {
         Self {
             map: map.clone(),
             link,
-            alpha,
+            form,
             first_estimate,
             parallel_reads: map.parallel_reads(),
             affordable_reads: AtomicUsize::new(usize::MAX),
         }
     }
 
+    /// What a load holds from its start to its end.
+    pub(crate) fn load_bytes(&self) -> u64 {
+        match self.form {
+            Form::Stored => self.map.pyramid().tile_bytes() as u64,
+            Form::Texture(..) => self.map.load_bytes(),
+        }
+    }
+
     /// Limits the memory that reads under way hold, which is lost if the source hangs.
     pub(crate) fn limit_reads_to(&self, bytes: u64) {
-        let reads = bytes / self.map.pyramid().tile_bytes() as u64;
+        let reads = bytes / self.load_bytes();
         let reads = usize::try_from(reads).unwrap_or(usize::MAX);
         self.affordable_reads.store(reads.max(1), Relaxed);
     }

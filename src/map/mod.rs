@@ -47,7 +47,7 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::{Image, Region};
 use crate::base::names::Filter;
-use crate::codec::TileFormat;
+use crate::codec::{TextureFormat, TileFormat};
 use crate::grid::{Pyramid, TileId};
 use crate::io::{Memory, Store, Transport};
 
@@ -67,6 +67,7 @@ struct Parts {
     changes: Arc<Changes>,
     delay: Option<Arc<dyn Fn(TileId) -> Duration + Send + Sync>>,
     throttle: Option<Throttle>,
+    texture_format: TextureFormat,
 }
 
 #[derive(Clone)]
@@ -129,6 +130,29 @@ impl Map {
             throttle: Some(throttle.clone()),
             ..Parts::clone(&self.0)
         }))
+    }
+
+    /// A separate map with the same tiles, which a streamer's workers compress to `format` as they load them. The textures
+    /// then take a quarter of the memory, at a small loss; samplers and reading are as exact as before.
+    ///
+    /// Another tool's tiles whose side is no multiple of 4 stay RGBA, as [`texture_format`](Self::texture_format) tells.
+    #[cfg(feature = "compress")]
+    #[must_use]
+    pub fn compressed(&self, format: TextureFormat) -> Self {
+        let has_whole_blocks = self.pyramid().tile_size().is_multiple_of(4);
+        Self(Arc::new(Parts {
+            texture_format: if has_whole_blocks {
+                format
+            } else {
+                TextureFormat::Rgba
+            },
+            ..Parts::clone(&self.0)
+        }))
+    }
+
+    /// The format in which a streamer hands its tiles over.
+    pub fn texture_format(&self) -> TextureFormat {
+        self.0.texture_format
     }
 
     /// Says that a region of its pixels has changed in its [`TileSource`]. Each streamer and sampler of the map loads the
@@ -227,6 +251,7 @@ impl Map {
             changes: Arc::default(),
             delay: None,
             throttle: None,
+            texture_format: TextureFormat::Rgba,
         };
         // A bad top tile is a fault like any other: `verify` must be able to open the map and name it.
         let bare = Self(Arc::new(parts.clone()));
@@ -241,6 +266,19 @@ impl Map {
             parts.top = image.ok().map(|image| image.map(Arc::new));
         }
         Self(Arc::new(parts))
+    }
+
+    pub(crate) fn texture_bytes(&self) -> u64 {
+        let side = self.pyramid().tile_size();
+        self.texture_format().bytes(side, side)
+    }
+
+    /// What a streamer's load holds. A source's pixels wait whole for a worker to compress them; a stored tile's do not.
+    pub(crate) fn load_bytes(&self) -> u64 {
+        match self.0.tiles {
+            Tiles::Custom(_) => self.pyramid().tile_bytes() as u64,
+            _ => self.texture_bytes(),
+        }
     }
 
     pub(crate) fn decoded_top(&self) -> Option<Option<&Image>> {

@@ -14,8 +14,8 @@ use crate::base::image::{Image, Region};
 use crate::base::text;
 use crate::grid::{Pyramid, TileId, TileRange};
 use crate::load::{
-    Done, Executor, Failures, FeedId, Job, Key, Link, Orders, Payload, Source, Spares, Ticket,
-    Urgency,
+    Done, Executor, Failures, FeedId, Form, Job, Key, Link, Orders, Payload, Source, Spares,
+    Ticket, Urgency,
 };
 use crate::map::{Map, Seen};
 
@@ -64,7 +64,7 @@ impl Sampler {
     /// A sampler that holds at most `budget` bytes of tiles, or two tiles if that is more. It loads on threads of its own.
     pub fn new(map: &Map, budget: u64) -> Self {
         let pyramid = map.pyramid();
-        let source = Source::new(map, None, Link::default());
+        let source = Source::new(map, Form::Stored, Link::default());
         source.limit_reads_to(budget / 2);
         Self {
             pyramid,
@@ -242,7 +242,7 @@ impl Sampler {
         slot.load = None;
         self.reloading -= usize::from(slot.image.is_some());
         slot.image = match result {
-            Ok(Payload::Rgba(texels)) => Some(texels.image),
+            Ok(Payload::Texels(texels)) => Some(texels.into_image()),
             Ok(Payload::Empty) => Some(Image::default()),
             Err(error) => {
                 self.failures

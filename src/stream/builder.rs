@@ -43,7 +43,7 @@ impl<T> Default for StreamerBuilder<T> {
 }
 
 impl<T> StreamerBuilder<T> {
-    /// Sets the most bytes that textures (width × height × 4 each), decoded tiles and loads in flight take together.
+    /// Sets the most bytes that textures ([each in its format](crate::TextureFormat::bytes)), decoded tiles and loads in flight take together.
     /// The default is 128 MiB.
     pub fn budget(mut self, bytes: u64) -> Self {
         self.options.budget = bytes;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::color::Alpha;
 use crate::base::image::Region;
-use crate::load::{Done, FeedId, Key, Link, Source};
+use crate::load::{Done, FeedId, Form, Key, Link, Source};
 use crate::map::{Map, Seen};
 
 /// The novelty is a mean over about this many tiles.
@@ -29,7 +29,11 @@ impl Feed {
     pub(super) fn new(id: FeedId, map: &Map, alpha: Alpha, link: Link) -> Self {
         Self {
             id,
-            source: Arc::new(Source::new(map, Some(alpha), link)),
+            source: Arc::new(Source::new(
+                map,
+                Form::Texture(map.texture_format(), alpha),
+                link,
+            )),
             seen: map.changes().now(),
             link,
             is_encoded: false,
@@ -48,7 +52,7 @@ impl Feed {
     }
 
     pub(super) fn tile_bytes(&self) -> u64 {
-        self.map().pyramid().tile_bytes() as u64
+        self.map().texture_bytes()
     }
 
     pub(super) fn top(&self) -> Option<Key> {
@@ -126,8 +130,11 @@ impl Feeds {
         each.collect()
     }
 
-    pub(super) fn largest_tile_bytes(&self) -> u64 {
-        self.iter().map(Feed::tile_bytes).max().unwrap_or(0)
+    pub(super) fn largest_load_bytes(&self) -> u64 {
+        self.iter()
+            .map(|feed| feed.source.load_bytes())
+            .max()
+            .unwrap_or(0)
     }
 
     fn position(&self, id: FeedId) -> usize {

@@ -10,6 +10,7 @@ use super::residency::Tiles;
 use super::restraint::Restraint;
 use crate::grid::{Pyramid, Rect, TileId, TileRange, View};
 use crate::load::{FeedId, Key};
+use crate::map::Map;
 
 /// Names a layer of a [`Streamer`](crate::Streamer). It is never used for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +48,8 @@ pub(super) struct Layer {
     pub(super) id: LayerId,
     pub(super) feed: FeedId,
     pub(super) pyramid: Pyramid,
+    /// What each of its textures costs.
+    pub(super) tile_bytes: u64,
     /// Loaded but not drawn.
     pub(super) is_hidden: bool,
     /// Whether the game is blocked until it is sharp.
@@ -64,13 +67,18 @@ pub(super) struct Layer {
 }
 
 impl Layer {
-    pub(super) fn new(feed: FeedId, pyramid: Pyramid) -> Self {
+    pub(super) fn new(feed: FeedId, map: &Map) -> Self {
+        Self::on_grid(feed, map.pyramid(), map.texture_bytes())
+    }
+
+    fn on_grid(feed: FeedId, pyramid: Pyramid, tile_bytes: u64) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let camera = Camera::default();
         Self {
             id: LayerId(MADE.fetch_add(1, Ordering::Relaxed)),
             feed,
             pyramid,
+            tile_bytes,
             is_hidden: false,
             is_awaited: false,
             camera,
@@ -91,17 +99,17 @@ impl Layer {
                 view,
                 ..self.camera
             },
-            ..Self::new(self.feed, self.pyramid)
+            ..Self::on_grid(self.feed, self.pyramid, self.tile_bytes)
         }
     }
 
-    /// Moves to a map with another grid.
-    pub(super) fn switch(&mut self, feed: FeedId, pyramid: Pyramid) {
+    /// Moves to a map with another grid or texture format.
+    pub(super) fn switch(&mut self, feed: FeedId, map: &Map) {
         *self = Self {
             id: self.id,
             is_hidden: self.is_hidden,
             camera: self.camera,
-            ..Self::new(feed, pyramid)
+            ..Self::new(feed, map)
         };
     }
 
@@ -114,10 +122,6 @@ impl Layer {
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
         self.choice.tiles.iter().map(|tile| self.key(tile))
-    }
-
-    pub(super) fn tile_bytes(&self) -> u64 {
-        self.pyramid.tile_bytes() as u64
     }
 
     pub(super) fn last_level(&self) -> u8 {

@@ -166,8 +166,8 @@ impl Loads {
             Some(payload) => {
                 self.ready.retain(|ready| *ready != key);
                 residency.free(reservation);
-                if let Payload::Rgba(texels) = payload {
-                    residency.discard(texels.image.into_pixels());
+                if let Payload::Texels(texels) = payload {
+                    residency.discard(texels.into_data());
                 }
             }
             None if ticket.claim() => residency.free(reservation),

@@ -111,7 +111,7 @@ impl<T> Streamer<T> {
         )?;
         let feed =
             shown.unwrap_or_else(|| self.feeds.open(map, self.options.alpha, Link::default()));
-        Ok(self.push_layer(Layer::new(feed, map.pyramid())))
+        Ok(self.push_layer(Layer::new(feed, map)))
     }
 
     /// Adds a hidden layer that keeps `view` of `layer`'s map loaded, for a teleport or a cut scene. It takes the room
@@ -133,8 +133,8 @@ impl<T> Streamer<T> {
         self.agenda.is_dirty = true;
     }
 
-    /// Shows `map` in place of `layer`'s map, in every layer that shows that. If the grid is the same, each old tile is
-    /// drawn until its new one is there, and one that has not changed keeps its texture. A layer is
+    /// Shows `map` in place of `layer`'s map, in every layer that shows that. If the grid and the texture format are the
+    /// same, each old tile is drawn until its new one is there, and one that has not changed keeps its texture. A layer is
     /// [sharp](crate::LayerStatus::sharp) again once all of its view is new.
     ///
     /// # Errors
@@ -153,13 +153,14 @@ impl<T> Streamer<T> {
 
         let link = self.feeds[old].link;
         let layers = self.layers.iter_mut().filter(|layer| layer.feed == old);
-        if self.feeds[old].map().pyramid() == map.pyramid() {
+        let shown = self.feeds[old].map();
+        if shown.pyramid() == map.pyramid() && shown.texture_format() == map.texture_format() {
             self.feeds[old] = Feed::new(old, map, self.options.alpha, link);
             self.residency.tiles.outdate(old);
             layers.for_each(|layer| layer.cover.is_complete = false);
         } else {
             let new = self.feeds.open(map, self.options.alpha, link);
-            layers.for_each(|layer| layer.switch(new, map.pyramid()));
+            layers.for_each(|layer| layer.switch(new, map));
         }
         Ok(())
     }
@@ -293,8 +294,8 @@ impl<T> Streamer<T> {
 }
 
 fn check_budget<'a>(budget: u64, maps: impl Iterator<Item = &'a Map> + Clone) -> Result<()> {
-    let tiles = maps.map(|map| map.pyramid().tile_bytes() as u64);
-    let least = tiles.clone().sum::<u64>() + tiles.max().unwrap_or(0);
+    let tops: u64 = maps.clone().map(Map::texture_bytes).sum();
+    let least = tops + maps.map(Map::load_bytes).max().unwrap_or(0);
     if budget >= least {
         return Ok(());
     }

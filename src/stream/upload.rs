@@ -3,14 +3,15 @@
 use crate::base::color::Alpha;
 use crate::base::error::Result;
 use crate::base::image::Image;
+use crate::codec::TextureFormat;
 use crate::grid::TileId;
+use crate::load::Texels;
 
 /// A decoded tile, to be made into a texture.
 #[derive(Clone, Copy, Debug)]
 pub struct Tile<'a> {
     pub(super) id: TileId,
-    pub(super) image: &'a Image,
-    pub(super) opaque: bool,
+    pub(super) texels: &'a Texels,
     pub(super) alpha: Alpha,
 }
 
@@ -22,22 +23,32 @@ impl<'a> Tile<'a> {
 
     /// The number of columns: the map's [tile size](crate::Pyramid::tile_size).
     pub fn width(&self) -> u32 {
-        self.image.width()
+        self.texels.side
     }
 
     /// The number of rows: the map's tile size.
     pub fn height(&self) -> u32 {
-        self.image.height()
+        self.texels.side
     }
 
-    /// Tightly packed RGBA8 rows, the top row first.
+    /// What [`data`](Self::data) holds: RGBA, unless its map is compressed.
+    pub fn format(&self) -> TextureFormat {
+        self.texels.format
+    }
+
+    /// The bytes to upload, in its [format](Self::format).
+    pub fn data(&self) -> &'a [u8] {
+        self.texels.data()
+    }
+
+    /// Tightly packed RGBA8 rows, the top row first. A compressed tile is decoded for this, on the calling thread.
     pub fn pixels(&self) -> &'a [u8] {
-        self.image.pixels()
+        self.texels.image().pixels()
     }
 
     /// A copy of the pixels.
     pub fn to_image(&self) -> Image {
-        self.image.clone()
+        self.texels.image().clone()
     }
 
     /// The form of the pixels, as [the streamer was built](crate::StreamerBuilder::alpha).
@@ -47,7 +58,7 @@ impl<'a> Tile<'a> {
 
     /// Whether every pixel is opaque, so that it can be drawn without blending.
     pub fn is_opaque(&self) -> bool {
-        self.opaque
+        self.texels.opaque
     }
 }
 

@@ -7,6 +7,8 @@ mod canvas;
 #[cfg(feature = "cli")]
 mod command;
 mod compose;
+#[cfg(feature = "compress")]
+mod compressed;
 mod fixtures;
 #[cfg(feature = "slice")]
 mod foreign;

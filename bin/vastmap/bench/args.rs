@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use vastmap::TextureFormat;
+
 use super::path;
-use crate::values::{self, MAP_HELP};
+use crate::values::{self, MAP_HELP, TEXTURE_FORMATS, one_of};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,6 +44,9 @@ pub struct Args {
     /// The streamer's memory budget
     #[arg(long, default_value = "128MiB", value_name = "SIZE", value_parser = values::bytes)]
     pub(super) budget: u64,
+    /// The format that tiles are uploaded in
+    #[arg(long, default_value = "rgba", value_parser = one_of::<TextureFormat>(TEXTURE_FORMATS))]
+    pub(super) texture: TextureFormat,
     /// The streamer, or a baseline to compare it with
     #[arg(long, default_value = "predict")]
     pub(super) loader: Loader,

@@ -9,7 +9,7 @@ mod rig;
 use std::time::Duration;
 
 use serde_json::json;
-use vastmap::Result;
+use vastmap::{Result, TextureFormat};
 
 pub use self::args::Args;
 use self::flight::{LONGEST_SETTLING, Tally};
@@ -90,6 +90,16 @@ fn print_text(tally: &Tally, args: &Args) -> Result<()> {
         show_bytes(tally.stats[1].peak_bytes),
         show_bytes(args.budget)
     );
+    if args.texture != TextureFormat::Rgba {
+        let bytes = tally.stats[1].texture_bytes;
+        let saved = TextureFormat::Rgba.bytes(4, 4) / args.texture.bytes(4, 4);
+        say!(
+            "        at the end {} of {} textures, which as RGBA would take {}",
+            show_bytes(bytes),
+            args.texture,
+            show_bytes(bytes * saved)
+        );
+    }
     say!(
         "tiles   {} read, {} loaded, {} first drawn, {} evicted, after the warm-up",
         tally.total(|stats| stats.reads),

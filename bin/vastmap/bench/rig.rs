@@ -53,6 +53,7 @@ impl Rig {
             None if is_inline => Map::from_source(map.pyramid(), Blocking(map.clone(), latency)),
             None => map.delayed(move |_| latency),
         };
+        let slowed = slowed.compressed(args.texture);
         let mut streamer = Streamer::builder()
             .budget(args.budget)
             .prefetch(args.loader == Loader::Predict)
@@ -61,7 +62,8 @@ impl Rig {
         let layer = streamer.add(&slowed)?;
         streamer.set_wrap(layer, [true; 2]);
 
-        let tile_bytes = map.pyramid().tile_size().pow(2) as usize * 4;
+        let side = map.pyramid().tile_size();
+        let tile_bytes = slowed.texture_format().bytes(side, side) as usize;
         let buffers = Buffers {
             free: vec![vec![1; tile_bytes]; args.budget.min(MOST_STAGING) as usize / tile_bytes],
             spent: Duration::ZERO,
@@ -112,7 +114,7 @@ impl Uploader<Vec<u8>> for Buffers {
         let began = Instant::now();
         let mut buffer = self.free.pop().unwrap_or_default();
         buffer.clear();
-        buffer.extend_from_slice(tile.pixels());
+        buffer.extend_from_slice(tile.data());
         self.spent += began.elapsed();
         Ok(buffer)
     }

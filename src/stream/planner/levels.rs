@@ -100,7 +100,7 @@ impl Levels {
         if layer.restraint.trusts(layer.camera.view) {
             unknown = (unknown * scene.feeds[layer.feed].novelty()).round();
         }
-        let tile_bytes = layer.tile_bytes() as f64;
+        let tile_bytes = layer.tile_bytes as f64;
         self.bids[index].guessed = unknown * tile_bytes;
         self.bids[index].bytes = (known + unknown) * tile_bytes;
     }
@@ -131,7 +131,7 @@ impl Levels {
             let asked = bid.full_bytes(layer);
             let share = (u128::from(room) * u128::from(asked) / u128::from(total)) as u64;
             let tiles = std::mem::take(&mut bid.tiles);
-            bid.tiles = tiles.limited_to((share / layer.tile_bytes()) as usize);
+            bid.tiles = tiles.limited_to((share / layer.tile_bytes) as usize);
             total -= asked;
             room -= bid.full_bytes(layer);
         }
@@ -186,7 +186,7 @@ impl Bid {
         if self.is_free(layer) {
             0
         } else {
-            self.tiles.len() * layer.tile_bytes()
+            self.tiles.len() * layer.tile_bytes
         }
     }
 

@@ -99,7 +99,7 @@ impl Planner {
                 .iter()
                 .map(|layer| layer.choice.tiles.len())
                 .sum();
-            let affordable = (room / layer.tile_bytes()).min(MOST_CELLS as u64) + in_view;
+            let affordable = (room / layer.tile_bytes).min(MOST_CELLS as u64) + in_view;
             let cells = zone
                 .tiles
                 .clone()

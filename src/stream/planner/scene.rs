@@ -20,6 +20,6 @@ impl Scene<'_> {
     /// What tiles may take of `bytes`. One is kept free, so that a tile can always be loaded before the one that it
     /// replaces goes.
     pub(super) fn room_in(&self, bytes: u64) -> u64 {
-        bytes.saturating_sub(self.feeds.largest_tile_bytes())
+        bytes.saturating_sub(self.feeds.largest_load_bytes())
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::base::error::{Error, Result};
+use crate::codec::TextureFormat;
 use crate::grid::TileId;
 use crate::load::{Key, Payload, Texels};
 use crate::stream::layer::LayerId;
@@ -19,8 +20,8 @@ impl<T> Streamer<T> {
             self.totals.reads += 1;
             if !self.loads.expects(done.key, &done.ticket) {
                 has_news |= self.loads.see_off(&done.ticket, &mut self.residency);
-                if let Ok(Payload::Rgba(texels)) = done.result {
-                    self.residency.discard(texels.image.into_pixels());
+                if let Ok(Payload::Texels(texels)) = done.result {
+                    self.residency.discard(texels.into_data());
                 }
                 continue;
             }
@@ -66,10 +67,12 @@ impl<T> Streamer<T> {
                 feed.note_arrival(bytes > 0);
             }
             match payload {
-                Payload::Rgba(texels) if feed.is_encoded => {
-                    self.residency.recycle(texels.image.into_pixels())
+                Payload::Texels(texels)
+                    if feed.is_encoded && texels.format == TextureFormat::Rgba =>
+                {
+                    self.residency.recycle(texels.into_data())
                 }
-                Payload::Rgba(texels) => self.residency.discard(texels.image.into_pixels()),
+                Payload::Texels(texels) => self.residency.discard(texels.into_data()),
                 Payload::Empty => {}
             }
         }
@@ -106,7 +109,7 @@ impl<T> Streamer<T> {
                 .allowed_from(key, true)
                 .filter(|time| *time <= now)?;
             let image = feed.map().decoded_top()?;
-            Some((key, Payload::new(image.cloned(), Some(self.options.alpha))))
+            Some((key, Payload::new(image.cloned(), feed.source.form)))
         })
     }
 
@@ -119,7 +122,7 @@ impl<T> Streamer<T> {
         now: Duration,
     ) -> u64 {
         let texels = match payload {
-            Payload::Rgba(texels) => Some(texels),
+            Payload::Texels(texels) => Some(texels),
             Payload::Empty => None,
         };
         let new = texels.filter(|texels| self.residency.texture(texels.digest).is_none());
@@ -150,8 +153,7 @@ impl<T> Streamer<T> {
     ) -> Result<()> {
         let tile = Tile {
             id,
-            image: &texels.image,
-            opaque: texels.opaque,
+            texels,
             alpha: self.options.alpha,
         };
         // For a moment, the pixels and their texture both exist.

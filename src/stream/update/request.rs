@@ -59,7 +59,7 @@ impl<T> Streamer<T> {
 
     fn find_room(&mut self, want: Want, now: Duration) -> Option<Reservation> {
         let feed = want.key.feed;
-        let bytes = self.feeds[feed].tile_bytes();
+        let bytes = self.feeds[feed].source.load_bytes();
         loop {
             if let Some(reservation) = self.residency.reserve(bytes) {
                 return Some(reservation);
