@@ -2,8 +2,8 @@ const js = require("@eslint/js");
 const globals = require("globals");
 
 module.exports = [
-  { ignores: ["**/target/"] },
+  { ignores: ["**/target/", "integrations/web/"] },
   js.configs.recommended,
   { files: ["*.js", "benches/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
-  { files: ["tests/outside/pages/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["**/pages/*.js"], languageOptions: { globals: globals.browser } },
 ];

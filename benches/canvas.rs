@@ -200,6 +200,8 @@ fn sample() -> Result<()> {
     const QUERIES: u32 = 20_000_000;
     let mut sampler = Sampler::new(&Map::from_source(pyramid()?, Ground), 4 << 20);
     sampler.wait(Region::new(9000, 9000, 512, 512), LONG)?;
+    // The heap is the whole process's, so the workers must have come to rest.
+    sleep(10 * FRAME);
     let mut random = fastrand::Rng::with_seed(1);
     let (time, heap) = heap::peak_of(|| {
         let start = Instant::now();

@@ -32,7 +32,7 @@
 //! | none | the streamer, the compositor, the canvas, the sampler and every layout's reader: what a game needs |
 //! | `slice` | `Slicer` |
 //! | `atlas` | the `atlas` module, for sprites |
-//! | `http` | `Http`, and opening by URL |
+//! | `http` | `Http`, and opening by URL; a browser build has those anyway |
 //! | `compress` | `Map::compressed`: BC7 and ASTC textures, in a quarter of the memory |
 //! | `cli`, `viewer` (the default) | those four, the `vastmap` command and its window |
 
@@ -77,11 +77,11 @@ pub use codec::{TextureFormat, TileFormat};
 pub use compose::{Compositor, Texture};
 pub use edit::{Blend, Canvas, Snapshot};
 pub use grid::{Pyramid, Rect, TileId, TileRange, View};
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", target_os = "unknown"))]
 pub use io::Http;
-pub use io::Transport;
+pub use io::{CallbackTransport, Request, Transport};
 pub use map::{
-    Coverage, Fault, Layout, Map, MapWatcher, Throttle, TileData, TileSource, Verification,
+    Coverage, Fault, Layout, Map, MapWatcher, Opening, Throttle, TileData, TileSource, Verification,
 };
 pub use sample::{Cast, Sampler};
 #[cfg(feature = "slice")]

@@ -2,18 +2,17 @@
 
 use std::path::Path;
 
-use pollster::block_on;
-
 use super::formats::{self, Format, Sheet};
 use super::model::Atlas;
 use super::names;
 use super::pages::{self, Search, base_name, stem};
 use crate::base::error::{At, Error, Result};
+use crate::base::task::finish;
 use crate::io::Store;
 
 pub(super) const MAX_METADATA: u64 = 32 << 20;
 /// What the pages of one atlas may take, decoded.
-const MAX_PIXEL_BYTES: usize = u32::MAX as usize;
+const MAX_PIXEL_BYTES: u64 = 4 << 30;
 
 /// An atlas's metadata files, read into one sheet.
 struct Metadata {
@@ -43,7 +42,7 @@ impl Atlas {
     pub fn open_with_pages(location: impl AsRef<Path>, pages: &[impl AsRef<Path>]) -> Result<Self> {
         let (store, name) = Store::around(location.as_ref())?;
         let given: Vec<&Path> = pages.iter().map(AsRef::as_ref).collect();
-        block_on(async {
+        finish(async {
             let metadata = Metadata::read(&store, &name).await?;
             metadata
                 .load(&store, &given)
@@ -98,7 +97,7 @@ impl Metadata {
         }
         let mut page_warnings = Vec::new();
         let mut images = Vec::new();
-        let mut bytes = 0usize;
+        let mut bytes = 0;
         for (index, page) in self.sheet.pages.iter_mut().enumerate() {
             let owner = self.owners[index];
             let search = Search {
@@ -111,7 +110,7 @@ impl Metadata {
                 Some(location) => pages::read_given(location, &mut page_warnings).await?,
                 None => search.find(&mut page_warnings).await?,
             };
-            bytes = bytes.saturating_add(found.image.pixels().len());
+            bytes += found.image.pixels().len() as u64;
             if bytes >= MAX_PIXEL_BYTES {
                 return Err(Error::limit("the pages take over 4 GiB; split the atlas"));
             }

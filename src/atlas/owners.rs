@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::formats::{self, Format, Sheet};
 use super::open::MAX_METADATA;
 use crate::base::error::{At, Error, ErrorKind, Result};
+use crate::base::task::finish;
 use crate::io::Store;
 
 /// The metadata files and pages of the atlas at `path`; none if it is not a readable atlas.
@@ -110,6 +111,6 @@ fn namesakes(path: &Path) -> Vec<PathBuf> {
 
 fn read(path: &Path) -> Option<(Format, Sheet)> {
     let (store, name) = Store::around(path).ok()?;
-    let bytes = pollster::block_on(store.file(&name, MAX_METADATA)).ok()?;
+    let bytes = finish(store.file(&name, MAX_METADATA)).ok()?;
     formats::read(&bytes).ok()
 }

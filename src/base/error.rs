@@ -212,6 +212,7 @@ impl From<io::Error> for Error {
                 (ErrorKind::Limit, "; free some disk space")
             }
             Io::UnexpectedEof | Io::InvalidData => (ErrorKind::Corrupt, "; copy the file again"),
+            Io::Unsupported => (ErrorKind::Unsupported, ""),
             _ => (ErrorKind::Unavailable, ""),
         };
         Self::new(kind, format!("{error}{remedy}")).caused_by(error)

@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-/// The location as a URL, if it is one.
+/// The location as a URL, if it is one. In a browser all are.
 pub(crate) fn url_of(location: &Path) -> Option<&str> {
     let text = location.to_str()?;
+    if cfg!(target_os = "unknown") {
+        return Some(text);
+    }
     let (scheme, _) = text.split_once("://")?;
     let is_web = scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https");
     is_web.then_some(text)

@@ -31,7 +31,14 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     {
         body = rest;
     }
-    let text = encoding.decode_without_bom_handling_and_without_replacement(body);
+    // encoding_rs would link the tables of every legacy encoding, which are a quarter of a browser build.
+    let text = if encoding == UTF_8 {
+        str::from_utf8(body).ok().map(Cow::from)
+    } else {
+        let unit = if encoding == UTF_16LE { u16::from_le_bytes } else { u16::from_be_bytes };
+        let units: Vec<u16> = body.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16(&units).ok().map(Cow::from)
+    };
     let is_utf_32 = |text: &str| text.chars().take(2).any(|character| character == '\0');
     text.filter(|text| !is_utf_32(text))
         .ok_or_else(|| Error::corrupt("the text is neither UTF-8 nor UTF-16; save it as UTF-8"))

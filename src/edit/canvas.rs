@@ -18,6 +18,7 @@ use super::tree::{Node, Place};
 use crate::base::error::{At, Result};
 use crate::base::halve::Halving;
 use crate::base::image::{Image, Region};
+use crate::base::task::finish;
 use crate::grid::Pyramid;
 use crate::io::Store;
 use crate::map::Map;
@@ -98,7 +99,7 @@ impl Canvas {
             root: Mutex::new(Node::Plain(initial)),
         });
         Self {
-            map: Map::from_source(pyramid, renderer.clone()),
+            map: Map::from_supplier(pyramid, renderer.clone()),
             renderer,
             base: Base {
                 size: pyramid.size(),
@@ -175,7 +176,7 @@ impl Canvas {
     /// ([`Refused`](crate::ErrorKind::Refused)). The canvas is then as it was.
     pub fn restore(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let (store, name) = Store::around(path.as_ref())?;
-        let bytes = pollster::block_on(store.file(&name, save::LARGEST))?;
+        let bytes = finish(store.file(&name, save::LARGEST))?;
         self.restore_bytes(&bytes).at(store.describe(&name))
     }
 

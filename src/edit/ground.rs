@@ -41,23 +41,23 @@ impl Ground {
     }
 
     /// For a tile without paint, which is not kept.
-    pub(super) fn read(&self, tile: TileId, cancel: &Cancel) -> Result<Option<Image>> {
+    pub(super) async fn read(&self, tile: TileId, cancel: &Cancel) -> Result<Option<Image>> {
         if Some(tile) == self.map.pyramid().top()
             && !self.map.changes().has_any()
             && let Some(top) = self.map.decoded_top()
         {
             return Ok(top.cloned());
         }
-        let data = pollster::block_on(self.map.fetch(tile, cancel));
+        let data = self.map.fetch(tile, cancel).await;
         let image = data.and_then(|data| self.map.decode(tile, data, Vec::new));
         image.map_err(|error| self.map.weigh(error))
     }
 
-    pub(super) fn tile(&self, tile: TileId, cancel: &Cancel) -> Result<Tile> {
+    pub(super) async fn tile(&self, tile: TileId, cancel: &Cancel) -> Result<Tile> {
         if let Some(kept) = self.kept().get(&tile) {
             return Ok(kept.clone());
         }
-        let image = self.read(tile, cancel)?.map(Arc::new);
+        let image = self.read(tile, cancel).await?.map(Arc::new);
         let most = FEWEST_KEPT.max(KEPT_BYTES / self.map.pyramid().tile_bytes());
         let mut kept = self.kept();
         kept.put(tile, image.clone());
@@ -67,11 +67,11 @@ impl Ground {
         Ok(image)
     }
 
-    pub(super) fn region(&self, level: u8, region: Region, cancel: &Cancel) -> Result<Image> {
+    pub(super) async fn region(&self, level: u8, region: Region, cancel: &Cancel) -> Result<Image> {
         let pyramid = self.map.pyramid();
         let mut image = Image::new(region.width, region.height);
         for tile in pyramid.owners(level, region).iter() {
-            if let Some(pixels) = self.tile(tile, cancel)? {
+            if let Some(pixels) = self.tile(tile, cancel).await? {
                 let (part, corner) = pyramid.share_of(tile, region);
                 image.copy_from(&pixels, part, corner);
             }

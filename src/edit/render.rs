@@ -14,8 +14,9 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::halve::{Halving, halve};
 use crate::base::image::{Image, Region};
 use crate::base::parallel;
+use crate::base::task::breathe;
 use crate::grid::{Pyramid, TileId};
-use crate::map::{TileData, TileSource};
+use crate::map::{Supplier, Supply, TileData};
 
 const HALF: usize = SIDE / 2;
 
@@ -38,8 +39,22 @@ struct Target {
     touched: Option<Vec<bool>>,
 }
 
-impl TileSource for std::sync::Arc<Renderer> {
-    fn load(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
+impl Supplier for Renderer {
+    fn supply<'a>(&'a self, tile: TileId, cancel: &'a Cancel) -> Supply<'a, TileData> {
+        Box::pin(self.render(tile, cancel))
+    }
+
+    fn most_reads(&self) -> usize {
+        match &self.ground {
+            Some(ground) => ground.map.parallel_reads(),
+            // The game keeps a core, and a tile of level 0 need not wait for a coarse one.
+            None => (parallel::cores() - 1).clamp(2, 4),
+        }
+    }
+}
+
+impl Renderer {
+    async fn render(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
         let root = self
             .root
             .lock()
@@ -56,10 +71,11 @@ impl TileSource for std::sync::Arc<Renderer> {
         let ground = match &self.ground {
             Some(ground) if root.is_all(UNTOUCHED, place, region, tile.level) => {
                 return Ok(ground
-                    .read(tile, cancel)?
+                    .read(tile, cancel)
+                    .await?
                     .map_or(TileData::Empty, TileData::Pixels));
             }
-            Some(ground) => ground.tile(tile, cancel)?,
+            Some(ground) => ground.tile(tile, cancel).await?,
             None if root.is_all([0; 5], place, region, tile.level) => return Ok(TileData::Empty),
             None => None,
         };
@@ -71,21 +87,27 @@ impl TileSource for std::sync::Arc<Renderer> {
             corner: [filled.x, filled.y],
             touched: None,
         };
-        self.lay(&root, place, &mut target, cancel)?;
+        self.lay(&root, place, &mut target, cancel).await?;
         Ok(TileData::Pixels(target.image))
     }
 
-    fn parallel_reads(&self) -> usize {
-        match &self.ground {
-            Some(ground) => ground.map.parallel_reads(),
-            // The game keeps a core, and a tile of level 0 need not wait for a coarse one.
-            None => (parallel::cores() - 1).clamp(2, 4),
-        }
+    fn lay<'a>(
+        &'a self,
+        node: &'a Node,
+        place: Place,
+        target: &'a mut Target,
+        cancel: &'a Cancel,
+    ) -> Supply<'a, ()> {
+        Box::pin(self.lay_node(node, place, target, cancel))
     }
-}
 
-impl Renderer {
-    fn lay(&self, node: &Node, place: Place, target: &mut Target, cancel: &Cancel) -> Result<()> {
+    async fn lay_node(
+        &self,
+        node: &Node,
+        place: Place,
+        target: &mut Target,
+        cancel: &Cancel,
+    ) -> Result<()> {
         let Some(part) = place.part_of(target.region, target.level) else {
             return Ok(());
         };
@@ -94,18 +116,22 @@ impl Renderer {
             Node::Leaf(leaf) if target.level == 0 => target.lay(part, &leaf.content, SIDE),
             Node::Branch(branch) if target.level <= place.height => {
                 for (quarter, place) in branch.content.iter().zip(place.quarters()) {
-                    self.lay(quarter, place, target, cancel)?;
+                    self.lay(quarter, place, target, cancel).await?;
                 }
             }
-            Node::Leaf(leaf) => self.lay_halved(node, &leaf.halved, place, part, target, cancel)?,
+            Node::Leaf(leaf) => {
+                self.lay_halved(node, &leaf.halved, place, part, target, cancel)
+                    .await?
+            }
             Node::Branch(branch) => {
-                self.lay_halved(node, &branch.halved, place, part, target, cancel)?
+                self.lay_halved(node, &branch.halved, place, part, target, cancel)
+                    .await?
             }
         }
         Ok(())
     }
 
-    fn lay_halved(
+    async fn lay_halved(
         &self,
         node: &Node,
         kept: &OnceLock<Block>,
@@ -118,14 +144,15 @@ impl Renderer {
             target.lay(part, block, HALF);
             return Ok(());
         }
-        let block = self.halved(node, place, cancel)?;
+        let block = self.halved(node, place, cancel).await?;
         target.lay(part, &block, HALF);
         // Another worker may have been first, with the same.
         let _ = kept.set(block.packed(HALF));
+        breathe().await;
         Ok(())
     }
 
-    fn halved(&self, node: &Node, place: Place, cancel: &Cancel) -> Result<Block> {
+    async fn halved(&self, node: &Node, place: Place, cancel: &Cancel) -> Result<Block> {
         if cancel.is_cancelled() {
             return Err(Error::new(
                 ErrorKind::Cancelled,
@@ -137,11 +164,11 @@ impl Renderer {
         let region = place
             .part_of(Region::new(0, 0, width, height), level)
             .unwrap_or_default();
-        let image = match self
-            .ground
-            .as_ref()
-            .map(|ground| ground.region(level, region, cancel))
-        {
+        let ground = match &self.ground {
+            Some(ground) => Some(ground.region(level, region, cancel).await),
+            None => None,
+        };
+        let image = match ground {
             None => Image::new(region.width, region.height),
             Some(Ok(image)) => image,
             Some(Err(error)) if error.is_passing() || error.is_doubtful() => return Err(error),
@@ -155,7 +182,7 @@ impl Renderer {
             corner: [0, 0],
             touched: Some(vec![false; (region.width * region.height) as usize]),
         };
-        self.lay(node, place, &mut target, cancel)?;
+        self.lay(node, place, &mut target, cancel).await?;
         Ok(target.halved(self.halving))
     }
 }

@@ -180,6 +180,29 @@ impl View {
         Self::y_up(center, zoom, viewport, map_height)
     }
 
+    /// An upright view around what an engine's camera sees, however that is turned, mirrored or stretched. The matrix
+    /// `[a, b, c, d, x0, y0]` takes the map point (x, y) to the physical pixel (a·x + c·y + x0, b·x + d·y + y0). Place each
+    /// quad's [`world`](crate::Quad::world) through the engine, since its `screen` is that of the upright view.
+    pub fn from_matrix([a, b, c, d, x0, y0]: [f64; 6], viewport: [u32; 2]) -> Self {
+        // So that a zoom of 0.5 with f32's rounding in it still asks for level 1.
+        const SLACK: f64 = 1.0 - 1e-6;
+        let zoom = a.hypot(b).max(c.hypot(d)) * SLACK;
+        let area = a * d - b * c;
+        let [width, height] = viewport.map(f64::from);
+        let x = width / 2.0 - x0;
+        let y = height / 2.0 - y0;
+        let center = [(d * x - c * y) / area, (a * y - b * x) / area];
+        let extent = [
+            d.abs() * width + c.abs() * height,
+            b.abs() * width + a.abs() * height,
+        ];
+        Self::new(
+            center,
+            zoom,
+            extent.map(|side| (side / area.abs() * zoom).ceil() as u32),
+        )
+    }
+
     /// Turns the camera clockwise by `radians`, so that the map appears turned the other way.
     #[must_use]
     pub fn with_rotation(self, radians: f64) -> Self {

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use pollster::block_on;
-
 use super::safe_write::Draft;
 use super::store::Store;
 use crate::base::color::alpha_range;
 use crate::base::error::{At, Result};
 use crate::base::image::Image;
+use crate::base::task::finish;
 use crate::codec::{self, Expect};
 
 impl Image {
@@ -21,7 +20,7 @@ impl Image {
     /// When the file cannot be read or decoded.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let (store, name) = Store::around(path.as_ref())?;
-        block_on(Self::read(&store, &name))
+        finish(Self::read(&store, &name))
     }
 
     /// Decodes a PNG, JPEG, WebP or QOI file as a game engine would, without colour profile or orientation.

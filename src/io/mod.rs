@@ -1,15 +1,17 @@
 //! Transports (disk, memory, HTTP) and safe writes.
 
+mod callbacks;
 mod disk;
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", target_os = "unknown"))]
 mod http;
 mod image_file;
 mod safe_write;
 mod store;
 mod transport;
 
+pub use callbacks::{CallbackTransport, Request};
 pub(crate) use disk::OpenFile;
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", target_os = "unknown"))]
 pub use http::Http;
 pub(crate) use safe_write::{Draft, is_being_swapped};
 #[cfg(feature = "slice")]

@@ -7,8 +7,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::callbacks::{self, CallbackTransport};
 use super::disk::Disk;
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", target_os = "unknown"))]
 use super::http::Http;
 use super::transport::Transport;
 use crate::base::cancel::Cancel;
@@ -27,17 +28,14 @@ pub(crate) struct Store {
     prefix: Arc<str>,
     /// Where the names lie, if that is on disk.
     disk: Option<Arc<Disk>>,
-    #[cfg_attr(
-        not(feature = "http"),
-        expect(dead_code, reason = "only a download can be dropped")
-    )]
     cancel: Cancel,
 }
 
 #[derive(Clone)]
 enum Backend {
     Blocking(Arc<dyn Transport>),
-    #[cfg(feature = "http")]
+    Calling(Arc<dyn CallbackTransport>),
+    #[cfg(any(feature = "http", target_os = "unknown"))]
     Web(Arc<Http>),
 }
 
@@ -46,6 +44,15 @@ impl Store {
         Self {
             backend: Backend::new(transport),
             prefix: prefix.into(),
+            disk: None,
+            cancel: Cancel::new(),
+        }
+    }
+
+    pub(crate) fn calling(transport: impl CallbackTransport) -> Self {
+        Self {
+            backend: Backend::Calling(Arc::new(transport)),
+            prefix: "".into(),
             disk: None,
             cancel: Cancel::new(),
         }
@@ -65,14 +72,14 @@ impl Store {
         Ok((store, name))
     }
 
-    #[cfg(feature = "http")]
+    #[cfg(any(feature = "http", target_os = "unknown"))]
     fn around_url(url: &str) -> Result<(Self, String)> {
         let (http, name) = Http::around(url)?;
         let prefix = http.describe();
         Ok((Self::new(http, &prefix), name))
     }
 
-    #[cfg(not(feature = "http"))]
+    #[cfg(not(any(feature = "http", target_os = "unknown")))]
     fn around_url(url: &str) -> Result<(Self, String)> {
         Err(Error::unsupported("opening a URL needs vastmap's `http` feature").at(url))
     }
@@ -96,8 +103,8 @@ impl Store {
     /// A number that is the same for the stores on one web server.
     pub(crate) fn server(&self) -> Option<usize> {
         match &self.backend {
-            Backend::Blocking(_) => None,
-            #[cfg(feature = "http")]
+            Backend::Blocking(_) | Backend::Calling(_) => None,
+            #[cfg(any(feature = "http", target_os = "unknown"))]
             Backend::Web(http) => Some(http.server_identity()),
         }
     }
@@ -125,8 +132,11 @@ impl Store {
     pub(crate) async fn range(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
         let result = match &self.backend {
             Backend::Blocking(transport) => transport.read(name, range),
-            #[cfg(feature = "http")]
-            Backend::Web(http) => http.range(name, range, &self.cancel),
+            Backend::Calling(transport) => {
+                callbacks::read(&**transport, name, range, &self.cancel).await
+            }
+            #[cfg(any(feature = "http", target_os = "unknown"))]
+            Backend::Web(http) => http.range(name, range, &self.cancel).await,
         };
         result.at(format_args!("{}{name}", self.prefix))
     }
@@ -135,8 +145,11 @@ impl Store {
     pub(crate) async fn head(&self, name: &str, most: u64) -> Result<Vec<u8>> {
         let result = match &self.backend {
             Backend::Blocking(transport) => transport.read_all(name, most),
-            #[cfg(feature = "http")]
-            Backend::Web(http) => http.start(name, most, &self.cancel),
+            Backend::Calling(transport) => {
+                callbacks::read(&**transport, name, 0..most, &self.cancel).await
+            }
+            #[cfg(any(feature = "http", target_os = "unknown"))]
+            Backend::Web(http) => http.start(name, most, &self.cancel).await,
         };
         let result = result.and_then(|bytes| self.refuse_web_page(bytes));
         result.at(format_args!("{}{name}", self.prefix))
@@ -145,7 +158,8 @@ impl Store {
     pub(crate) fn list(&self, folder: &str) -> Option<Vec<String>> {
         match &self.backend {
             Backend::Blocking(transport) => transport.list(folder),
-            #[cfg(feature = "http")]
+            Backend::Calling(_) => None,
+            #[cfg(any(feature = "http", target_os = "unknown"))]
             Backend::Web(_) => None,
         }
     }
@@ -163,7 +177,7 @@ impl Store {
 impl Backend {
     fn new(transport: impl Transport) -> Self {
         let transport = Arc::new(transport);
-        #[cfg(feature = "http")]
+        #[cfg(any(feature = "http", target_os = "unknown"))]
         if let Ok(http) = (transport.clone() as Arc<dyn std::any::Any + Send + Sync>).downcast() {
             return Self::Web(http);
         }

@@ -6,7 +6,8 @@ use crate::base::error::Result;
 
 /// Reads named byte ranges, so that a map opens from a pak file, an APK or an engine's asset system.
 ///
-/// Names are relative and use `/`. The streamer calls it from many threads, never from the game's.
+/// Names are relative and use `/`. The streamer calls it from many threads of its own; a deterministic streamer, and any
+/// in a browser, calls it from `update`.
 ///
 /// ```
 /// use std::{collections::HashMap, ops::Range};

@@ -10,6 +10,7 @@ use super::source::Source;
 use super::spares::Spares;
 use super::ticket::Ticket;
 use crate::base::error::{Error, ErrorKind, Result, contain};
+use crate::base::task::finish;
 use crate::codec::TextureFormat;
 use crate::map::TileData;
 
@@ -17,6 +18,7 @@ use crate::map::TileData;
 /// after this long does it give that up.
 pub(super) const LONGEST_CANCELLED_DELAY: Duration = Duration::from_secs(1);
 
+#[derive(Clone)]
 pub(crate) struct Job {
     key: Key,
     pub(super) source: Arc<Source>,
@@ -63,13 +65,26 @@ impl Job {
         contain("the delay", || Ok(self.source.map.delay(self.key.tile))).unwrap_or_default()
     }
 
-    pub(super) fn fetch(self) -> Fetched {
-        let data = if self.has_memory || self.ticket.claim() {
-            pollster::block_on(self.source.map.fetch(self.key.tile, self.ticket.flag()))
-        } else {
-            Err(cancelled())
-        };
+    #[cfg(target_os = "unknown")]
+    pub(super) async fn read(self) -> Fetched {
+        let data = self.data().await;
         Fetched { job: self, data }
+    }
+
+    /// Reads on this thread.
+    pub(super) fn fetch(self) -> Fetched {
+        let data = finish(self.data());
+        Fetched { job: self, data }
+    }
+
+    async fn data(&self) -> Result<TileData> {
+        if !(self.has_memory || self.ticket.claim()) {
+            return Err(cancelled());
+        }
+        self.source
+            .map
+            .fetch(self.key.tile, self.ticket.flag())
+            .await
     }
 }
 
@@ -126,6 +141,6 @@ impl Fetched {
     }
 }
 
-fn cancelled() -> Error {
+pub(super) fn cancelled() -> Error {
     Error::new(ErrorKind::Cancelled, "the tile is no longer wanted")
 }

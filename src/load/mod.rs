@@ -14,7 +14,7 @@ mod ticket;
 mod traffic;
 mod wire;
 
-pub(crate) use executor::{Executor, Orders};
+pub(crate) use executor::{Executor, Orders, Workers};
 pub(crate) use failures::Failures;
 pub(crate) use job::{Done, Job};
 pub(crate) use key::{FeedId, Key};

@@ -14,6 +14,7 @@ use super::manifest::Manifest;
 use super::{Layout, Map, TileData, Tiles};
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
+use crate::base::task::finish;
 use crate::codec::{self, Expect, TileFormat};
 use crate::grid::{Pyramid, TileId};
 use crate::io::Store;
@@ -130,7 +131,7 @@ impl Archive {
             path: vec![(self.root.clone(), 0)],
             least_id: 0,
         };
-        let entries = std::iter::from_fn(move || pollster::block_on(walk.next()).transpose());
+        let entries = std::iter::from_fn(move || finish(walk.next()).transpose());
         self.sparse.then_some(entries)
     }
 

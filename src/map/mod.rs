@@ -14,6 +14,7 @@ mod leaves;
 mod listing;
 mod manifest;
 mod open;
+mod opening;
 mod order;
 mod probe;
 mod read;
@@ -28,11 +29,12 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use pollster::block_on;
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use coverage::Coverage;
 pub use layout::Layout;
+pub use opening::Opening;
+pub(crate) use source::{Supplier, Supply};
 pub use source::{TileData, TileSource};
 pub use throttle::Throttle;
 pub use verify::{Fault, Verification};
@@ -47,6 +49,7 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::image::{Image, Region};
 use crate::base::names::Filter;
+use crate::base::task::finish;
 use crate::codec::{TextureFormat, TileFormat};
 use crate::grid::{Pyramid, TileId};
 use crate::io::{Memory, Store, Transport};
@@ -74,19 +77,19 @@ struct Parts {
 enum Tiles {
     Folder(Arc<folder::Folder>),
     Archive(Arc<archive::Archive>),
-    Custom(Arc<dyn TileSource>),
+    Custom(Arc<dyn Supplier>),
 }
 
 impl Map {
     /// Opens a folder, a `.pmtiles` or `.dzi` file or, with the `http` feature, the URL of one. The layout is
     /// recognised from the content.
     ///
-    /// This blocks while it reads the description and the top tile.
+    /// This blocks while it reads the description and the top tile. [`Opening`] does not, and works in a browser.
     ///
     /// # Errors
     /// When there is no map, its description is damaged or of a newer version, or its replacement was interrupted.
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
-        block_on(open::at(location.as_ref()))
+        finish(open::at(location.as_ref()))
     }
 
     /// Opens a PMTiles archive that is in memory, such as one from `include_bytes!`.
@@ -95,7 +98,7 @@ impl Map {
     /// When the bytes are not a whole archive of pictures.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
         let store = Store::new(Memory(bytes), "");
-        block_on(archive::open(store, "the archive in memory"))
+        finish(archive::open(store, "the archive in memory"))
     }
 
     /// Opens the folder or file `name`, in any layout, through the game's own [`Transport`].
@@ -103,13 +106,17 @@ impl Map {
     /// # Errors
     /// As for [`open`](Self::open).
     pub fn from_transport(transport: impl Transport, name: &str) -> Result<Self> {
-        block_on(open::within(Store::new(transport, ""), name, None))
+        finish(open::within(Store::new(transport, ""), name, None))
     }
 
     /// A map whose tiles the game supplies. This blocks while it loads the top tile.
     pub fn from_source(pyramid: Pyramid, source: impl TileSource) -> Self {
-        let tiles = Tiles::Custom(Arc::new(source));
-        block_on(Self::assemble(pyramid, tiles, None))
+        Self::from_supplier(pyramid, Arc::new(source))
+    }
+
+    pub(crate) fn from_supplier(pyramid: Pyramid, supplier: Arc<dyn Supplier>) -> Self {
+        let bare = Self::without_top(pyramid, Tiles::Custom(supplier), None);
+        finish(async { Ok(bare.with_top().await) }).unwrap_or(bare)
     }
 
     /// A separate map with the same tiles, whose every read by a streamer takes `delay(tile)` longer: a slow disk or
@@ -242,7 +249,11 @@ impl Map {
     }
 
     async fn assemble(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
-        let mut parts = Parts {
+        Self::without_top(pyramid, tiles, facts).with_top().await
+    }
+
+    fn without_top(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
+        Self(Arc::new(Parts {
             pyramid,
             tiles,
             facts,
@@ -252,20 +263,27 @@ impl Map {
             delay: None,
             throttle: None,
             texture_format: TextureFormat::Rgba,
-        };
-        // A bad top tile is a fault like any other: `verify` must be able to open the map and name it.
-        let bare = Self(Arc::new(parts.clone()));
-        if let Some(top) = pyramid.top() {
-            let data = bare.fetch(top, &Cancel::new()).await;
+        }))
+    }
+
+    /// A bad top tile is a fault like any other: `verify` must be able to open the map and name it.
+    async fn with_top(&self) -> Self {
+        let mut parts = Parts::clone(&self.0);
+        if let Some(top) = self.pyramid().top() {
+            let data = self.fetch(top, &Cancel::new()).await;
             parts.top_digest = match &data {
                 Ok(TileData::Encoded(bytes)) => xxh3_128(bytes),
                 Ok(TileData::Pixels(image)) => xxh3_128(image.pixels()),
                 Ok(TileData::Empty) | Err(_) => 0,
             };
-            let image = data.and_then(|data| bare.decode(top, data, Vec::new));
+            let image = data.and_then(|data| self.decode(top, data, Vec::new));
             parts.top = image.ok().map(|image| image.map(Arc::new));
         }
         Self(Arc::new(parts))
+    }
+
+    pub(crate) fn is_stored(&self) -> bool {
+        !matches!(self.0.tiles, Tiles::Custom(_))
     }
 
     pub(crate) fn texture_bytes(&self) -> u64 {
@@ -275,9 +293,10 @@ impl Map {
 
     /// What a streamer's load holds. A source's pixels wait whole for a worker to compress them; a stored tile's do not.
     pub(crate) fn load_bytes(&self) -> u64 {
-        match self.0.tiles {
-            Tiles::Custom(_) => self.pyramid().tile_bytes() as u64,
-            _ => self.texture_bytes(),
+        if self.is_stored() {
+            self.texture_bytes()
+        } else {
+            self.pyramid().tile_bytes() as u64
         }
     }
 
@@ -328,7 +347,7 @@ impl Map {
 
     pub(crate) fn parallel_reads(&self) -> usize {
         match &self.0.tiles {
-            Tiles::Custom(source) => source.parallel_reads().max(1),
+            Tiles::Custom(source) => source.most_reads().max(1),
             _ => source::PARALLEL_READS,
         }
     }

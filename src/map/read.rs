@@ -11,6 +11,7 @@ use super::{Layout, Map, TileData, Tiles};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, contain};
 use crate::base::image::{Image, Region, repeat_edges};
+use crate::base::task::finish;
 use crate::base::{parallel, text};
 use crate::codec::{self, Expect};
 use crate::grid::TileId;
@@ -139,7 +140,7 @@ impl Map {
     }
 
     pub(super) fn load(&self, tile: TileId) -> Result<Option<Image>> {
-        let data = pollster::block_on(self.fetch(tile, &Cancel::new()))?;
+        let data = finish(self.fetch(tile, &Cancel::new()))?;
         self.decode(tile, data, Vec::new)
     }
 
@@ -149,7 +150,7 @@ impl Map {
             match &self.0.tiles {
                 Tiles::Folder(folder) => folder.fetch(tile, cancel).await,
                 Tiles::Archive(archive) => archive.fetch(tile, cancel).await,
-                Tiles::Custom(source) => self.blame(tile, source.load(tile, cancel)),
+                Tiles::Custom(source) => self.blame(tile, source.supply(tile, cancel).await),
             }
         });
         poll_fn(|context| {

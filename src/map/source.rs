@@ -1,5 +1,7 @@
 //! The trait through which a game supplies tiles.
 
+use std::pin::Pin;
+
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::base::image::Image;
@@ -38,8 +40,8 @@ pub enum TileData {
 /// # Ok::<(), vastmap::Error>(())
 /// ```
 pub trait TileSource: Send + Sync + 'static {
-    /// Loads one tile. The streamer calls it from many threads, never from the game's, so it may block. `cancel` is
-    /// raised once the tile is no longer wanted, and whatever is returned after that is ignored.
+    /// Loads one tile. The streamer calls it from many threads of its own, so it may block; a deterministic streamer, and
+    /// any in a browser, calls it from `update`. `cancel` is raised once the tile is no longer wanted, and whatever is returned after that is ignored.
     ///
     /// # Errors
     /// One that [is passing](crate::Error::is_passing) is tried again with back-off; any other, and a panic, is not.
@@ -49,5 +51,24 @@ pub trait TileSource: Send + Sync + 'static {
     /// one that computes should return the number of cores that it may use.
     fn parallel_reads(&self) -> usize {
         PARALLEL_READS
+    }
+}
+
+pub(crate) type Supply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
+
+/// A source that may wait for another map without blocking.
+pub(crate) trait Supplier: Send + Sync {
+    fn supply<'a>(&'a self, tile: TileId, cancel: &'a Cancel) -> Supply<'a, TileData>;
+
+    fn most_reads(&self) -> usize;
+}
+
+impl<S: TileSource> Supplier for S {
+    fn supply<'a>(&'a self, tile: TileId, cancel: &'a Cancel) -> Supply<'a, TileData> {
+        Box::pin(async move { self.load(tile, cancel) })
+    }
+
+    fn most_reads(&self) -> usize {
+        self.parallel_reads()
     }
 }

@@ -49,7 +49,8 @@ impl Map {
                     pyramid,
                     ..Folder::clone(folder)
                 };
-                pollster::block_on(Self::of_folder((deeper, facts.clone()))).check_tiles()
+                Self::without_top(pyramid, Tiles::Folder(deeper.into()), Some(facts.clone()))
+                    .check_tiles()
             }
             _ => self.check_tiles(),
         }

@@ -10,6 +10,7 @@ use super::folder::Folder;
 use super::manifest::MAX_TEXT;
 use super::{Map, Tiles};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::task::finish;
 use crate::io::is_being_swapped;
 
 pub(crate) struct Vigil(Option<(Arc<Folder>, Sighting)>);
@@ -66,9 +67,7 @@ impl Sighting {
         }
         Ok(Self {
             folder: handle,
-            description: Some(pollster::block_on(
-                folder.store.file(&description.name, MAX_TEXT),
-            )?),
+            description: Some(finish(folder.store.file(&description.name, MAX_TEXT))?),
         })
     }
 }

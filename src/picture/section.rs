@@ -1,6 +1,6 @@
 //! Parts of one file that are read in turn, or by several threads.
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::reader::Reader;
@@ -42,8 +42,8 @@ impl Section {
     }
 
     #[cfg(feature = "slice")]
-    pub(crate) fn buffered(self) -> BufReader<Self> {
-        BufReader::with_capacity(self.len().min(Self::BUFFER_BYTES) as usize, self)
+    pub(crate) fn buffered(self) -> io::BufReader<Self> {
+        io::BufReader::with_capacity(self.len().min(Self::BUFFER_BYTES) as usize, self)
     }
 }
 

@@ -15,12 +15,16 @@ use crate::base::text;
 use crate::grid::{Pyramid, TileId, TileRange};
 use crate::load::{
     Done, Executor, Failures, FeedId, Form, Job, Key, Link, Orders, Payload, Source, Spares,
-    Ticket, Urgency,
+    Ticket, Urgency, Workers,
 };
 use crate::map::{Map, Seen};
 
 /// Short enough to notice a retry that falls due.
 const POLL: Duration = Duration::from_millis(20);
+const WORKERS: Workers = Workers {
+    decoders: 1,
+    allowance: Duration::from_millis(1),
+};
 const MOST_TILES: u64 = 1 << 16;
 
 /// Answers pixel queries from level 0 of a map, exactly as it is stored: never from a coarser level, and never premultiplied.
@@ -76,7 +80,7 @@ impl Sampler {
             reloading: 0,
             outdated: VecDeque::new(),
             failures: Failures::default(),
-            executor: Executor::threads(1, Spares::default()),
+            executor: Executor::live(WORKERS, Spares::default()),
             orders: Orders::default(),
         }
     }
@@ -107,7 +111,7 @@ impl Sampler {
     ///
     /// # Errors
     /// When the time is up ([`Unavailable`](ErrorKind::Unavailable)), the region does not fit the budget
-    /// ([`Limit`](ErrorKind::Limit)), or a tile has failed for good.
+    /// ([`Limit`](ErrorKind::Limit)), or a tile has failed for good. Always in a browser.
     pub fn wait(&mut self, region: Region, timeout: Duration) -> Result<()> {
         let tiles = self.pyramid.owners(0, region);
         if tiles.len() >= self.room as u64 {
@@ -118,6 +122,7 @@ impl Sampler {
                 "the region needs {needed}, over the sampler's {budget}; raise that, or ask for less"
             )));
         }
+        self.executor.check_waiting()?;
         self.executor.start()?;
         let deadline = self.executor.now().saturating_add(timeout);
         while !self.keep(region) {

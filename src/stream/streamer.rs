@@ -15,7 +15,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::image::Region;
 use crate::base::text;
 use crate::grid::View;
-use crate::load::{Executor, Failures, FeedId, Key, Link, Spares};
+use crate::load::{Executor, Failures, FeedId, Key, Link, Spares, Workers};
 use crate::map::Map;
 
 /// Keeps the tiles that the cameras see, and those that they are about to see, as the engine's textures `T`.
@@ -75,7 +75,11 @@ impl<T> Streamer<T> {
         let executor = if options.deterministic {
             Executor::inline(spares.clone())
         } else {
-            Executor::threads(options.decoders, spares.clone())
+            let workers = Workers {
+                decoders: options.decoders,
+                allowance: options.upload_time,
+            };
+            Executor::live(workers, spares.clone())
         };
         Self {
             options,

@@ -19,6 +19,7 @@ impl<T> Streamer<T> {
     /// # Errors
     /// When the time is up ([`Unavailable`](ErrorKind::Unavailable)), the view does not fit the budget
     /// ([`Limit`](ErrorKind::Limit)), or a tile has failed for good. What could be loaded is drawn all the same.
+    /// Always in a browser, unless the streamer is deterministic.
     pub fn wait(
         &mut self,
         layer: LayerId,
@@ -38,6 +39,7 @@ impl<T> Streamer<T> {
         timeout: Duration,
         uploader: &mut impl Uploader<T>,
     ) -> Result<()> {
+        self.executor.check_waiting()?;
         let deadline = self.executor.now().saturating_add(timeout);
         self.begin();
         self.set_awaited(layer, true);

@@ -108,3 +108,33 @@ fn a_camera_turned_clockwise_sees_the_map_turned_the_other_way() {
     assert_eq!(view.to_screen([60.0, 50.0]).map(f64::round), [50.0, 30.0]);
     assert_eq!(view.to_map([50.0, 30.0]).map(f64::round), [60.0, 50.0]);
 }
+
+#[test]
+fn a_view_from_a_matrix_is_the_least_upright_one_around_the_screen() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..200 {
+        let turned = View::new([random.f64() * 900.0, 70.0], 0.2 + random.f64(), [640, 400])
+            .with_rotation(random.f64() * 7.0);
+        let [origin, right, down] =
+            [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]].map(|point| turned.to_screen(point));
+        let [x0, y0] = origin;
+        let matrix = [
+            right[0] - x0,
+            right[1] - y0,
+            down[0] - x0,
+            down[1] - y0,
+            x0,
+            y0,
+        ];
+        let upright = View::from_matrix(matrix, [640, 400]);
+        let mut edges = upright
+            .bounds()
+            .to_f32()
+            .into_iter()
+            .zip(turned.bounds().to_f32());
+        assert!(edges.all(|(a, b)| (a - b).abs() < 5.0), "{upright:?}");
+        assert!((upright.zoom() - turned.zoom()).abs() < 1e-5);
+    }
+    let flat = View::from_matrix([1.0, 1.0, 2.0, 2.0, 0.0, 0.0], [640, 400]);
+    assert!(Pyramid::new(99, 99, 16).unwrap().visible(&flat).is_empty());
+}

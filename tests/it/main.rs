@@ -19,6 +19,7 @@ mod http;
 mod layouts;
 #[cfg(feature = "cli")]
 mod nginx;
+mod opening;
 #[cfg(feature = "slice")]
 mod pictures;
 #[cfg(feature = "slice")]

@@ -1,8 +1,9 @@
 import os
 import subprocess
 
+import numpy as np
 import pytest
-from helpers import CORPUS, eventually, pixels
+from helpers import CORPUS, eventually, pixels, vastmap
 from PIL import Image, ImageGrab
 
 
@@ -65,3 +66,14 @@ def desktop(tmp_path):
     for program in reversed(desktop.programs):
         program.terminate()
         program.wait()
+
+
+@pytest.fixture(scope="session")
+def wide(tmp_path_factory):
+    """A folder with a chart wider than a browser's textures: `world.png`, and that sliced as `world` and `world.pmtiles`."""
+    folder = tmp_path_factory.mktemp("wide")
+    chart = pixels(CORPUS / "maps/schagen1689.jpg")[200:1400, 300:1800, :3]
+    Image.fromarray(np.hstack([chart, chart[:, ::-1]] * 3)).save(folder / "world.png", compress_level=1)
+    for name in ("world", "world.pmtiles"):
+        vastmap("slice", folder / "world.png", "-o", folder / name, "--gutter", "1")
+    return folder

@@ -35,13 +35,13 @@ class Pages(http.server.SimpleHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def served(folder):
+def served(folder, handler=Pages):
     """Gives the command that opens a folder's index.html, and the queue of what the page posts."""
     flags = "headless disable-quic no-first-run disable-background-networking disable-component-update"
     flags += " disable-sync hide-scrollbars window-size=1200,900"
     flags += " no-sandbox" * (os.geteuid() == 0)
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={folder}/profile"]
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Pages, directory=folder)) as server:
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(handler, directory=folder)) as server:
         server.reports = queue.Queue()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
@@ -57,15 +57,42 @@ def chromium(folder, *options):
         return subprocess.run(command, check=True, capture_output=True, text=True, timeout=120).stdout
 
 
-def report_of(folder):
-    """The JSON that a folder's page posts. It may use WebGL."""
-    with served(folder) as (command, reports):
+@contextlib.contextmanager
+def reports_of(folder, handler=Pages):
+    """Gives a function that waits for the next JSON that a folder's page posts. The page may use WebGL."""
+    with served(folder, handler) as (command, reports):
         command += ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
             try:
-                return json.loads(reports.get(timeout=120))
+                yield lambda: json.loads(reports.get(timeout=180))
             finally:
                 browser.terminate()
+
+
+def report_of(folder, handler=Pages):
+    with reports_of(folder, handler) as next_report:
+        return next_report()
+
+
+def magnified(source, center, zoom, size, light=False):
+    """What bilinear filtering shows of an opaque picture. With `light`, it mixes in linear light."""
+    axes = [middle + (np.arange(side) + 0.5 - side / 2) / zoom - 0.5 for middle, side in zip(center, size, strict=True)]
+    left, top = (np.floor(axis).astype(int) for axis in axes)
+    across, down = (axes[0] - left)[None, :, None], (axes[1] - top)[:, None, None]
+
+    def texels(x, y):
+        share = source[(top + y) % source.shape[0]][:, (left + x) % source.shape[1]] / 255
+        return np.where(share <= 0.04045, share / 12.92, ((share + 0.055) / 1.055) ** 2.4) if light else share
+
+    upper, lower = (texels(0, y) * (1 - across) + texels(1, y) * across for y in (0, 1))
+    mixed = upper * (1 - down) + lower * down
+    if light:
+        mixed = np.where(mixed <= 0.0031308, mixed * 12.92, 1.055 * mixed ** (1 / 2.4) - 0.055)
+    return np.round(mixed * 255).astype(np.uint8)
+
+
+def psnr(a, b):
+    return 10 * np.log10(255**2 / np.mean(distance(a, b)[..., :3].astype(float) ** 2))
 
 
 def pixels(picture):

@@ -4,8 +4,12 @@
 #[doc = include_str!("../../../docs/wgpu.md")]
 struct Manual;
 
+mod formats;
 mod pool;
+mod pools;
 mod renderer;
+mod shape;
 
+pub use formats::features;
 pub use pool::Slot;
 pub use renderer::{Renderer, Target};

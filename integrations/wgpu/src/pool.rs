@@ -1,13 +1,18 @@
-//! The tiles on the GPU: one array texture, whose layers are pages that each hold tiles of one size.
+//! One format's tiles on the GPU: an array texture, whose layers are pages that each hold tiles of one size.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use vastmap::{Alpha, Error, ErrorKind, Result, Tile, Uploader};
+use vastmap::{Alpha, Error, ErrorKind, Result, TextureFormat, Tile, TileId};
+
+use crate::formats;
+use crate::shape::Shape;
 
 /// A tile's place in a [`Renderer`](crate::Renderer)'s texture, which is free again when this is dropped.
 #[derive(Debug)]
 pub struct Slot {
     id: usize,
+    pub(crate) format: TextureFormat,
+    pub(crate) alpha: Alpha,
     freed: Sender<usize>,
 }
 
@@ -17,57 +22,11 @@ impl Drop for Slot {
     }
 }
 
-/// The array texture's size.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape {
-    side: u32,
-    pages: u32,
-    /// What it is sure to hold, in any mix of the tile sizes.
-    pub(crate) budget: u64,
-}
-
-impl Shape {
-    /// The smallest pages of which the device allows enough; or else as much as it does allow.
-    pub(crate) fn new(budget: u64, tile_sizes: &[u32], limits: &wgpu::Limits) -> Self {
-        let largest = tile_sizes
-            .iter()
-            .copied()
-            .max()
-            .unwrap_or(1)
-            .min(limits.max_texture_dimension_2d);
-        // Each further tile size can leave a page partly used.
-        let spare = tile_sizes.len().saturating_sub(1) as u64;
-        let shapes = (1..=limits.max_texture_dimension_2d / largest).map(|across| {
-            let side = across * largest;
-            let page_bytes = tile_sizes
-                .iter()
-                .map(|size| 4 * u64::from(side / size * size).pow(2))
-                .filter(|&bytes| bytes > 0)
-                .min()
-                .unwrap_or(4);
-            // OpenGL takes a texture of one layer for a plain one, and one of a multiple of six for cube maps.
-            let is_array = |pages: &u64| *pages > 1 && !pages.is_multiple_of(6);
-            let most = (0..=limits.max_texture_array_layers.into())
-                .rev()
-                .find(is_array)
-                .unwrap_or(1);
-            let pages = (budget.div_ceil(page_bytes) + spare..most)
-                .find(is_array)
-                .unwrap_or(most);
-            Self {
-                side,
-                pages: pages as u32,
-                budget: budget.min(pages.saturating_sub(spare) * page_bytes),
-            }
-        });
-        shapes
-            .min_by_key(|shape| budget - shape.budget)
-            .unwrap_or(Self {
-                side: 1,
-                pages: 2,
-                budget: 0,
-            })
-    }
+#[derive(Clone)]
+pub(crate) struct Gpu {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    pub(crate) layout: wgpu::BindGroupLayout,
 }
 
 #[derive(Default)]
@@ -84,48 +43,113 @@ struct Place {
 }
 
 pub(crate) struct Pool {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+    gpu: Gpu,
+    pub(crate) format: TextureFormat,
     pub(crate) texture: wgpu::Texture,
+    pub(crate) binding: wgpu::BindGroup,
+    /// What it may grow to.
+    shape: Shape,
     pages: Vec<Page>,
     /// By slot id, so that a tile can move.
     places: Vec<Option<Place>>,
     unused_ids: Vec<usize>,
     freed: (Sender<usize>, std::sync::Mutex<Receiver<usize>>),
+    /// The last tile for which there was no room.
+    refused: Option<TileId>,
 }
 
-impl Pool {
-    pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue, shape: Shape) -> Self {
-        let texture = device.create_texture(&wgpu::TextureDescriptor {
+impl Gpu {
+    /// OpenGL cannot copy compressed textures.
+    fn can_copy(&self, format: TextureFormat) -> bool {
+        format == TextureFormat::Rgba || self.device.adapter_info().backend != wgpu::Backend::Gl
+    }
+
+    fn array(&self, format: TextureFormat, side: u32, pages: u32) -> (wgpu::Texture, wgpu::BindGroup) {
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
             label: Some("vastmap tiles"),
-            size: wgpu::Extent3d {
-                width: shape.side,
-                height: shape.side,
-                depth_or_array_layers: shape.pages,
-            },
+            size: wgpu::Extent3d { depth_or_array_layers: pages, ..square(side) },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
-            format: wgpu::TextureFormat::Rgba8Unorm,
-            usage: wgpu::TextureUsages::TEXTURE_BINDING
-                | wgpu::TextureUsages::COPY_DST
-                | wgpu::TextureUsages::COPY_SRC,
+            format: formats::native(format),
+            usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
         });
-        let (pages, (sender, receiver)) = (
-            (0..shape.pages).map(|_| Page::default()).collect(),
-            channel(),
-        );
-        let (device, queue) = (device.clone(), queue.clone());
+        let view = texture.create_view(&wgpu::TextureViewDescriptor {
+            dimension: Some(wgpu::TextureViewDimension::D2Array),
+            ..Default::default()
+        });
+        let binding = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: Some("vastmap tiles"),
+            layout: &self.layout,
+            entries: &[wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&view) }],
+        });
+        (texture, binding)
+    }
+}
+
+impl Pool {
+    /// It begins with a share of the shape's pages.
+    pub(crate) fn new(gpu: &Gpu, format: TextureFormat, shape: Shape, share: f64) -> Self {
+        let share = if gpu.can_copy(format) { share } else { 1.0 };
+        let pages = shape.pages_from((share * f64::from(shape.pages)).ceil() as u32);
+        let (texture, binding) = gpu.array(format, shape.side, pages);
+        let (sender, receiver) = channel();
         Self {
-            device,
-            queue,
+            gpu: gpu.clone(),
+            format,
             texture,
-            pages,
+            binding,
+            shape,
+            pages: (0..pages).map(|_| Page::default()).collect(),
             places: Vec::new(),
             unused_ids: Vec::new(),
             freed: (sender, receiver.into()),
+            refused: None,
         }
+    }
+
+    pub(crate) fn insert(&mut self, tile: Tile<'_>) -> Result<Slot> {
+        self.take_back();
+        let size = tile.width();
+        // After a refusal the streamer frees what it can, and asks again.
+        let is_insisting = self.refused.take() == Some(tile.id());
+        let mut place = self.take_cell(size, None).or_else(|| self.start_page(size));
+        if place.is_none() && is_insisting {
+            self.grow();
+            place = self.start_page(size);
+        }
+        let Some(place) = place else {
+            self.refused = Some(tile.id());
+            let message = format!("the GPU has no room for a {size} px tile; use smaller tiles");
+            return Err(Error::new(ErrorKind::Limit, message));
+        };
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(self.format.bytes(size, 1) as u32),
+            ..Default::default()
+        };
+        self.gpu.queue.write_texture(self.corner(place), tile.data(), layout, square(size));
+
+        let id = self.unused_ids.pop().unwrap_or(self.places.len());
+        self.places.resize(self.places.len().max(id + 1), None);
+        self.places[id] = Some(place);
+        Ok(Slot { id, format: self.format, alpha: tile.alpha(), freed: self.freed.0.clone() })
+    }
+
+    /// By a quarter, as far as its shape goes.
+    fn grow(&mut self) {
+        let before = self.texture.depth_or_array_layers();
+        let pages = self.shape.pages_from(before + before.div_ceil(4));
+        if pages == before {
+            return;
+        }
+        let (texture, binding) = self.gpu.array(self.format, self.shape.side, pages);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_texture(self.texture.as_image_copy(), texture.as_image_copy(), self.texture.size());
+        self.gpu.queue.submit([encoder.finish()]);
+        self.texture = texture;
+        self.binding = binding;
+        self.pages.resize_with(pages as usize, Page::default);
     }
 
     /// The texel and the layer at which a tile starts.
@@ -195,6 +219,9 @@ impl Pool {
 
     /// Moves one page's tiles into the gaps on the other pages of their size.
     fn vacate_page(&mut self) -> Option<usize> {
+        if !self.gpu.can_copy(self.format) {
+            return None;
+        }
         let gaps = |size: u32| {
             self.pages
                 .iter()
@@ -211,7 +238,7 @@ impl Pool {
             .min_by_key(|(_, page)| page.used)
             .map(|(index, page)| (index, page.tile_size))?;
         let mut encoder = self
-            .device
+            .gpu.device
             .create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         for id in 0..self.places.len() {
             if let Some(from) = self.places[id].filter(|place| place.page == page) {
@@ -221,7 +248,7 @@ impl Pool {
             }
         }
         // Now, so that the copies come after the writes so far and before the next.
-        self.queue.submit([encoder.finish()]);
+        self.gpu.queue.submit([encoder.finish()]);
         Some(page)
     }
 }
@@ -231,46 +258,5 @@ fn square(side: u32) -> wgpu::Extent3d {
         width: side,
         height: side,
         depth_or_array_layers: 1,
-    }
-}
-
-impl Uploader<Slot> for Pool {
-    fn create(&mut self, tile: Tile<'_>) -> Result<Slot> {
-        self.take_back();
-        let size = tile.width();
-        let full = || {
-            Error::new(
-                ErrorKind::Limit,
-                format!("the GPU has no room for a {size} px tile; use smaller tiles"),
-            )
-        };
-        let place = self
-            .take_cell(size, None)
-            .or_else(|| self.start_page(size))
-            .ok_or_else(full)?;
-        let converted = (tile.alpha() != Alpha::Premultiplied && !tile.is_opaque()).then(|| {
-            let mut pixels = tile.pixels().to_vec();
-            tile.alpha().undo(&mut pixels);
-            Alpha::Premultiplied.apply(&mut pixels);
-            pixels
-        });
-        let layout = wgpu::TexelCopyBufferLayout {
-            bytes_per_row: Some(4 * size),
-            ..Default::default()
-        };
-        self.queue.write_texture(
-            self.corner(place),
-            converted.as_deref().unwrap_or(tile.pixels()),
-            layout,
-            square(size),
-        );
-
-        let id = self.unused_ids.pop().unwrap_or(self.places.len());
-        self.places.resize(self.places.len().max(id + 1), None);
-        self.places[id] = Some(place);
-        Ok(Slot {
-            id,
-            freed: self.freed.0.clone(),
-        })
     }
 }

@@ -3,10 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use vastmap::{Filter, LayerId, Patch, Rect, Result, Streamer};
+use vastmap::{Alpha, Filter, LayerId, Patch, Rect, Result, Streamer, TextureFormat};
 use wgpu::util::DeviceExt;
 
-use crate::pool::{Pool, Shape, Slot};
+use crate::formats;
+use crate::pool::{Gpu, Pool, Slot};
+use crate::pools::Pools;
 
 /// What the render pass draws into.
 #[derive(Clone, Copy, Debug)]
@@ -49,13 +51,15 @@ impl Target {
 /// Holds one [`Streamer`]'s tiles on the GPU, and draws its layers.
 pub struct Renderer {
     device: wgpu::Device,
-    queue: wgpu::Queue,
     pipeline: wgpu::RenderPipeline,
-    pool: Pool,
-    tiles: wgpu::BindGroup,
-    /// The budget and the tile sizes that the pool was made for.
-    made_for: Option<(u64, Vec<u32>)>,
+    pools: Pools,
 }
+
+/// The shader has the same.
+const NEAREST: u32 = 1;
+const STRAIGHT: u32 = 2;
+const PREMULTIPLIED_LIGHT: u32 = 4;
+const TRANSPARENT: u32 = u32::MAX;
 
 /// What the shader's `Patch` reads.
 #[repr(C)]
@@ -63,7 +67,7 @@ pub struct Renderer {
 struct Instance {
     corners: [[f32; 2]; 4],
     source: [f32; 4],
-    owned_and_nearest: [u32; 3],
+    owned_and_flags: [u32; 3],
     block_texels: [[u32; 3]; 3],
     block_layers: [[u32; 3]; 3],
 }
@@ -72,24 +76,23 @@ impl Renderer {
     /// Makes the pipeline. The texture follows at the first [`update`](Self::update).
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, target: Target) -> Self {
         let pipeline = pipeline(device, target);
-        let pool = Pool::new(device, queue, Shape::new(0, &[], &device.limits()));
-        Self {
-            device: device.clone(),
-            queue: queue.clone(),
-            tiles: bind(device, &pipeline, &pool),
-            pipeline,
-            pool,
-            made_for: None,
-        }
+        let gpu = Gpu { device: device.clone(), queue: queue.clone(), layout: pipeline.get_bind_group_layout(0) };
+        Self { device: device.clone(), pipeline, pools: Pools::new(gpu) }
+    }
+
+    /// The compressed format that the device has, or else RGBA: what to give `Map::compressed`. The device must have been
+    /// asked for the [`features`](crate::features).
+    pub fn texture_format(&self) -> TextureFormat {
+        formats::best(&self.device)
     }
 
     /// Updates the streamer, in place of [`Streamer::update`]. Call it before the frame's first [`draw`](Self::draw).
     ///
-    /// When the budget or the set of tile sizes has changed, the texture is made anew and the tiles load again. A
+    /// When the budget or the set of tile sizes and formats has changed, the texture is made anew and the tiles load again. A
     /// budget above what the device's limits hold is lowered to that.
     pub fn update(&mut self, streamer: &mut Streamer<Slot>) {
-        self.fit(streamer);
-        streamer.update_with(&mut self.pool);
+        self.pools.fit(streamer);
+        streamer.update_with(&mut self.pools);
     }
 
     /// Waits for a layer, in place of [`Streamer::wait`].
@@ -102,8 +105,8 @@ impl Renderer {
         layer: LayerId,
         timeout: Duration,
     ) -> Result<()> {
-        self.fit(streamer);
-        streamer.wait_with(layer, timeout, &mut self.pool)
+        self.pools.fit(streamer);
+        streamer.wait_with(layer, timeout, &mut self.pools)
     }
 
     /// Blends one layer over the pass's viewport, in one draw call. This sets the pass's pipeline, bind group 0 and
@@ -114,10 +117,8 @@ impl Renderer {
         patches: impl IntoIterator<Item = Patch<'a, Slot>>,
         filter: Filter,
     ) {
-        let instances: Vec<_> = patches
-            .into_iter()
-            .map(|patch| self.instance(&patch, filter))
-            .collect();
+        let (pools, instances): (Vec<&Pool>, Vec<Instance>) =
+            patches.into_iter().filter_map(|patch| self.instance(&patch, filter)).unzip();
         if instances.is_empty() {
             return;
         }
@@ -130,103 +131,76 @@ impl Renderer {
                 usage,
             });
         pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &self.tiles, &[]);
         pass.set_vertex_buffer(0, buffer.slice(..));
-        pass.draw(0..4, 0..instances.len() as u32);
-    }
-
-    /// The array texture that holds the tiles, to inspect.
-    pub fn texture(&self) -> &wgpu::Texture {
-        &self.pool.texture
-    }
-
-    fn fit(&mut self, streamer: &mut Streamer<Slot>) {
-        let mut sizes: Vec<_> = streamer
-            .maps()
-            .map(|map| map.pyramid().tile_size())
-            .collect();
-        sizes.sort_unstable();
-        sizes.dedup();
-        let budget = streamer.stats().budget;
-        if sizes.is_empty()
-            || self
-                .made_for
-                .as_ref()
-                .is_some_and(|made_for| made_for.0 == budget && made_for.1 == sizes)
-        {
-            return;
+        let mut first = 0;
+        for run in pools.chunk_by(|a, b| a.format == b.format) {
+            pass.set_bind_group(0, &run[0].binding, &[]);
+            pass.draw(0..4, first..first + run.len() as u32);
+            first += run.len() as u32;
         }
-        let shape = Shape::new(budget, &sizes, &self.device.limits());
-        // If even the top tiles do not fit, their uploads fail and are reported.
-        let _ = streamer.set_budget(shape.budget);
-        streamer.clear_textures();
-        self.pool = Pool::new(&self.device, &self.queue, shape);
-        self.tiles = bind(&self.device, &self.pipeline, &self.pool);
-        self.made_for = Some((streamer.stats().budget, sizes));
     }
 
-    fn instance(&self, patch: &Patch<'_, Slot>, filter: Filter) -> Instance {
-        // Cut to the view, so that a much enlarged tile's corners stay within f32's precision.
-        let (
-            seen,
-            Patch {
-                world,
-                source,
-                owned,
-                view,
-                ..
-            },
-        ) = (patch.view.bounds(), patch);
-        let cut = Rect {
-            left: world.left.max(seen.left),
-            top: world.top.max(seen.top),
-            right: world.right.min(seen.right),
-            bottom: world.bottom.min(seen.bottom),
-        };
-        let [width, height] = view.viewport().map(f64::from);
-        let corners = cut
-            .corners()
-            .map(|corner| view.to_screen(corner))
-            .map(|[x, y]| {
-                [
-                    (2.0 * x / width - 1.0) as f32,
-                    (1.0 - 2.0 * y / height) as f32,
-                ]
-            });
-        let texel = f64::from(1u32 << patch.tile.level);
-        let column = |x: f64| (source.left + (x - world.left) / texel - f64::from(owned.x)) as f32;
-        let row = |y: f64| (source.top + (y - world.top) / texel - f64::from(owned.y)) as f32;
+    /// The array texture that holds the tiles, to inspect. Where formats mix, it is the RGBA one.
+    pub fn texture(&self) -> &wgpu::Texture {
+        &self.pools.first().texture
+    }
+
+    fn instance(&self, patch: &Patch<'_, Slot>, filter: Filter) -> Option<(&Pool, Instance)> {
+        let (slot, _) = patch.blocks.as_flattened().iter().find_map(|block| *block)?;
+        let pool = self.pools.of(slot.format)?;
         let locate = |(slot, [x, y]): (&Slot, [u32; 2])| {
-            self.pool
-                .locate(slot)
-                .map(|at| ((at.x + x) | (at.y + y) << 16, at.z))
+            pool.locate(slot).map(|at| ((at.x + x) | (at.y + y) << 16, at.z))
         };
-        let blocks = patch
-            .blocks
-            .map(|row| row.map(|block| block.and_then(locate).unwrap_or((0, u32::MAX))));
-        Instance {
-            corners,
-            source: [
-                column(cut.left),
-                row(cut.top),
-                column(cut.right),
-                row(cut.bottom),
-            ],
-            owned_and_nearest: [
-                owned.width,
-                owned.height,
-                u32::from(filter == Filter::Nearest),
-            ],
+        let blocks = patch.blocks.map(|row| row.map(|block| block.and_then(locate).unwrap_or((0, TRANSPARENT))));
+        let alpha_flag = match slot.alpha {
+            Alpha::Premultiplied => 0,
+            Alpha::PremultipliedLinear => PREMULTIPLIED_LIGHT,
+            _ => STRAIGHT,
+        };
+        let filter_flag = if filter == Filter::Nearest { NEAREST } else { 0 };
+        let seen = seen_part(patch);
+        let instance = Instance {
+            corners: seen.corners().map(|corner| to_clip(patch, corner)),
+            source: texels_of(patch, seen),
+            owned_and_flags: [patch.owned.width, patch.owned.height, alpha_flag | filter_flag],
             block_texels: blocks.map(|row| row.map(|(texel, _)| texel)),
             block_layers: blocks.map(|row| row.map(|(_, layer)| layer)),
-        }
+        };
+        Some((pool, instance))
     }
+}
+
+/// So that a much enlarged tile's corners stay within f32's precision.
+fn seen_part(patch: &Patch<'_, Slot>) -> Rect {
+    let seen = patch.view.bounds();
+    Rect {
+        left: patch.world.left.max(seen.left),
+        top: patch.world.top.max(seen.top),
+        right: patch.world.right.min(seen.right),
+        bottom: patch.world.bottom.min(seen.bottom),
+    }
+}
+
+fn to_clip(patch: &Patch<'_, Slot>, point: [f64; 2]) -> [f32; 2] {
+    let [width, height] = patch.view.viewport().map(f64::from);
+    let [x, y] = patch.view.to_screen(point);
+    [(2.0 * x / width - 1.0) as f32, (1.0 - 2.0 * y / height) as f32]
+}
+
+/// The edges of a part of a patch, counted from the tile's first own texel.
+fn texels_of(patch: &Patch<'_, Slot>, part: Rect) -> [f32; 4] {
+    let texel = f64::from(1u32 << patch.tile.level);
+    let left = patch.source.left - f64::from(patch.owned.x);
+    let top = patch.source.top - f64::from(patch.owned.y);
+    let [x0, x1] = [part.left, part.right].map(|x| left + (x - patch.world.left) / texel);
+    let [y0, y1] = [part.top, part.bottom].map(|y| top + (y - patch.world.top) / texel);
+    [x0, y0, x1, y1].map(|edge| edge as f32)
 }
 
 impl fmt::Debug for Renderer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Renderer")
-            .field("texture", &self.pool.texture.size())
+            .field("texture", &self.texture().size())
             .finish_non_exhaustive()
     }
 }
@@ -285,21 +259,5 @@ fn pipeline(device: &wgpu::Device, target: Target) -> wgpu::RenderPipeline {
         },
         multiview_mask: None,
         cache: None,
-    })
-}
-
-fn bind(device: &wgpu::Device, pipeline: &wgpu::RenderPipeline, pool: &Pool) -> wgpu::BindGroup {
-    let view = pool.texture.create_view(&wgpu::TextureViewDescriptor {
-        dimension: Some(wgpu::TextureViewDimension::D2Array),
-        ..Default::default()
-    });
-    let entries = &[wgpu::BindGroupEntry {
-        binding: 0,
-        resource: wgpu::BindingResource::TextureView(&view),
-    }];
-    device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: Some("vastmap tiles"),
-        layout: &pipeline.get_bind_group_layout(0),
-        entries,
     })
 }

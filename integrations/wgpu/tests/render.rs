@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tempfile::TempDir;
-use vastmap::{Compositor, Filter, Image, LayerId, Map, Region, Slicer, Streamer, Texture, View};
+use vastmap::{Alpha, TextureFormat, Compositor, Filter, Image, LayerId, Map, Region, Slicer, Streamer, Texture, View};
 use vastmap_wgpu::{Renderer, Slot, Target};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
@@ -53,6 +53,7 @@ impl Gpu {
                 .unwrap();
         let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
             required_limits,
+            required_features: vastmap_wgpu::features(&adapter),
             ..Default::default()
         }))
         .unwrap();
@@ -253,5 +254,38 @@ fn maps_of_different_tile_sizes_share_a_small_device() {
             ) == source.crop(seen)
         );
         assert!(streamer.stats().failed == 0 && streamer.stats().budget == 4 * 640 * 640 * 4);
+    }
+}
+
+fn psnr(a: &Image, b: &Image) -> f64 {
+    let errors = a.pixels().iter().zip(b.pixels()).map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2));
+    10.0 * (255.0f64.powi(2) * 0.75 * a.pixels().len() as f64 / errors.sum::<f64>()).log10()
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn a_compressed_map_is_drawn_as_its_blocks_say_beside_a_plain_one() {
+    for (is_translucent, alpha) in [(false, Alpha::Straight), (true, Alpha::Spread), (true, Alpha::Premultiplied)] {
+        let (plain, _folder) = sliced(Slicer::new().tile_size(64), &picture(is_translucent), "m");
+        let mut gpu = Gpu::new(Rgba8Unorm, wgpu::Limits::default());
+        assert_ne!(gpu.renderer.texture_format(), TextureFormat::Rgba);
+        let maps = [plain.compressed(gpu.renderer.texture_format()), plain];
+        let mut streamer = Streamer::builder().alpha(alpha).budget(8 << 20).build();
+        let layers = maps.each_ref().map(|map| streamer.add(map).unwrap());
+        // Zoomed out, the compressed map needs more than its share of the budget.
+        for (index, zoom) in [(0, 1.37), (1, 1.37), (0, 0.51), (1, 1.0), (0, 1.0)] {
+            let view = View::new([630.3, 440.6], zoom, SIZE);
+            let shown = gpu.draw(&mut streamer, layers[index], view, Filter::Linear);
+            let mut cpu = Streamer::builder().alpha(alpha).build();
+            let layer = cpu.add(&maps[index]).unwrap();
+            cpu.set_view(layer, view);
+            cpu.wait(layer, LONG, Texture::new).unwrap();
+            let mut expected = Image::new(SIZE[0], SIZE[1]);
+            Compositor::new().draw(cpu.patches(layer), expected.pixels_mut()).unwrap();
+            assert!(difference(&shown, &expected) <= 3, "{alpha:?} at {zoom}");
+            let truth = on_the_cpu(&maps[1], view, Filter::Linear);
+            assert!(index == 1 || psnr(&shown, &truth) > psnr(&expected, &truth) - 0.2);
+            assert_eq!(streamer.stats().failed, 0);
+        }
     }
 }

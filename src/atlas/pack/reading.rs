@@ -7,6 +7,7 @@ use super::room::Room;
 use crate::atlas::pages;
 use crate::base::error::{At, Error, Result};
 use crate::base::image::{Image, Region, widen_to_rgba};
+use crate::base::task::finish;
 use crate::codec::Expect;
 use crate::picture::Picture;
 
@@ -17,7 +18,7 @@ const MOST_HELD: u64 = 256 << 20;
 
 /// Reads its header.
 pub(super) fn open(path: &Path) -> Result<Picture<'static>> {
-    let picture = pollster::block_on(pages::open_given(path))?;
+    let picture = finish(pages::open_given(path))?;
     Expect::AtMost(Image::MAX_SIDE)
         .check(picture.size)
         .at(&picture.name)?;

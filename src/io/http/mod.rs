@@ -1,29 +1,37 @@
 //! The HTTP(S) transport.
 
 mod answer;
-mod connection;
-mod gate;
+#[cfg(target_os = "unknown")]
+mod browser;
+#[cfg(not(target_os = "unknown"))]
+mod native;
 mod ranges;
-mod server;
+mod request;
 mod url;
-mod watch;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use self::answer::Answer;
+#[cfg(target_os = "unknown")]
+use self::browser::{Server, resolve};
+#[cfg(not(target_os = "unknown"))]
+use self::native::{Server, resolve};
 use self::ranges::Versions;
-use self::server::{Request, Server};
+use self::request::Request;
 use self::url::Base;
 use super::transport::Transport;
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
+use crate::base::task::finish;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Reads files under a base URL, over kept-alive connections that all maps on one server share.
+/// Reads files under a base URL, over kept-alive connections that all maps on one server share. In a browser it uses
+/// `fetch`, and the URL may be relative to the page.
 ///
 /// [`Map::open`](crate::Map::open) takes a URL by itself; build this to send headers or change the timeout.
 ///
@@ -44,9 +52,9 @@ pub struct Http {
 impl Http {
     /// Reads from under `base`. A query string on it is sent with every request.
     pub fn new(base: &str) -> Self {
-        let base = Base::new(base);
+        let base = Base::new(&resolve(base));
         Self {
-            server: Server::at(base.origin()),
+            server: server_at(base.origin()),
             base,
             headers: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
@@ -70,7 +78,7 @@ impl Http {
 
     /// The transport around a URL's last path segment, and that segment.
     pub(super) fn around(url: &str) -> Result<(Self, String)> {
-        let (base, name) = url::split_name(url)?;
+        let (base, name) = url::split_name(&resolve(url))?;
         Ok((Self::new(&base), name))
     }
 
@@ -84,46 +92,63 @@ impl Http {
         Arc::as_ptr(&self.server).addr()
     }
 
-    pub(super) fn range(&self, name: &str, range: Range<u64>, cancel: &Cancel) -> Result<Vec<u8>> {
+    pub(super) async fn range(
+        &self,
+        name: &str,
+        range: Range<u64>,
+        cancel: &Cancel,
+    ) -> Result<Vec<u8>> {
         if range.is_empty() {
             return Ok(Vec::new());
         }
-        self.versions.read(name, range, |asked, most| {
-            self.get(name, asked, most, cancel)
-        })
+        let get = |asked, most| self.get(name, asked, most, cancel);
+        self.versions.read(name, range, get).await
     }
 
-    pub(super) fn start(&self, name: &str, most: u64, cancel: &Cancel) -> Result<Vec<u8>> {
-        let mut bytes = self.get(name, None, most, cancel)?.body;
+    pub(super) async fn start(&self, name: &str, most: u64, cancel: &Cancel) -> Result<Vec<u8>> {
+        let mut bytes = self.get(name, None, most, cancel).await?.body;
         bytes.truncate(usize::try_from(most).unwrap_or(usize::MAX));
         Ok(bytes)
     }
 
-    fn get(
+    async fn get(
         &self,
         name: &str,
         range: Option<Range<u64>>,
         most: u64,
         cancel: &Cancel,
     ) -> Result<Answer> {
-        self.server.get(&Request {
+        let request = Request {
             url: self.base.join(name),
-            headers: &self.headers,
+            headers: self.headers.clone(),
             range,
             most,
             timeout: self.timeout,
-            cancel,
-        })
+        };
+        self.server.get(request, cancel).await
     }
+}
+
+/// Every transport to one server shares its connections.
+fn server_at(origin: String) -> Arc<Server> {
+    static SERVERS: Mutex<BTreeMap<String, Weak<Server>>> = Mutex::new(BTreeMap::new());
+    let mut servers = SERVERS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(server) = servers.get(&origin).and_then(Weak::upgrade) {
+        return server;
+    }
+    let server = Arc::new(Server::new());
+    servers.retain(|_, other| other.strong_count() > 0);
+    servers.insert(origin, Arc::downgrade(&server));
+    server
 }
 
 impl Transport for Http {
     fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-        self.range(name, range, &Cancel::new())
+        finish(self.range(name, range, &Cancel::new()))
     }
 
     fn read_all(&self, name: &str, most: u64) -> Result<Vec<u8>> {
-        self.start(name, most, &Cancel::new())
+        finish(self.start(name, most, &Cancel::new()))
     }
 }
 

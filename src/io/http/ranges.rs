@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use ureq::http::StatusCode;
-
-use super::answer::Answer;
+use super::answer::{Answer, NO_SUCH_RANGE, PARTIAL};
 use crate::base::error::{Error, Result};
 
 /// A file up to this size is of use even if every range of it brings all of it.
@@ -24,31 +22,30 @@ struct Version {
 pub(super) struct Versions(Mutex<HashMap<String, Version>>);
 
 impl Versions {
-    /// `get` asks for a range or for the whole file, and reads at most so many bytes and one more.
-    pub(super) fn read(
+    /// `get` asks for a range or for the whole file, and stops reading after so many bytes and one more.
+    pub(super) async fn read<Asking: Future<Output = Result<Answer>>>(
         &self,
         name: &str,
         range: Range<u64>,
-        get: impl Fn(Option<Range<u64>>, u64) -> Result<Answer>,
+        get: impl Fn(Option<Range<u64>>, u64) -> Asking,
     ) -> Result<Vec<u8>> {
         let known_length = self.known_length(name);
         let small_length = known_length.filter(|length| *length <= SMALL_FILE);
         let most = (range.end - range.start).max(small_length.unwrap_or(0));
-        let mut answer = get(Some(range.clone()), most)?;
+        let mut answer = get(Some(range.clone()), most).await?;
 
         // Some servers refuse a range that runs past the end, and not only one that starts there.
-        if answer.status == StatusCode::RANGE_NOT_SATISFIABLE {
+        if answer.status == NO_SUCH_RANGE {
             answer = match stated_length(&answer).or(known_length) {
                 Some(length) if (range.start + 1..range.end).contains(&length) => {
-                    get(Some(range.start..length), most)?
+                    get(Some(range.start..length), most).await?
                 }
-                None if range.start == 0 => get(None, most)?,
+                None if range.start == 0 => get(None, most).await?,
                 _ => answer,
             };
         }
 
-        let tag = answer.header("etag").or(answer.header("last-modified"));
-        let tag = tag.map(|tag| tag.trim_start_matches("W/").to_owned());
+        let tag = answer.tag.take();
         let (bytes, length) = cut(answer, &range, small_length)?;
         self.check(name, Version { tag, length })?;
         Ok(bytes)
@@ -85,11 +82,13 @@ fn cut(
     let asked = range.end - range.start;
     let sent = answer.body.len() as u64;
     let stated = stated_length(&answer);
-    if answer.status == StatusCode::RANGE_NOT_SATISFIABLE {
+    if answer.status == NO_SUCH_RANGE {
         return Ok((Vec::new(), stated));
     }
     let (skipped, length) = match stated_start(&answer) {
         Some(start) if start == range.start => (0, stated),
+        // A page sees no Content-Range from another host, unless that allows it.
+        None if answer.status == PARTIAL => (0, None),
         None if small_length == Some(sent) => (range.start.min(sent), small_length),
         None if range.start == 0 && sent < asked => (0, Some(sent)),
         // Some object stores' gateways send just the range, but as a plain 200.
@@ -103,12 +102,12 @@ fn cut(
 }
 
 fn stated_start(answer: &Answer) -> Option<u64> {
-    let range = answer.header("content-range")?.strip_prefix("bytes ")?;
+    let range = answer.content_range.as_ref()?.strip_prefix("bytes ")?;
     range.split_once('-')?.0.parse().ok()
 }
 
 fn stated_length(answer: &Answer) -> Option<u64> {
-    let (_, length) = answer.header("content-range")?.rsplit_once('/')?;
+    let (_, length) = answer.content_range.as_ref()?.rsplit_once('/')?;
     length.parse().ok()
 }
 

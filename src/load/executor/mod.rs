@@ -1,30 +1,34 @@
-//! Carries out the queue's choices: on threads, or inline on a clock that the caller moves.
+//! Carries out the queue's choices: on threads, in a browser's frames, or inline on a clock that the caller moves.
 
-mod dispatcher;
 mod inline;
-mod mailbox;
 mod orders;
-mod pool;
+#[cfg(target_os = "unknown")]
+mod polled;
+#[cfg(not(target_os = "unknown"))]
 mod threads;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-pub(crate) use orders::Orders;
+pub(crate) use orders::{Orders, Workers};
 
 use self::inline::Inline;
-use self::threads::Threads;
+#[cfg(target_os = "unknown")]
+use self::polled::Polled as Live;
+#[cfg(not(target_os = "unknown"))]
+use self::threads::Threads as Live;
 use super::job::Done;
 use super::spares::Spares;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 
 pub(crate) enum Executor {
-    Threads(Threads),
+    /// On the real clock.
+    Live(Live),
     Inline(Inline),
 }
 
 impl Executor {
-    pub(crate) fn threads(decoders: usize, spares: Spares) -> Self {
-        Self::Threads(Threads::new(decoders, spares, Instant::now()))
+    pub(crate) fn live(workers: Workers, spares: Spares) -> Self {
+        Self::Live(Live::new(workers, spares))
     }
 
     pub(crate) fn inline(spares: Spares) -> Self {
@@ -34,7 +38,7 @@ impl Executor {
     /// Makes sure that it can take orders.
     pub(crate) fn start(&mut self) -> Result<()> {
         match self {
-            Self::Threads(threads) => threads.start(),
+            Self::Live(live) => live.start(),
             Self::Inline(_) => Ok(()),
         }
     }
@@ -42,7 +46,7 @@ impl Executor {
     /// The time since it was made.
     pub(crate) fn now(&self) -> Duration {
         match self {
-            Self::Threads(threads) => threads.now(),
+            Self::Live(live) => live.now(),
             Self::Inline(inline) => inline.now(),
         }
     }
@@ -56,7 +60,7 @@ impl Executor {
 
     pub(crate) fn submit(&mut self, orders: Orders) {
         match self {
-            Self::Threads(threads) => threads.submit(orders),
+            Self::Live(live) => live.submit(orders),
             Self::Inline(inline) => inline.submit(orders),
         }
     }
@@ -64,15 +68,25 @@ impl Executor {
     /// The next job that is over. It never waits.
     pub(crate) fn poll(&mut self) -> Option<Done> {
         match self {
-            Self::Threads(threads) => threads.poll(),
+            Self::Live(live) => live.poll(),
             Self::Inline(inline) => inline.poll(),
         }
+    }
+
+    /// Fails where [`wait`](Self::wait) would never see a job end.
+    pub(crate) fn check_waiting(&self) -> Result<()> {
+        if cfg!(target_os = "unknown") && matches!(self, Self::Live(_)) {
+            return Err(Error::unsupported(
+                "a browser cannot wait; go on with each frame, and ask whether it is loaded",
+            ));
+        }
+        Ok(())
     }
 
     /// Lets time pass until a job may be over, for at most `most`.
     pub(crate) fn wait(&mut self, most: Duration) {
         match self {
-            Self::Threads(threads) => threads.wait(most),
+            Self::Live(live) => live.wait(most),
             Self::Inline(inline) => inline.wait(most),
         }
     }
@@ -80,7 +94,7 @@ impl Executor {
     /// Ends every thread. Returns whether they were gone in time.
     pub(crate) fn shut_down(&mut self, timeout: Duration) -> bool {
         match self {
-            Self::Threads(threads) => threads.shut_down(timeout),
+            Self::Live(live) => live.shut_down(timeout),
             Self::Inline(_) => true,
         }
     }

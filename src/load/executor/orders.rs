@@ -1,4 +1,6 @@
-//! What one update hands to the executor.
+//! What an executor is given.
+
+use std::time::Duration;
 
 use crate::load::job::Job;
 
@@ -15,4 +17,13 @@ impl Orders {
     pub(crate) fn is_empty(&self) -> bool {
         self.jobs.is_empty() && self.garbage.is_empty() && !self.has_cancelled
     }
+}
+
+/// How much may be spent on decoding. Each executor has a use for one of these.
+#[derive(Clone, Copy)]
+#[allow(dead_code)]
+pub(crate) struct Workers {
+    pub(crate) decoders: usize,
+    /// In each frame, where there are no threads.
+    pub(crate) allowance: Duration,
 }

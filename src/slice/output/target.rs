@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::location::{url_of, without_password};
+use crate::base::task::finish;
 use crate::io::Store;
 use crate::map::{Layout, MANIFEST, Map};
 
@@ -88,7 +89,7 @@ impl Target {
             _ => (self.path.join(MANIFEST), b"\"vastmap\""),
         };
         let start = Store::around(&description)
-            .and_then(|(store, name)| pollster::block_on(store.head(&name, 4096)))
+            .and_then(|(store, name)| finish(store.head(&name, 4096)))
             .unwrap_or_default();
         let marked = start.windows(mark.len()).any(|window| window == mark);
         let paths = [Some(self.path.clone()), self.tiles()];

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-use super::orders::Orders;
+use crate::load::executor::orders::Orders;
 
 /// How often the dispatcher looks, and for how long after the last orders.
 const ROUND: Duration = Duration::from_millis(4);

@@ -1,19 +1,26 @@
-//! One server's connections, which every transport to it shares.
+//! One server's connections, outside a browser.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::{Duration, Instant};
+mod connection;
+mod failure;
+mod gate;
+mod watch;
 
-use ureq::Agent;
+use std::io::Read;
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use ureq::http::Response;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, RustlsConnector};
+use ureq::{Agent, Body};
 
-use super::answer::{Answer, explain};
-use super::connection::Dialler;
-use super::gate::{Gate, cancelled};
-use super::watch::{self, Halt};
+use self::connection::Dialler;
+use self::failure::explain;
+use self::gate::{Gate, cancelled};
+use self::watch::Halt;
+use super::answer::Answer;
+use super::request::Request;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, ErrorKind, Result};
 
@@ -26,36 +33,18 @@ const MOST_REDIRECTS: u32 = 5;
 /// fewer others.
 const MOST_REFUSALS: u32 = 3;
 
-static SERVERS: Mutex<BTreeMap<String, Weak<Server>>> = Mutex::new(BTreeMap::new());
-
 pub(super) struct Server {
     agent: Agent,
     gate: Arc<Gate>,
 }
 
-pub(super) struct Request<'a> {
-    pub(super) url: String,
-    pub(super) headers: &'a [(String, String)],
-    pub(super) range: Option<Range<u64>>,
-    /// How much of the body is of use.
-    pub(super) most: u64,
-    pub(super) timeout: Duration,
-    pub(super) cancel: &'a Cancel,
+/// Only a page has an address to go by.
+pub(super) fn resolve(url: &str) -> String {
+    url.to_owned()
 }
 
 impl Server {
-    pub(super) fn at(origin: String) -> Arc<Self> {
-        let mut servers = SERVERS.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(server) = servers.get(&origin).and_then(Weak::upgrade) {
-            return server;
-        }
-        let server = Arc::new(Self::new());
-        servers.retain(|_, other| other.strong_count() > 0);
-        servers.insert(origin, Arc::downgrade(&server));
-        server
-    }
-
-    fn new() -> Self {
+    pub(super) fn new() -> Self {
         let gate = Arc::<Gate>::default();
         let config = Agent::config_builder()
             .http_status_as_error(false)
@@ -77,20 +66,19 @@ impl Server {
     }
 
     /// An answer with a part of the file or, for a range, one that says that there is no such part.
-    pub(super) fn get(&self, request: &Request<'_>) -> Result<Answer> {
+    /// It blocks, so it is always ready.
+    pub(super) async fn get(&self, request: Request, cancel: &Cancel) -> Result<Answer> {
         let began = Instant::now();
         let mut refusals = 0;
         loop {
-            let _pass = self.gate.enter(request.cancel)?;
-            let result = match watch::over(request.cancel, request.timeout, || self.ask(request)) {
+            let _pass = self.gate.enter(cancel)?;
+            let result = match watch::over(cancel, request.timeout, || self.ask(&request)) {
                 Ok(result) => result,
                 Err(Halt::Cancelled) => return Err(cancelled()),
                 Err(Halt::Starved) if began.elapsed() < request.timeout => continue,
-                Err(Halt::Starved | Halt::Silent) => return Err(silent(request.timeout)),
+                Err(Halt::Starved | Halt::Silent) => return Err(request.timed_out()),
             };
-            let is_refusal = result
-                .as_ref()
-                .map_or_else(Error::is_passing, Answer::is_busy);
+            let is_refusal = result.as_ref().map_or_else(Error::is_passing, is_busy);
             if is_refusal && self.gate.is_crowded() {
                 refusals += 1;
                 if refusals > 1 {
@@ -110,22 +98,22 @@ impl Server {
         }
     }
 
-    fn ask(&self, request: &Request<'_>) -> Result<Answer> {
+    fn ask(&self, request: &Request) -> Result<Answer> {
         let began = Instant::now();
         let mut call = self.agent.get(&request.url);
-        for (name, value) in request.headers {
+        for (name, value) in &request.headers {
             call = call.header(name, value);
         }
-        if let Some(range) = &request.range {
+        if let Some(range) = request.range_header() {
             call = call
-                .header("Range", format!("bytes={}-{}", range.start, range.end - 1))
+                .header("Range", range)
                 .header("Accept-Encoding", "identity");
         }
         let response = call.call().map_err(explain)?;
         if !response.status().is_server_error() {
             self.gate.note_served(began, began.elapsed());
         }
-        Answer::read(response, request.most)
+        read(response, request.most)
     }
 }
 
@@ -147,9 +135,37 @@ fn tls_config() -> TlsConfig {
         .build()
 }
 
-fn silent(timeout: Duration) -> Error {
-    Error::new(
-        ErrorKind::Unavailable,
-        format!("timed out: the server sent nothing for {timeout:?}; check the connection"),
-    )
+fn read(response: Response<Body>, most: u64) -> Result<Answer> {
+    let (head, body) = response.into_parts();
+    let header = |name: &str| Some(head.headers.get(name)?.to_str().ok()?.to_owned());
+    let reason = head.status.canonical_reason().unwrap_or_default();
+    let mut answer = Answer::new(head.status.as_u16(), reason, header);
+    let retry_date =
+        header("retry-after").and_then(|value| httpdate::parse_http_date(value.trim()).ok());
+    if let Some(date) = retry_date {
+        answer.retry_after = date.duration_since(SystemTime::now()).ok();
+    }
+    // With a byte to spare, the reader meets the body's end and hands the connection back.
+    let mut reader = body
+        .into_reader()
+        .take(answer.useful_bytes(most).saturating_add(1));
+    match (
+        reader.read_to_end(&mut answer.body),
+        header("content-encoding").as_deref(),
+    ) {
+        _ if !answer.is_success() => Ok(answer),
+        (Err(cause), _) => {
+            let message = format!("the download broke off ({cause}); check the connection");
+            Err(Error::new(ErrorKind::Unavailable, message).caused_by(cause))
+        }
+        (_, Some(method @ ("br" | "zstd" | "deflate"))) => Err(Error::unsupported(format!(
+            "the server sends the file compressed with {method}; serve it plain or with gzip"
+        ))),
+        _ => Ok(answer),
+    }
+}
+
+/// Whether it could mean that the server has no slot for one more request.
+fn is_busy(answer: &Answer) -> bool {
+    answer.status == 503 && answer.retry_after.is_none()
 }

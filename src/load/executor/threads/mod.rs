@@ -1,14 +1,18 @@
 //! The game thread's end of the background threads.
 
+mod dispatcher;
+mod mailbox;
+mod pool;
+
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
 
-use super::dispatcher::{Dispatcher, Message};
-use super::mailbox::{Slot, mailbox};
-use super::orders::Orders;
-use super::pool::spawn;
+use self::dispatcher::{Dispatcher, Message};
+use self::mailbox::{Slot, mailbox};
+use self::pool::spawn;
+use super::orders::{Orders, Workers};
 use crate::base::error::{At, Result};
 use crate::load::job::Done;
 use crate::load::spares::Spares;
@@ -31,9 +35,9 @@ struct Running {
 }
 
 impl Threads {
-    pub(super) fn new(decoders: usize, spares: Spares, epoch: Instant) -> Self {
+    pub(super) fn new(Workers { decoders, .. }: Workers, spares: Spares) -> Self {
         Self {
-            epoch,
+            epoch: Instant::now(),
             decoders,
             spares,
             running: None,

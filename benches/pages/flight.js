@@ -1,0 +1,93 @@
+/* global OpenSeadragon */
+// One flight at zoom 1. A frame is sharp when every tile of level 0 under the view has been loaded.
+
+const SIZE = [960, 640];
+const WARM_UP = 1;
+const SECONDS = 9.5;
+const options = Object.fromEntries(new URLSearchParams(location.search));
+
+// All that vastmap does in a frame: its hook in the renderer, and the callbacks of its downloads, which enter the
+// WebAssembly from outside that.
+let spent = 0;
+let depth = 0;
+function timed(work) {
+  return function (...words) {
+    const began = performance.now();
+    depth++;
+    try {
+      return work.apply(this, words);
+    } finally {
+      spent += --depth === 0 ? performance.now() - began : 0;
+    }
+  };
+}
+
+function timeWebAssembly() {
+  const { instantiate } = WebAssembly;
+  WebAssembly.instantiate = async (...words) => {
+    const { instance, module } = await instantiate(...words);
+    const entries = Object.entries(instance.exports).map(([name, item]) => [name, item.call ? timed(item) : item]);
+    return { instance: { exports: Object.fromEntries(entries) }, module };
+  };
+}
+
+async function pixi() {
+  timeWebAssembly();
+  const { Application } = await import("pixi.js");
+  const { VastMap } = await import("/vastmap/pixi.js");
+  const memory = await (await import("/vastmap/runtime.js")).start();
+  const app = new Application();
+  await app.init({ width: SIZE[0], height: SIZE[1], autoStart: false, preference: "webgl" });
+  document.getElementById("map").append(app.canvas);
+  const world = app.stage.addChild(new VastMap(options.map, { budget: 16 * 2 ** 20 }));
+  const [ground] = world.children;
+  ground.onRender = timed(ground.onRender);
+  await world.stream.opened;
+  return (x, y) => {
+    world.position.set(SIZE[0] / 2 - x, SIZE[1] / 2 - y);
+    app.render();
+    const isSharp = ground.children.length > 0 && ground.children.every((sprite) => sprite.scale.x === 1);
+    return { isSharp, textures: world.stream.stats().textures, memory: memory.buffer.byteLength };
+  };
+}
+
+async function openseadragon() {
+  const viewer = OpenSeadragon({ id: "map", tileSources: options.map, showNavigationControl: false, immediateRender: true });
+  await new Promise((resolve) => viewer.addHandler("open", resolve));
+  const image = viewer.world.getItemAt(0);
+  const { maxLevel } = image.source;
+  const step = image.source.getTileWidth(maxLevel);
+  const span = (middle, side) => {
+    const first = Math.floor((middle - side / 2) / step);
+    return Array.from({ length: Math.ceil((middle + side / 2) / step) - first }, (_, index) => first + index);
+  };
+  return (x, y) => {
+    viewer.viewport.zoomTo(image.imageToViewportZoom(1), null, true);
+    viewer.viewport.panTo(image.imageToViewportCoordinates(x, y), true);
+    const isLoaded = (column, row) => image.tilesMatrix[maxLevel]?.[column]?.[row]?.loaded;
+    return { isSharp: span(x, SIZE[0]).every((column) => span(y, SIZE[1]).every((row) => isLoaded(column, row))) };
+  };
+}
+
+const show = await { pixi, openseadragon }[options.viewer]();
+const frames = [];
+const began = await new Promise(requestAnimationFrame);
+for (let seconds = 0; seconds < WARM_UP + SECONDS; seconds = ((await new Promise(requestAnimationFrame)) - began) / 1000) {
+  const frame = show(500 + options.speed * seconds, 1600);
+  if (seconds >= WARM_UP) {
+    frames.push({ ...frame, spent });
+  }
+  spent = 0;
+}
+
+const times = frames.map((frame) => frame.spent).sort((a, b) => a - b);
+const halves = [frames[frames.length >> 1], frames.at(-1)];
+const result = {
+  sharp: frames.filter((frame) => frame.isSharp).length / frames.length,
+  p50: times[times.length >> 1],
+  p99: times[Math.ceil(0.99 * times.length) - 1],
+  fps: frames.length / SECONDS,
+  textures: halves.map((frame) => frame.textures),
+  memory: halves.map((frame) => frame.memory),
+};
+fetch("report", { method: "POST", body: JSON.stringify(result) });

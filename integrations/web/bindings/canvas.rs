@@ -1,0 +1,57 @@
+use vastmap::{Blend, Image, Pyramid};
+use wasm_bindgen::prelude::*;
+
+use crate::map::Map;
+use crate::values::{Result, one_of};
+
+const TILE_SIZE: u32 = 256;
+const BLENDS: [(&str, Blend); 3] = [("over", Blend::Over), ("erase", Blend::Erase), ("replace", Blend::Replace)];
+
+#[wasm_bindgen(js_name = RawCanvas)]
+pub struct Canvas(vastmap::Canvas);
+
+#[wasm_bindgen(js_class = RawCanvas)]
+impl Canvas {
+    /// `color` is 0xRRGGBBAA.
+    pub fn filled(width: f64, height: f64, color: u32) -> Result<Self> {
+        let pyramid = Pyramid::new(width as u32, height as u32, TILE_SIZE)?.with_gutter(1)?;
+        Ok(Self(vastmap::Canvas::filled(pyramid, color.to_be_bytes())))
+    }
+
+    pub fn over(map: &Map) -> Self {
+        Self(vastmap::Canvas::over(&map.0))
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self(self.0.named(name))
+    }
+
+    pub fn map(&self) -> Map {
+        Map(self.0.map())
+    }
+
+    pub fn draw(&mut self, pixels: Vec<u8>, width: u32, height: u32, x: f64, y: f64, blend: &str) -> Result<()> {
+        let stamp = Image::from_pixels(width, height, pixels)?;
+        let blend = one_of("blend", blend, &BLENDS)?;
+        if x.is_finite() && y.is_finite() {
+            self.0.draw(&stamp, [x, y].map(|at| at.round() as i64), blend);
+        }
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn bytes(&self) -> f64 {
+        self.0.bytes() as f64
+    }
+
+    pub fn save(&self) -> Vec<u8> {
+        self.0.snapshot().to_bytes()
+    }
+
+    pub fn restore(&mut self, bytes: &[u8]) -> Result<()> {
+        Ok(self.0.restore_bytes(bytes)?)
+    }
+}

@@ -1,0 +1,41 @@
+use js_sys::{Array, Object};
+use vastmap::{Filter, Http, Opening};
+use wasm_bindgen::prelude::*;
+
+use crate::values::{Result, object};
+
+#[wasm_bindgen(js_name = RawMap)]
+pub struct Map(pub(crate) vastmap::Map);
+
+#[wasm_bindgen(js_class = RawMap)]
+impl Map {
+    /// `headers` has names and values in turn.
+    pub async fn open(folder: String, name: String, headers: Vec<String>) -> Result<Self> {
+        let (pairs, _) = headers.as_chunks();
+        let http = pairs.iter().fold(Http::new(&folder), |http, [name, value]| http.header(name, value));
+        Ok(Self(Opening::from_transport(http, &name).await?))
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        Ok(Self(vastmap::Map::from_bytes(bytes)?))
+    }
+
+    pub fn compressed(&self, format: &str) -> Result<Self> {
+        Ok(Self(self.0.compressed(format.parse()?)))
+    }
+
+    pub fn facts(&self) -> Object {
+        let pyramid = self.0.pyramid();
+        let origin = self.0.origin().map(|at| JsValue::from(at as f64));
+        object([
+            ("width", pyramid.width().into()),
+            ("height", pyramid.height().into()),
+            ("tileSize", pyramid.tile_size().into()),
+            ("gutter", pyramid.gutter().into()),
+            ("levels", pyramid.levels().into()),
+            ("origin", Array::from_iter(origin).into()),
+            ("isPixelArt", (self.0.filter() == Some(Filter::Nearest)).into()),
+            ("warnings", Array::from_iter(self.0.warnings().iter().map(JsValue::from)).into()),
+        ])
+    }
+}

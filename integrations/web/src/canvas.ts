@@ -1,0 +1,76 @@
+import { TileMap } from "./map.js";
+import { Handle, start } from "./runtime.js";
+import { type Color, type Pair, packColor } from "./values.js";
+import { RawCanvas } from "./wasm/bindings.js";
+
+/** `over` lays a stamp on, `erase` takes away as much alpha as it has, and `replace` puts its pixels in place. */
+export type Blend = "over" | "erase" | "replace";
+
+/** RGBA rows with straight alpha. An `ImageData` is one. */
+export interface Stamp {
+  width: number;
+  height: number;
+  data: Uint8Array | Uint8ClampedArray;
+}
+
+/** How a canvas is made. */
+export interface CanvasOptions {
+  /** Ties its saves to this name, and not to the base map's content, so that they outlive a new slice. */
+  name?: string;
+}
+
+/** A map to draw on: fog of war, decals, destructible ground. Its memory follows what is drawn, not its area. */
+export class Canvas {
+  /** The canvas as a map, to show or sample. It follows every change. */
+  readonly map: TileMap;
+  readonly #handle: Handle<RawCanvas>;
+
+  private constructor(raw: unknown, { name }: CanvasOptions) {
+    const canvas = name === undefined ? (raw as RawCanvas) : (raw as RawCanvas).named(name);
+    this.#handle = new Handle(canvas, "canvas");
+    this.map = new TileMap(canvas.map());
+  }
+
+  /** A canvas of one colour, which is transparent unless given. */
+  static async filled([width, height]: Pair, color: Color = [0, 0, 0, 0], options: CanvasOptions = {}): Promise<Canvas> {
+    await start();
+    return new Canvas(RawCanvas.filled(width, height, packColor(color)), options);
+  }
+
+  /** A canvas that shows a map until it is drawn on. The map itself is not changed. */
+  static over(map: TileMap, options: CanvasOptions = {}): Canvas {
+    return new Canvas(RawCanvas.over(map.handle.raw), options);
+  }
+
+  /** Draws a stamp, whose top left pixel goes to `corner`. The ground there need not be loaded. */
+  draw({ data, width, height }: Stamp, [x, y]: Pair, blend: Blend = "over"): void {
+    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    this.#handle.raw.draw(bytes, width, height, x, y, blend);
+  }
+
+  /** Takes back all that was drawn. */
+  clear(): void {
+    this.#handle.raw.clear();
+  }
+
+  /** The memory that it holds. Counting takes time, so this is not for every frame. */
+  bytes(): number {
+    return this.#handle.raw.bytes();
+  }
+
+  /** Its changes, to keep in IndexedDB or send to a server. A desktop game reads the same bytes. */
+  save(): Uint8Array {
+    return this.#handle.raw.save();
+  }
+
+  /** Puts a save's changes in place of its own. It throws if that is damaged, or was made for another base. */
+  restore(save: Uint8Array): void {
+    this.#handle.raw.restore(save);
+  }
+
+  /** Frees it and its map now, and not when they are collected. */
+  destroy(): void {
+    this.#handle.free();
+    this.map.destroy();
+  }
+}

@@ -1,0 +1,71 @@
+import { Handle, start } from "./runtime.js";
+import type { Failure, Pair } from "./values.js";
+import { RawMap } from "./wasm/bindings.js";
+
+/** How a tile's data holds its texels: RGBA8, or 16 bytes for each block of 4×4. */
+export type TextureFormat = "rgba" | "bc7" | "astc";
+
+/** How a map is fetched. */
+export interface OpenOptions {
+  /** Sent with every request. */
+  headers?: Record<string, string>;
+}
+
+/** An open map. Layers that are made from the same one share their textures. */
+export class TileMap {
+  /** In pixels. */
+  declare readonly width: number;
+  /** In pixels. */
+  declare readonly height: number;
+  /** The side of every texture. */
+  declare readonly tileSize: number;
+  /** The texels on each side of a tile that belong to its neighbours. Filtering shows seams without one. */
+  declare readonly gutter: number;
+  /** Level 0 is full resolution, and each further one is half the last. */
+  declare readonly levels: number;
+  /** The pixel at which Tiled's (0, 0) lies. */
+  declare readonly origin: Pair;
+  /** Whether it was sliced with the nearest filter. */
+  declare readonly isPixelArt: boolean;
+  /** What had to be assumed to open another tool's tiles. */
+  declare readonly warnings: readonly string[];
+  /** @internal */
+  readonly handle: Handle<RawMap>;
+
+  /** @internal */
+  constructor(raw: RawMap) {
+    this.handle = new Handle(raw, "map");
+    Object.assign(this, raw.facts());
+  }
+
+  /** Opens a folder of tiles, or a `.pmtiles` or `.dzi` file. The URL may be relative to the page. */
+  static async open(url: string | URL, { headers = {} }: OpenOptions = {}): Promise<TileMap> {
+    const { origin, pathname, search } = new URL(url, globalThis.document?.baseURI ?? location.href);
+    const cut = pathname.lastIndexOf("/") + 1;
+    const folder = origin + pathname.slice(0, cut);
+    await start();
+    try {
+      const name = decodeURIComponent(pathname.slice(cut));
+      return new TileMap(await RawMap.open(folder + search, name, Object.entries(headers).flat()));
+    } catch (error) {
+      (error as Failure).message = folder + (error as Failure).message;
+      throw error;
+    }
+  }
+
+  /** Opens a PMTiles archive that is in memory, such as a file that a user has dropped. */
+  static async fromBytes(bytes: Uint8Array): Promise<TileMap> {
+    await start();
+    return new TileMap(RawMap.from_bytes(bytes));
+  }
+
+  /** A separate map with the same tiles, which are compressed to `format` as they load. */
+  compressed(format: TextureFormat): TileMap {
+    return new TileMap(this.handle.raw.compressed(format));
+  }
+
+  /** Frees it now, and not when it is collected. Its layers and samplers go on. */
+  destroy(): void {
+    this.handle.free();
+  }
+}

@@ -1,0 +1,226 @@
+import type { TextureFormat, TileMap } from "./map.js";
+import { Handle, start } from "./runtime.js";
+import type { Failure, Pair, Rect } from "./values.js";
+import { RawStreamer } from "./wasm/bindings.js";
+
+/** The form in which pixels arrive. `spread` is straight, with a shape's colour in the transparent texels around it. */
+export type Alpha = "straight" | "premultiplied" | "premultipliedLinear" | "spread";
+
+/** One map seen by one camera. */
+export type Layer = number & { readonly layer: unique symbol };
+
+/**
+ * What a camera sees, in a viewport of physical pixels: a map point with a zoom and a clockwise turn, or the matrix
+ * `[a, b, c, d, x0, y0]` that takes the map point (x, y) to (a·x + c·y + x0, b·x + d·y + y0).
+ */
+export type View =
+  | { center: Pair; zoom: number; rotation?: number; viewport: Pair }
+  | { matrix: readonly number[]; viewport: Pair };
+
+/** A decoded tile, to be made into a texture. */
+export interface Tile {
+  /** It is valid only during the call. */
+  data: Uint8Array;
+  /** Its width and its height. */
+  size: number;
+  format: TextureFormat;
+  isOpaque: boolean;
+}
+
+/** A textured rectangle to draw. A layer's quads never overlap. */
+export interface Quad<Texture> {
+  texture: Texture;
+  /** That of its tile: a coarser or finer one while the right one loads. */
+  level: number;
+  /** The part of the texture, in texels. */
+  source: Rect;
+  /** Where it lies on the map. */
+  world: Rect;
+  /** The x and y of its corners on the screen, clockwise from its top left, for a view with a centre. */
+  screen: Float64Array;
+}
+
+/** A layer's state after the last update. */
+export interface LayerStatus {
+  level: number;
+  /** Whether all in view is drawn from the level that the view asks for. */
+  sharp: boolean;
+  /** Whether some of the map in view is drawn from nothing. */
+  blank: boolean;
+  /** The share of the view's tiles that are loaded or have failed for good. */
+  progress: number;
+  /** Whether the budget made it coarser than the view asks. */
+  coarsened: boolean;
+  /** Whether the link did. */
+  linkLimited: boolean;
+}
+
+/** A streamer's state after the last update. The last three are totals. */
+export interface Stats {
+  budget: number;
+  bytes: number;
+  textureBytes: number;
+  textures: number;
+  loading: number;
+  failed: number;
+  tilesLoaded: number;
+  evictions: number;
+  cancellations: number;
+}
+
+/** How a streamer is made. */
+export interface StreamerOptions<Texture> {
+  /** Makes a texture. If it throws, the tile is reported and tried again. It must not call the streamer. */
+  create(tile: Tile): Texture;
+  /** Takes back a texture that is no longer used. */
+  release?(texture: Texture): void;
+  /** The most bytes that textures and loads take. The default is 128 MiB. */
+  budget?: number;
+  /** The default is `premultiplied`. */
+  alpha?: Alpha;
+  /** The milliseconds that an update may spend on decoding, and again on uploads. The default is 1.5. */
+  allowance?: number;
+}
+
+const QUAD_NUMBERS = 18;
+
+function numbersOf(view: View): Float64Array {
+  const camera = "matrix" in view ? view.matrix : [...view.center, view.zoom, view.rotation ?? 0];
+  return Float64Array.of(...camera, ...view.viewport);
+}
+
+function rectAt(numbers: Float64Array, at: number): Rect {
+  return { x: numbers[at], y: numbers[at + 1], width: numbers[at + 2], height: numbers[at + 3] };
+}
+
+/** Keeps the tiles that the cameras see, and are about to see, as any engine's textures. */
+export class Streamer<Texture> {
+  readonly #handle: Handle<RawStreamer>;
+  readonly #textures = new Map<number, Texture>();
+  readonly #options: StreamerOptions<Texture>;
+  #released: Texture[] = [];
+  #made = 0;
+
+  /** @internal The WebAssembly must have started. */
+  constructor(options: StreamerOptions<Texture>) {
+    const { budget = 128 * 2 ** 20, alpha = "premultiplied", allowance = 1.5 } = options;
+    const textures = { create: this.#create.bind(this), release: this.#release.bind(this) };
+    this.#options = options;
+    this.#handle = new Handle(new RawStreamer(textures, budget, alpha, allowance), "streamer");
+  }
+
+  /** Makes a streamer. */
+  static async create<Texture>(options: StreamerOptions<Texture>): Promise<Streamer<Texture>> {
+    await start();
+    return new Streamer(options);
+  }
+
+  /** Adds a layer. It throws if the budget cannot hold every map's top tile and one load. */
+  add(map: TileMap): Layer {
+    return this.#handle.raw.add(map.handle.raw) as Layer;
+  }
+
+  /** Adds a hidden layer that keeps a view of a layer's map loaded, for a teleport. */
+  preload(layer: Layer, view: View): Layer {
+    return this.#handle.raw.preload(layer, numbersOf(view)) as Layer;
+  }
+
+  /** Removes a layer. */
+  remove(layer: Layer): void {
+    this.#handle.raw.remove(layer);
+  }
+
+  /** Shows another map in place of a layer's. If the grid is the same, each old tile is drawn until its new one is there. */
+  reload(layer: Layer, map: TileMap): void {
+    this.#handle.raw.reload(layer, map.handle.raw);
+  }
+
+  /** Sets what a layer's camera sees. */
+  setView(layer: Layer, view: View): void {
+    this.#handle.raw.set_view(layer, numbersOf(view));
+  }
+
+  /** Repeats a layer's map without end in x and in y. */
+  setWrap(layer: Layer, [x, y]: readonly [boolean, boolean]): void {
+    this.#handle.raw.set_wrap(layer, x, y);
+  }
+
+  /** Shifts the level that a layer's zoom asks for: 1 is a level coarser. */
+  setLevelBias(layer: Layer, bias: number): void {
+    this.#handle.raw.set_level_bias(layer, bias);
+  }
+
+  /** Changes the budget. The next update meets it. */
+  setBudget(bytes: number): void {
+    this.#handle.raw.set_budget(bytes);
+  }
+
+  /** Makes the next update release every tile that no view wants. */
+  trim(): void {
+    this.#handle.raw.trim();
+  }
+
+  /** Does one frame's work. Returns the tiles' new failures. */
+  update(): Failure[] {
+    const failures = this.#handle.raw.update();
+    this.#handBack();
+    return failures;
+  }
+
+  /** What to draw for a layer, as of the last update. */
+  quads(layer: Layer): Quad<Texture>[] {
+    const numbers = this.#handle.raw.quads(layer);
+    const quads = [];
+    for (let at = 0; at < numbers.length; at += QUAD_NUMBERS) {
+      quads.push({
+        texture: this.#textures.get(numbers[at]) as Texture,
+        level: numbers[at + 1],
+        source: rectAt(numbers, at + 2),
+        world: rectAt(numbers, at + 6),
+        screen: numbers.subarray(at + 10, at + QUAD_NUMBERS),
+      });
+    }
+    return quads;
+  }
+
+  /** How a layer, or a preloaded view, stands. */
+  status(layer: Layer): LayerStatus {
+    return this.#handle.raw.status(layer) as LayerStatus;
+  }
+
+  /** Memory, counts and totals. */
+  stats(): Stats {
+    return this.#handle.raw.stats() as Stats;
+  }
+
+  /** Releases every texture, after a lost WebGL context. Updates load them again. */
+  clearTextures(): void {
+    this.#handle.raw.clear_textures();
+    this.#handBack();
+  }
+
+  /** Releases every texture, aborts every download and frees its memory. */
+  destroy(): void {
+    if (!this.#handle.isFreed) {
+      this.clearTextures();
+      this.#handle.free();
+    }
+  }
+
+  #create(data: Uint8Array, size: number, format: TextureFormat, isOpaque: boolean): number {
+    this.#textures.set(++this.#made, this.#options.create({ data, size, format, isOpaque }));
+    return this.#made;
+  }
+
+  // An exception must not cross the WebAssembly, so the game hears of these afterwards.
+  #release(number: number): void {
+    this.#released.push(this.#textures.get(number) as Texture);
+    this.#textures.delete(number);
+  }
+
+  #handBack(): void {
+    for (const texture of this.#released.splice(0)) {
+      this.#options.release?.(texture);
+    }
+  }
+}

@@ -1,0 +1,182 @@
+//! Requests by `fetch`, in a page or a worker.
+
+use js_sys::{Promise, Reflect, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{
+    AbortController, Headers, ReadableStreamDefaultReader, RequestCache, RequestInit, RequestMode,
+    Response, ResponseType,
+};
+
+use super::answer::Answer;
+use super::request::Request;
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::handoff::handoff;
+
+#[wasm_bindgen]
+extern "C" {
+    fn fetch(url: &str, options: &RequestInit) -> Promise;
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn set_timeout(callback: &Closure<dyn FnMut()>, milliseconds: f64) -> JsValue;
+    #[wasm_bindgen(js_name = clearTimeout)]
+    fn clear_timeout(timer: &JsValue);
+}
+
+/// The browser keeps the connections.
+pub(super) struct Server;
+
+/// One request under way. Dropping it before its end aborts it.
+struct Download {
+    request: Request,
+    controller: AbortController,
+    is_over: bool,
+}
+
+struct Timer {
+    id: JsValue,
+    _callback: Closure<dyn FnMut()>,
+}
+
+/// A URL as the page would resolve it.
+pub(super) fn resolve(url: &str) -> String {
+    web_sys::Request::new_with_str(url).map_or_else(|_| url.to_owned(), |request| request.url())
+}
+
+impl Server {
+    pub(super) fn new() -> Self {
+        Self
+    }
+
+    /// It is cancelled by dropping it.
+    pub(super) async fn get(&self, request: Request, _: &Cancel) -> Result<Answer> {
+        let (giver, taker) = handoff();
+        giver.give_outcome_of(async {
+            let controller = AbortController::new().map_err(no_answer)?;
+            let download = Download {
+                request,
+                controller,
+                is_over: false,
+            };
+            download.run().await
+        });
+        taker.await.unwrap_or_else(|| Err(no_answer(JsValue::NULL)))
+    }
+}
+
+impl Download {
+    async fn run(mut self) -> Result<Answer> {
+        let response: Response = match self
+            .patiently(fetch(&self.request.url, &self.options()?))
+            .await?
+        {
+            Ok(response) => response.unchecked_into(),
+            Err(cause) => return Err(self.explain(cause).await),
+        };
+        let headers = response.headers();
+        let mut answer = Answer::new(response.status(), &response.status_text(), |name| {
+            headers.get(name).ok()?
+        });
+        if let Some(body) = response.body() {
+            let reader = body.get_reader().unchecked_into();
+            answer.body = self
+                .read(&reader, answer.useful_bytes(self.request.most))
+                .await?;
+        }
+        answer.check(self.request.range.is_some())
+    }
+
+    fn options(&self) -> Result<RequestInit> {
+        let options = RequestInit::new();
+        options.set_signal(Some(&self.controller.signal()));
+        let headers = Headers::new().map_err(no_answer)?;
+        let range = self
+            .request
+            .range_header()
+            .map(|range| ("Range".to_owned(), range));
+        for (name, value) in self.request.headers.iter().chain(&range) {
+            let invalid = |_| {
+                Error::refused(format!(
+                    "the header {name:?} or its value is not valid; check the request headers"
+                ))
+            };
+            headers.append(name, value).map_err(invalid)?;
+        }
+        options.set_headers(&headers);
+        if range.is_some() {
+            // Chromium's cache serves one range of a file at a time.
+            options.set_cache(RequestCache::NoStore);
+        }
+        Ok(options)
+    }
+
+    /// Stops once it has more than `most` bytes.
+    async fn read(&mut self, reader: &ReadableStreamDefaultReader, most: u64) -> Result<Vec<u8>> {
+        let mut body = Vec::new();
+        while body.len() as u64 <= most && !self.is_over {
+            let step = self.patiently(reader.read()).await?.map_err(no_answer)?;
+            match Reflect::get(&step, &"value".into()).and_then(JsValue::dyn_into::<Uint8Array>) {
+                Ok(chunk) => body.append(&mut chunk.to_vec()),
+                Err(_) => self.is_over = true,
+            }
+        }
+        Ok(body)
+    }
+
+    /// A page is not told why a request failed. If one that needs no permission gets through, it was the permission.
+    async fn explain(&self, cause: JsValue) -> Error {
+        let options = RequestInit::new();
+        options.set_signal(Some(&self.controller.signal()));
+        options.set_method("HEAD");
+        options.set_mode(RequestMode::NoCors);
+        let Ok(Ok(response)) = self.patiently(fetch(&self.request.url, &options)).await else {
+            return no_answer(cause);
+        };
+        if response.unchecked_into::<Response>().type_() != ResponseType::Opaque {
+            return no_answer(cause);
+        }
+        let message = "the server does not let this page read the file (CORS); make it send Access-Control-Allow-Origin, \
+                       and allow any request headers, or serve the map from the page's own host";
+        Error::refused(message).doubted()
+    }
+
+    /// Aborts the request and fails, if the promise is not settled within the timeout.
+    async fn patiently(&self, promise: Promise) -> Result<Result<JsValue, JsValue>> {
+        let milliseconds = (1000.0 * self.request.timeout.as_secs_f64()).min(i32::MAX.into());
+        let controller = self.controller.clone();
+        let abort = Closure::new(move || controller.abort());
+        let _timer = Timer {
+            id: set_timeout(&abort, milliseconds),
+            _callback: abort,
+        };
+        match JsFuture::from(promise).await {
+            Err(_) if self.controller.signal().aborted() => Err(self.request.timed_out()),
+            outcome => Ok(outcome),
+        }
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        if !self.is_over {
+            self.controller.abort();
+        }
+    }
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        clear_timeout(&self.id);
+    }
+}
+
+fn no_answer(cause: JsValue) -> Error {
+    let cause = cause.dyn_into::<js_sys::Error>().map_or_else(
+        |_| "no cause is given".into(),
+        |error| String::from(error.message()),
+    );
+    Error::new(
+        ErrorKind::Unavailable,
+        format!("the server did not answer ({cause}); check the URL and the connection"),
+    )
+}

@@ -1,0 +1,39 @@
+// The same few calls on each engine.
+
+const [WIDTH, HEIGHT] = [640, 400];
+
+export async function pixi() {
+  const { Application } = await import("pixi.js");
+  const { VastMap } = await import("vastmap/pixi");
+  const app = new Application();
+  await app.init({ width: WIDTH, height: HEIGHT, background: 0, preference: "webgl" });
+  return {
+    gl: app.renderer.gl,
+    add: (...words) => app.stage.addChild(new VastMap(...words)),
+    look([x, y], zoom) {
+      app.stage.scale.set(zoom);
+      app.stage.position.set(WIDTH / 2 - x * zoom, HEIGHT / 2 - y * zoom);
+    },
+    sleep: () => app.stop(),
+    wake: () => app.start(),
+  };
+}
+
+export async function phaser() {
+  const Phaser = await import("phaser");
+  const { VastMap } = await import("vastmap/phaser");
+  const scene = await new Promise((resolve) => {
+    function create() {
+      resolve(this);
+    }
+    new Phaser.Game({ type: Phaser.WEBGL, width: WIDTH, height: HEIGHT, audio: { noAudio: true }, scene: { create } });
+  });
+  return {
+    scene,
+    gl: scene.renderer.gl,
+    add: (...words) => new VastMap(scene, ...words),
+    look: ([x, y], zoom) => scene.cameras.main.setZoom(zoom).centerOn(x, y),
+    sleep: () => scene.game.loop.sleep(),
+    wake: () => scene.game.loop.wake(),
+  };
+}

@@ -1,0 +1,164 @@
+// Runs the scene that the test orders, on the engine that it names.
+
+import { live, post } from "./probes.js";
+import * as engines from "./engines.js";
+import { Canvas, Sampler, Streamer, TileMap } from "vastmap";
+import { start } from "/node_modules/vastmap/dist/runtime.js";
+
+const orders = await (await fetch("orders.json")).json();
+const engine = await engines[orders.engine]?.();
+const MIB = 2 ** 20;
+
+const frame = () => new Promise(requestAnimationFrame);
+const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
+const caught = (work) => work().catch((error) => error instanceof Error && `${error.kind}: ${error.message}`);
+
+async function until(isDone) {
+  do {
+    await frame();
+    await frame();
+  } while (!isDone());
+}
+
+async function shoot(...maps) {
+  await until(() => maps.every((map) => map.stream.isSharp));
+  return engine.gl.canvas.toDataURL();
+}
+
+const scenes = {
+  async views() {
+    const pictures = [];
+    const formats = [];
+    for (const [source, options, center, zoom] of orders.views) {
+      const world = engine.add(source, options);
+      engine.look(center, zoom);
+      pictures.push(await shoot(world));
+      formats.push(world.stream.textureFormat);
+      world.destroy();
+    }
+    return { pictures, formats, limit: engine.gl.getParameter(engine.gl.MAX_TEXTURE_SIZE) };
+  },
+
+  async life() {
+    const memory = await start();
+    await until(() => true);
+    const before = live.textures.size;
+    const world = engine.add("world.pmtiles", { budget: 8 * MIB, wrap: [true, true] });
+    const levels = [];
+    for (let step = 1; step <= 600; step++) {
+      engine.look([step * 41, step * 17], 0.8 + 0.2 * Math.sin(step / 20));
+      await frame();
+      levels.push([live.textures.size - before, memory.buffer.byteLength]);
+    }
+    const { evictions } = world.stream.stats();
+
+    engine.sleep();
+    engine.look(orders.center, 1);
+    await pause(1500);
+    engine.wake();
+    const woken = await shoot(world);
+
+    const context = engine.gl.getExtension("WEBGL_lose_context");
+    const slow = engine.add("slow/world");
+    await until(() => slow.stream.progress < 1 && live.fetches > 3);
+    slow.destroy();
+    await pause(300);
+    const { fetches, aborted } = live;
+    world.destroy();
+    await until(() => true);
+    const left = live.textures.size - before;
+
+    const again = engine.add("world");
+    await shoot(again);
+    context.loseContext();
+    await pause(300);
+    context.restoreContext();
+    await pause(300);
+    return { levels, evictions, woken, fetches, aborted, left, restored: await shoot(again) };
+  },
+
+  async painting() {
+    const map = await TileMap.open("world");
+    const ground = Canvas.over(map);
+    const fog = await Canvas.filled([map.width, map.height], [0, 0, 0, 255]);
+    const square = (side, color) => new ImageData(new Uint8ClampedArray(Array(side * side).fill(color).flat()), side);
+    const maps = [engine.add(ground.map), engine.add(fog.map, { compressed: true })];
+    engine.look([1000, 600], 1);
+    await shoot(...maps);
+    ground.draw(square(40, [255, 0, 0, 255]), [1000, 490]);
+    fog.draw(square(300, [0, 0, 0, 255]), [850, 450], "erase");
+    const saves = [ground.save(), fog.save()];
+    fog.clear();
+    fog.restore(saves[1]);
+    const near = await shoot(...maps);
+
+    const sampler = new Sampler(ground.map);
+    await until(() => sampler.keep({ x: 900, y: 400, width: 200, height: 200 }));
+    const cast = sampler.cast([900.5, 500.5], [1090, 500.5], ([r, g]) => r === 255 && g === 0);
+    const samples = [sampler.get(950, 450), sampler.get(1001, 491), sampler.get(-1, 450), sampler.get(5000, 450)];
+    const refusal = await caught(async () => fog.restore(saves[0]));
+
+    const pin = maps[0].stream.preload([7000, 600]);
+    await until(() => pin.progress === 1);
+    engine.look([7000, 600], 1);
+    await frame();
+    await frame();
+    const isSharpAtOnce = maps[0].stream.isSharp;
+    pin.release();
+    engine.look([1000, 600], 0.125);
+    return { near, far: await shoot(...maps), cast, samples, refusal, isSharpAtOnce };
+  },
+
+  async loading() {
+    const told = {};
+    engine.look([900, 600], 1);
+    for (const source of ["holed/world", "nowhere", "flaky/world"]) {
+      told[source] = [];
+      const world = engine.add(source, { onFailure: (failure) => told[source].push(failure.message) });
+      world.visible = false;
+      await until(() => world.stream.progress === 1);
+      told[source].push(world.stream.isSharp);
+      world.destroy();
+    }
+    return told;
+  },
+
+  async cameras() {
+    const world = engine.add("world").setScrollFactor(0.5);
+    engine.scene.cameras.main.setSize(320, 400).setScroll(2000, 600);
+    engine.scene.cameras.add(320, 0, 320, 400).setScroll(9000, 200);
+    return { picture: await shoot(world) };
+  },
+
+  async hosts() {
+    const other = `http://localhost:${location.port}`;
+    const outcomes = {};
+    for (const [name, url, options] of [
+      ["no cors", `${other}/world`],
+      ["cors folder", `${other}/cors/world`],
+      ["cors archive", `${other}/cors/world.pmtiles`],
+      ["no ranges", "whole/world.pmtiles"],
+      ["no header", "private/world"],
+      ["header", "private/world", { headers: { Authorization: "secret" } }],
+      ...orders.layouts.map((name) => [name, `layouts/${name}`]),
+    ]) {
+      outcomes[name] = await caught(async () => {
+        const map = await TileMap.open(url, options);
+        const streamer = await Streamer.create({ create: (tile) => tile.data.slice() });
+        const layer = streamer.add(map);
+        streamer.setView(layer, { center: [8, 12], zoom: 1, viewport: [2, 2] });
+        await until(() => {
+          streamer.update().forEach(Promise.reject, Promise);
+          return streamer.status(layer).sharp;
+        });
+        const [{ texture, source, world }] = streamer.quads(layer);
+        const at = 4 * ((source.y + 12 - world.y) * map.tileSize + source.x + 8 - world.x);
+        streamer.destroy();
+        return [...texture.slice(at, at + 4), await caught(async () => streamer.update())];
+      });
+    }
+    return outcomes;
+  },
+};
+
+post(await scenes[orders.scene]());

@@ -1,0 +1,146 @@
+"""The npm package, as `npm pack` makes it, in Chromium."""
+
+import gzip
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT, distance, magnified, pixels, psnr, report_of, vastmap
+from hosts import Host, picture
+
+PACKAGE = ROOT / "integrations/web"
+SIZE = (640, 400)
+FAR = (8400, 600)
+IMPORTS = {
+    "pixi.js": "/node_modules/pixi.js/dist/pixi.min.mjs",
+    "phaser": "/node_modules/phaser/dist/phaser.esm.js",
+    "vastmap": "/node_modules/vastmap/dist/index.js",
+    "vastmap/pixi": "/node_modules/vastmap/dist/pixi.js",
+    "vastmap/phaser": "/node_modules/vastmap/dist/phaser.js",
+}
+both_engines = pytest.mark.parametrize("engine", ["pixi", "phaser"])
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    subprocess.run(["npm", "pack", "--ignore-scripts", "--pack-destination", folder], cwd=PACKAGE, check=True)
+    (folder / "package.json").write_text('{"type": "module"}')
+    versions = json.loads((PACKAGE / "package.json").read_text())["devDependencies"]
+    wanted = [f"{name}@{versions[name].lstrip('^')}" for name in ("pixi.js", "phaser")]
+    subprocess.run(["npm", "install", "--silent", *folder.glob("*.tgz"), "vite@6", *wanted], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def play(project, wide, tmp_path):
+    def run(scene, engine=None, **orders):
+        for source in (project / "node_modules", Path(__file__).parent / "pages", *wide.iterdir()):
+            (tmp_path / source.name).symlink_to(source)
+        (tmp_path / "orders.json").write_text(json.dumps({"scene": scene, "engine": engine, **orders}))
+        imports = f'<script type="importmap">{json.dumps({"imports": IMPORTS})}</script>'
+        (tmp_path / "index.html").write_text(f'{imports}<body><script type="module" src="pages/scenes.js"></script>')
+        report = report_of(tmp_path, Host)
+        assert "error" not in report, report["error"]
+        return report
+
+    return run
+
+
+@both_engines
+def test_a_map_wider_than_a_texture_is_drawn_true(engine, play, wide, tmp_path):
+    views = [(name, {}, FAR, zoom) for name in ("world", "world.pmtiles") for zoom in (1, 1.37)]
+    report = play("views", engine, views=views)
+    source = pixels(wide / "world.png")
+    assert report["limit"] < source.shape[1]
+    for index, (url, (*_, zoom)) in enumerate(zip(report["pictures"], views, strict=True)):
+        error = distance(picture(url, tmp_path / f"{index}.png"), magnified(source, FAR, zoom, SIZE))
+        assert error.max() <= (1 if zoom == 1 else 4)
+
+
+@both_engines
+def test_compressed_maps_show_what_their_blocks_hold(engine, play, wide, tmp_path):
+    report = play("views", engine, views=[("world", {"compressed": wanted}, FAR, 1) for wanted in ("bc7", "astc", True)])
+    assert report["formats"] == ["bc7", "astc", "bc7"]
+    for url, name in zip(report["pictures"], report["formats"], strict=True):
+        view = ["--center", "8400,600", "--viewport", "640x400", "--texture", name]
+        vastmap("render", wide / "world", "-o", tmp_path / "said.png", *view)
+        shown = picture(url, tmp_path / f"{name}.png")
+        assert distance(shown, pixels(tmp_path / "said.png")).max() <= 1
+        assert psnr(shown, magnified(pixels(wide / "world.png"), FAR, 1, SIZE)) > 38
+
+
+@both_engines
+def test_memory_stays_level_and_the_map_outlives_sleep_and_a_lost_context(engine, play, wide, tmp_path):
+    report = play("life", engine, center=FAR)
+    textures, memory = np.array(report["levels"]).T
+    assert report["evictions"] > 100 and textures.max() <= 32 + 3 and memory[-1] <= memory[200] + (2 << 20)
+    assert report["fetches"] == 0 and report["aborted"] > 3 and report["left"] <= 3
+    for name in ("woken", "restored"):
+        shown = picture(report[name], tmp_path / f"{name}.png")
+        assert distance(shown, magnified(pixels(wide / "world.png"), FAR, 1, SIZE)).max() <= 1
+
+
+@both_engines
+def test_painting_sampling_and_preloading(engine, play, wide, tmp_path):
+    report = play("painting", engine)
+    source = pixels(wide / "world.png")
+    expected = np.zeros_like(source) + np.uint8([0, 0, 0, 255])
+    expected[450:750, 850:1150] = source[450:750, 850:1150]
+    expected[490:530, 1000:1040] = [255, 0, 0, 255]
+    assert distance(picture(report["near"], tmp_path / "near.png"), magnified(expected, (1000, 600), 1, SIZE)).max() <= 1
+    assert picture(report["far"], tmp_path / "far.png")[189, 322].tolist() == [255, 0, 0, 255]
+    assert report["samples"] == [source[450, 950].tolist(), [255, 0, 0, 255], None, None]
+    assert report["cast"]["pixel"] == [1000, 500] and report["cast"]["point"] == pytest.approx([1000, 500.5])
+    assert report["refusal"].startswith("refused: the save was made for") and report["isSharpAtOnce"]
+
+
+@both_engines
+def test_a_loading_screen_ends_and_says_why(engine, play):
+    told = play("loading", engine)
+    assert "holed/world/0/3_2.png" in told["holed/world"][0] and told["holed/world"][-1] is False
+    assert "/nowhere: this is not a map" in told["nowhere"][0]
+    assert "503" in told["flaky/world"][0] and told["flaky/world"][-1] is True
+
+
+def test_each_of_phasers_cameras_has_its_own_parallax(play, wide, tmp_path):
+    source = pixels(wide / "world.png")
+    expected = np.hstack([source[300:700, 1000:1320], source[100:500, 4500:4820]])
+    assert distance(picture(play("cameras", "phaser")["picture"], tmp_path / "both.png"), expected).max() <= 1
+
+
+def test_every_layout_opens_and_a_hosts_faults_are_named(play, wide, tmp_path):
+    (tmp_path / "layouts").symlink_to(ROOT / "tests/fixtures/v1")
+    layouts = ["grid-png", "grid-webp/", "grid-qoi-gutter", "cocos", "xyz/map.json", "deep.dzi", "one.pmtiles"]
+    outcomes = play("hosts", layouts=layouts)
+    destroyed = "usage: the streamer has been destroyed; make a new one"
+    assert [outcomes[name] for name in layouts] == [[32, 48, 128, 255, destroyed]] * len(layouts)
+    for name in ("cors folder", "cors archive", "header"):
+        assert outcomes[name][:4] == pixels(wide / "world.png")[12, 8].tolist(), outcomes[name]
+    assert "CORS" in outcomes["no cors"] and "Access-Control-Allow-Origin" in outcomes["no cors"]
+    assert "ignores Range" in outcomes["no ranges"] and "401" in outcomes["no header"]
+
+
+def test_a_new_vite_project_runs_and_grows_by_what_the_manual_says(project, wide, tmp_path):
+    (project / "index.html").write_text('<script type="module" src="main.js"></script>')
+
+    def build(imports, making):
+        game = f"app.stage.addChild({making}).onRender = () => app.stage.children[0].stream.isSharp && done()"
+        (project / "main.js").write_text(f"""import {{ Application, Sprite }} from "pixi.js"; {imports}
+            const done = () => fetch("report", {{ method: "POST", body: '"sharp"' }});
+            const app = new Application();
+            app.init().then(() => {{ app.stage.addChild(new Sprite()).destroy(); {game}; }});""")
+        subprocess.run([project / "node_modules/.bin/vite", "build"], cwd=project, check=True)
+        return sum(len(gzip.compress(file.read_bytes())) for file in project.glob("dist/assets/*"))
+
+    without = build("", "new Sprite()")
+    added = build('import { VastMap } from "vastmap/pixi";', 'new VastMap("world")') - without
+    print(f"vastmap adds {added} bytes")
+    assert 0 < added < 600_000
+    shutil.copytree(project / "dist", tmp_path, dirs_exist_ok=True)
+    os.symlink(wide / "world", tmp_path / "world")
+    assert report_of(tmp_path, Host) == "sharp"
