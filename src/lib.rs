@@ -73,6 +73,7 @@ pub use base::image::{Image, Region};
 #[cfg(any(feature = "slice", feature = "atlas"))]
 pub use base::names::Effort;
 pub use base::names::Filter;
+pub use base::threads::join_threads;
 pub use codec::{TextureFormat, TileFormat};
 pub use compose::{Compositor, Texture};
 pub use edit::{Blend, Canvas, Snapshot};

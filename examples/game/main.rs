@@ -4,6 +4,7 @@
 //! labels from the runtime allocator, fog of war, footprints and walls. What you change is saved every other second, to the
 //! temporary folder or the one that you name: `cargo run --release --example game [FOLDER]`
 
+#[path = "../common/art.rs"]
 mod art;
 mod hero;
 mod land;

@@ -22,15 +22,15 @@ impl Screen {
         let mut labels = Allocator::new([256, 128]);
         Ok(Self {
             sprites: art::sprites()?,
-            hero_label: labels.insert(&art::label("Wanderer"))?,
-            portal_label: labels.insert(&art::label("portal"))?,
+            hero_label: labels.insert(&label("Wanderer"))?,
+            portal_label: labels.insert(&label("portal"))?,
             labels,
         })
     }
 
     pub fn name_portal(&mut self, name: &str) -> Result<()> {
         self.labels.remove(self.portal_label);
-        self.portal_label = self.labels.insert(&art::label(name))?;
+        self.portal_label = self.labels.insert(&label(name))?;
         Ok(())
     }
 
@@ -84,4 +84,20 @@ pub fn draw_minimap(
         }
     }
     Ok(())
+}
+
+fn label(text: &str) -> Image {
+    Image::from_fn(text.len() as u32 * 8 + 6, 14, |x, y| {
+        let (x, y) = ((x as usize).wrapping_sub(3), (y as usize).wrapping_sub(3));
+        let row = text.as_bytes().get(x / 8).and_then(|&letter| {
+            font8x8::legacy::BASIC_LEGACY
+                .get(usize::from(letter))?
+                .get(y)
+        });
+        if row.is_some_and(|row| row >> (x % 8) & 1 == 1) {
+            [255; 4]
+        } else {
+            [24, 28, 40, 255]
+        }
+    })
 }

@@ -8,7 +8,7 @@ use super::names;
 use super::pages::{self, Search, base_name, stem};
 use crate::base::error::{At, Error, Result};
 use crate::base::task::finish;
-use crate::io::Store;
+use crate::io::{CallbackTransport, Store};
 
 pub(super) const MAX_METADATA: u64 = 32 << 20;
 /// What the pages of one atlas may take, decoded.
@@ -49,6 +49,17 @@ impl Atlas {
                 .await
                 .at(store.describe(&name))
         })
+    }
+
+    /// Like [`open`](Self::open), through a transport whose names are those of the files in the atlas's folder. It runs on any
+    /// runtime, and in a browser.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub async fn from_callbacks(transport: impl CallbackTransport, name: &str) -> Result<Self> {
+        let store = Store::calling(transport);
+        let metadata = Metadata::read(&store, name).await?;
+        metadata.load(&store, &[]).await.at(name)
     }
 
     /// Reads one metadata file, without its pictures. UVs follow the declared page size until

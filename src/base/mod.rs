@@ -14,3 +14,4 @@ pub(crate) mod sources;
 pub(crate) mod spread;
 pub(crate) mod task;
 pub(crate) mod text;
+pub(crate) mod threads;

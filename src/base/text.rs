@@ -35,7 +35,11 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let text = if encoding == UTF_8 {
         str::from_utf8(body).ok().map(Cow::from)
     } else {
-        let unit = if encoding == UTF_16LE { u16::from_le_bytes } else { u16::from_be_bytes };
+        let unit = if encoding == UTF_16LE {
+            u16::from_le_bytes
+        } else {
+            u16::from_be_bytes
+        };
         let units: Vec<u16> = body.as_chunks().0.iter().copied().map(unit).collect();
         String::from_utf16(&units).ok().map(Cow::from)
     };

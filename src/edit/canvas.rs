@@ -189,6 +189,17 @@ impl Canvas {
         Ok(())
     }
 
+    /// Puts another canvas's changes in place of its own, whatever that one's base: to keep them when a map is sliced again.
+    ///
+    /// # Errors
+    /// When their sizes differ.
+    pub fn copy_changes(&mut self, other: &Self) -> Result<()> {
+        let mut snapshot = other.snapshot();
+        snapshot.base.digest = self.base.digest;
+        // By way of bytes, since the nodes keep coarser levels that have the other's ground in them.
+        self.restore_bytes(&snapshot.to_bytes())
+    }
+
     fn place(&self) -> Place {
         Place::root(self.base.size)
     }

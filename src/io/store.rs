@@ -41,9 +41,15 @@ enum Backend {
 
 impl Store {
     pub(crate) fn new(transport: impl Transport, prefix: &str) -> Self {
+        let backend = Backend::new(transport);
+        let prefix = match &backend {
+            #[cfg(any(feature = "http", target_os = "unknown"))]
+            Backend::Web(http) => http.describe().into(),
+            _ => prefix.into(),
+        };
         Self {
-            backend: Backend::new(transport),
-            prefix: prefix.into(),
+            backend,
+            prefix,
             disk: None,
             cancel: Cancel::new(),
         }
@@ -75,8 +81,7 @@ impl Store {
     #[cfg(any(feature = "http", target_os = "unknown"))]
     fn around_url(url: &str) -> Result<(Self, String)> {
         let (http, name) = Http::around(url)?;
-        let prefix = http.describe();
-        Ok((Self::new(http, &prefix), name))
+        Ok((Self::new(http, ""), name))
     }
 
     #[cfg(not(any(feature = "http", target_os = "unknown")))]

@@ -52,9 +52,18 @@ pub(super) async fn within(store: Store, name: &str, path: Option<&Path>) -> Res
     if let Some(Err(error)) = path.map(std::fs::metadata) {
         return Err(error).at(place);
     }
-    let message = "this is not a map; name a .pmtiles or .dzi file or a folder with map.json, XYZ or cocos tiles, \
+    let doubt = if path.is_some() {
+        ""
+    } else {
+        ", or nothing is there; check the path"
+    };
+    let remedy = "name a .pmtiles or .dzi file or a folder with map.json, XYZ or cocos tiles, \
                    or make one with `vastmap slice`";
-    Err(Error::new(ErrorKind::NotFound, message)).at(place)
+    Err(Error::new(
+        ErrorKind::NotFound,
+        format!("this is not a map{doubt}; {remedy}"),
+    ))
+    .at(place)
 }
 
 /// Goes by the content, for a name that says nothing.

@@ -62,7 +62,8 @@ impl Opening {
         #[cfg(not(target_os = "unknown"))]
         let _ = std::thread::Builder::new()
             .name("vastmap opener".into())
-            .spawn(|| giver.give(crate::base::task::finish(open())));
+            .spawn(|| giver.give(crate::base::task::finish(open())))
+            .map(crate::base::threads::leave);
         Self(Some(taker))
     }
 }

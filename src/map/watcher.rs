@@ -12,6 +12,7 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 use crate::base::location::url_of;
 use crate::base::sources::Sources;
+use crate::base::threads;
 
 /// Watches a map on disk from a thread of its own, so that a running game shows each new slice.
 ///
@@ -52,7 +53,7 @@ impl MapWatcher {
         };
         let cancel = watcher.cancel.clone();
         let thread = thread::Builder::new().name("vastmap watcher".into());
-        thread.spawn(move || watch(&location, sources, &cancel, &sender, &maps))?;
+        threads::leave(thread.spawn(move || watch(&location, sources, &cancel, &sender, &maps))?);
         Ok(watcher)
     }
 

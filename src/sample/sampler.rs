@@ -197,6 +197,20 @@ impl Sampler {
         self.failures.error(self.failures.keys().min()?)
     }
 
+    /// Cancels every load, and waits until its threads have ended, as [a streamer's](crate::Streamer::shutdown) does.
+    ///
+    /// # Errors
+    /// When a source has not returned within `timeout`.
+    pub fn shutdown(mut self, timeout: Duration) -> Result<()> {
+        self.cancel_loads();
+        self.executor.shut_down(timeout)
+    }
+
+    fn cancel_loads(&self) {
+        let loads = self.slots.iter().filter_map(|(_, slot)| slot.load.as_ref());
+        loads.for_each(|load| load.cancel());
+    }
+
     fn lacking(&self, tiles: &TileRange) -> impl Iterator<Item = Key> {
         let is_current =
             |slot: &Slot| slot.image.is_some() && slot.load.is_none() && !slot.is_outdated;
@@ -344,10 +358,7 @@ fn key(tile: TileId) -> Key {
 
 impl Drop for Sampler {
     fn drop(&mut self) {
-        self.slots
-            .iter()
-            .filter_map(|(_, slot)| slot.load.as_ref())
-            .for_each(|load| load.cancel());
+        self.cancel_loads();
     }
 }
 

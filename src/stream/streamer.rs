@@ -11,7 +11,7 @@ use super::planner::{Levels, Plan, Planner, Want};
 use super::residency::Residency;
 use super::restraint::Restraint;
 use super::stats::{Event, Stats};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::image::Region;
 use crate::base::text;
 use crate::grid::View;
@@ -235,15 +235,7 @@ impl<T> Streamer<T> {
     /// When a source has not returned within `timeout`. Its thread ends when it does.
     pub fn shutdown(mut self, timeout: Duration) -> Result<()> {
         self.loads.abandon();
-        if self.executor.shut_down(timeout) {
-            return Ok(());
-        }
-        Err(Error::new(
-            ErrorKind::Unavailable,
-            format!(
-                "a source is still reading after {timeout:?}; wait longer, or make it return once it is cancelled"
-            ),
-        ))
+        self.executor.shut_down(timeout)
     }
 
     /// Moves a [deterministic](crate::StreamerBuilder::deterministic) streamer's clock on. Any other ignores it.

@@ -5,7 +5,11 @@ use crate::map::Map;
 use crate::values::{Result, one_of};
 
 const TILE_SIZE: u32 = 256;
-const BLENDS: [(&str, Blend); 3] = [("over", Blend::Over), ("erase", Blend::Erase), ("replace", Blend::Replace)];
+const BLENDS: [(&str, Blend); 3] = [
+    ("over", Blend::Over),
+    ("erase", Blend::Erase),
+    ("replace", Blend::Replace),
+];
 
 #[wasm_bindgen(js_name = RawCanvas)]
 pub struct Canvas(vastmap::Canvas);
@@ -30,11 +34,20 @@ impl Canvas {
         Map(self.0.map())
     }
 
-    pub fn draw(&mut self, pixels: Vec<u8>, width: u32, height: u32, x: f64, y: f64, blend: &str) -> Result<()> {
+    pub fn draw(
+        &mut self,
+        pixels: Vec<u8>,
+        width: u32,
+        height: u32,
+        x: f64,
+        y: f64,
+        blend: &str,
+    ) -> Result<()> {
         let stamp = Image::from_pixels(width, height, pixels)?;
         let blend = one_of("blend", blend, &BLENDS)?;
         if x.is_finite() && y.is_finite() {
-            self.0.draw(&stamp, [x, y].map(|at| at.round() as i64), blend);
+            self.0
+                .draw(&stamp, [x, y].map(|at| at.round() as i64), blend);
         }
         Ok(())
     }

@@ -12,7 +12,11 @@ impl Map {
     /// `headers` has names and values in turn.
     pub async fn open(folder: String, name: String, headers: Vec<String>) -> Result<Self> {
         let (pairs, _) = headers.as_chunks();
-        let http = pairs.iter().fold(Http::new(&folder), |http, [name, value]| http.header(name, value));
+        let http = pairs
+            .iter()
+            .fold(Http::new(&folder), |http, [name, value]| {
+                http.header(name, value)
+            });
         Ok(Self(Opening::from_transport(http, &name).await?))
     }
 
@@ -34,8 +38,14 @@ impl Map {
             ("gutter", pyramid.gutter().into()),
             ("levels", pyramid.levels().into()),
             ("origin", Array::from_iter(origin).into()),
-            ("isPixelArt", (self.0.filter() == Some(Filter::Nearest)).into()),
-            ("warnings", Array::from_iter(self.0.warnings().iter().map(JsValue::from)).into()),
+            (
+                "isPixelArt",
+                (self.0.filter() == Some(Filter::Nearest)).into(),
+            ),
+            (
+                "warnings",
+                Array::from_iter(self.0.warnings().iter().map(JsValue::from)).into(),
+            ),
         ])
     }
 }

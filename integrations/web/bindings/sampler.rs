@@ -22,11 +22,21 @@ impl Sampler {
 
     pub fn get(&self, x: f64, y: f64) -> Option<u32> {
         let is_placed = x >= 0.0 && y >= 0.0;
-        self.0.get(x as u32, y as u32).filter(|_| is_placed).map(u32::from_be_bytes)
+        self.0
+            .get(x as u32, y as u32)
+            .filter(|_| is_placed)
+            .map(u32::from_be_bytes)
     }
 
     /// Nothing if the ray is clear, a pixel that is not loaded, or a pixel with its value and the point of entry.
-    pub fn cast(&self, x0: f64, y0: f64, x1: f64, y1: f64, test: &Function) -> Result<Vec<f64>, JsValue> {
+    pub fn cast(
+        &self,
+        x0: f64,
+        y0: f64,
+        x1: f64,
+        y1: f64,
+        test: &Function,
+    ) -> Result<Vec<f64>, JsValue> {
         let mut outcome = Ok(JsValue::FALSE);
         let cast = self.0.cast([x0, y0], [x1, y1], |pixel| {
             outcome = test.call1(&JsValue::NULL, &u32::from_be_bytes(pixel).into());
@@ -36,8 +46,19 @@ impl Sampler {
         Ok(match cast {
             Cast::Clear => Vec::new(),
             Cast::Unloaded(pixel) => pixel.map(f64::from).into(),
-            Cast::Hit { pixel: [x, y], value, point, .. } => {
-                vec![x.into(), y.into(), u32::from_be_bytes(value).into(), point[0], point[1]]
+            Cast::Hit {
+                pixel: [x, y],
+                value,
+                point,
+                ..
+            } => {
+                vec![
+                    x.into(),
+                    y.into(),
+                    u32::from_be_bytes(value).into(),
+                    point[0],
+                    point[1],
+                ]
             }
         })
     }

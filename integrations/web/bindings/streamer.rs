@@ -21,7 +21,13 @@ extern "C" {
     /// Textures go by numbers.
     pub type Textures;
     #[wasm_bindgen(method, catch)]
-    fn create(this: &Textures, data: &[u8], side: u32, format: &str, is_opaque: bool) -> std::result::Result<u32, JsValue>;
+    fn create(
+        this: &Textures,
+        data: &[u8],
+        side: u32,
+        format: &str,
+        is_opaque: bool,
+    ) -> std::result::Result<u32, JsValue>;
     #[wasm_bindgen(method)]
     fn release(this: &Textures, texture: u32);
     #[wasm_bindgen(js_name = String)]
@@ -38,7 +44,13 @@ pub struct Streamer {
 
 impl Uploader<u32> for Textures {
     fn create(&mut self, tile: Tile<'_>) -> vastmap::Result<u32> {
-        let made = Textures::create(self, tile.data(), tile.width(), &tile.format().to_string(), tile.is_opaque());
+        let made = Textures::create(
+            self,
+            tile.data(),
+            tile.width(),
+            &tile.format().to_string(),
+            tile.is_opaque(),
+        );
         made.map_err(|thrown| Error::new(ErrorKind::Unavailable, describe(&thrown)))
     }
 
@@ -53,8 +65,15 @@ fn view(numbers: &[f64]) -> Result<View> {
         [x, y, zoom, rotation, width, height] => {
             Ok(View::new([x, y], zoom, [width as u32, height as u32]).with_rotation(rotation))
         }
-        [a, b, c, d, x, y, width, height] => Ok(View::from_matrix([a, b, c, d, x, y], [width as u32, height as u32])),
-        _ => Err(Error::new(ErrorKind::Usage, "a view has a centre or a matrix, and a viewport").into()),
+        [a, b, c, d, x, y, width, height] => Ok(View::from_matrix(
+            [a, b, c, d, x, y],
+            [width as u32, height as u32],
+        )),
+        _ => Err(Error::new(
+            ErrorKind::Usage,
+            "a view has a centre or a matrix, and a viewport",
+        )
+        .into()),
     }
 }
 
@@ -67,7 +86,9 @@ impl Streamer {
     #[wasm_bindgen(constructor)]
     pub fn new(textures: Textures, budget: f64, alpha: &str, milliseconds: f64) -> Result<Self> {
         let allowance = Duration::from_micros((1000.0 * milliseconds) as u64);
-        let builder = vastmap::Streamer::builder().budget(budget as u64).alpha(one_of("form of alpha", alpha, &ALPHAS)?);
+        let builder = vastmap::Streamer::builder()
+            .budget(budget as u64)
+            .alpha(one_of("form of alpha", alpha, &ALPHAS)?);
         Ok(Self {
             streamer: builder.upload_allowance(allowance, UPLOAD_BYTES).build(),
             textures,
@@ -128,10 +149,14 @@ impl Streamer {
     /// Returns the failures.
     pub fn update(&mut self) -> Vec<JsValue> {
         self.streamer.update_with(&mut self.textures);
-        let failures = self.streamer.events().iter().filter_map(|event| match event {
-            Event::Failed { error, .. } => Some(to_js(error)),
-            _ => None,
-        });
+        let failures = self
+            .streamer
+            .events()
+            .iter()
+            .filter_map(|event| match event {
+                Event::Failed { error, .. } => Some(to_js(error)),
+                _ => None,
+            });
         failures.collect()
     }
 
@@ -182,7 +207,13 @@ impl Streamer {
     }
 
     fn layer(&self, number: u32) -> Result<LayerId> {
-        let unknown = || Error::new(ErrorKind::Usage, "the streamer has no such layer; it may have been removed").into();
+        let unknown = || {
+            Error::new(
+                ErrorKind::Usage,
+                "the streamer has no such layer; it may have been removed",
+            )
+            .into()
+        };
         self.layers.get(&number).copied().ok_or_else(unknown)
     }
 }

@@ -49,7 +49,10 @@ pub fn one_of<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<
     let found = choices.iter().find(|(known, _)| *known == name);
     found.map(|(_, choice)| *choice).ok_or_else(|| {
         let known: Vec<&str> = choices.iter().map(|(known, _)| *known).collect();
-        let message = format!("\"{name}\" is not a known {what}; use one of {}", known.join(", "));
+        let message = format!(
+            "\"{name}\" is not a known {what}; use one of {}",
+            known.join(", ")
+        );
         Error::new(ErrorKind::Usage, message).into()
     })
 }
@@ -58,5 +61,10 @@ pub fn one_of<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<
 pub fn region(x: f64, y: f64, width: f64, height: f64) -> Region {
     let [left, top] = [x, y].map(|edge| edge as u32);
     let [right, bottom] = [x + width, y + height].map(|edge| edge.ceil() as u32);
-    Region::new(left, top, right.saturating_sub(left), bottom.saturating_sub(top))
+    Region::new(
+        left,
+        top,
+        right.saturating_sub(left),
+        bottom.saturating_sub(top),
+    )
 }

@@ -1,5 +1,5 @@
 import { Handle, start } from "./runtime.js";
-import type { Failure, Pair } from "./values.js";
+import type { Pair } from "./values.js";
 import { RawMap } from "./wasm/bindings.js";
 
 /** How a tile's data holds its texels: RGBA8, or 16 bytes for each block of 4×4. */
@@ -42,15 +42,10 @@ export class TileMap {
   static async open(url: string | URL, { headers = {} }: OpenOptions = {}): Promise<TileMap> {
     const { origin, pathname, search } = new URL(url, globalThis.document?.baseURI ?? location.href);
     const cut = pathname.lastIndexOf("/") + 1;
-    const folder = origin + pathname.slice(0, cut);
+    const folder = origin + pathname.slice(0, cut) + search;
+    const name = decodeURIComponent(pathname.slice(cut));
     await start();
-    try {
-      const name = decodeURIComponent(pathname.slice(cut));
-      return new TileMap(await RawMap.open(folder + search, name, Object.entries(headers).flat()));
-    } catch (error) {
-      (error as Failure).message = folder + (error as Failure).message;
-      throw error;
-    }
+    return new TileMap(await RawMap.open(folder, name, Object.entries(headers).flat()));
   }
 
   /** Opens a PMTiles archive that is in memory, such as a file that a user has dropped. */

@@ -18,7 +18,7 @@ use self::polled::Polled as Live;
 use self::threads::Threads as Live;
 use super::job::Done;
 use super::spares::Spares;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 
 pub(crate) enum Executor {
     /// On the real clock.
@@ -91,11 +91,16 @@ impl Executor {
         }
     }
 
-    /// Ends every thread. Returns whether they were gone in time.
-    pub(crate) fn shut_down(&mut self, timeout: Duration) -> bool {
-        match self {
-            Self::Live(live) => live.shut_down(timeout),
-            Self::Inline(_) => true,
+    /// Ends every thread, and fails unless they are gone in time.
+    pub(crate) fn shut_down(&mut self, timeout: Duration) -> Result<()> {
+        if let Self::Live(live) = self
+            && !live.shut_down(timeout)
+        {
+            let message = format!(
+                "a source is still reading after {timeout:?}; wait longer, or make it return once it is cancelled"
+            );
+            return Err(Error::new(ErrorKind::Unavailable, message));
         }
+        Ok(())
     }
 }

@@ -113,3 +113,15 @@ fn a_damaged_save_is_named_and_changes_nothing() {
     }
     assert_eq!(pixel(&canvas, 0, 0), RED);
 }
+
+#[test]
+fn changes_are_copied_onto_another_ground() {
+    let ground = |color| Canvas::filled(Pyramid::new(100, 100, 32).unwrap(), color).map();
+    let old = painted(Canvas::over(&ground(BLACK)));
+    level(&old.map(), 2);
+    let mut new = Canvas::over(&ground(RED));
+    new.copy_changes(&old).unwrap();
+    let expected = painted(Canvas::over(&ground(RED)));
+    assert!((0..3).all(|at| level(&new.map(), at) == level(&expected.map(), at)));
+    assert!(fog(99, 32).copy_changes(&old).is_err());
+}

@@ -14,6 +14,7 @@ use self::mailbox::{Slot, mailbox};
 use self::pool::spawn;
 use super::orders::{Orders, Workers};
 use crate::base::error::{At, Result};
+use crate::base::threads;
 use crate::load::job::Done;
 use crate::load::spares::Spares;
 
@@ -109,7 +110,10 @@ impl Threads {
                 .recv_timeout(timeout.saturating_sub(began.elapsed()))
             {
                 Ok(_) => {}
-                Err(RecvTimeoutError::Timeout) => return false,
+                Err(RecvTimeoutError::Timeout) => {
+                    threads::leave(running.dispatcher);
+                    return false;
+                }
                 Err(RecvTimeoutError::Disconnected) => return running.dispatcher.join().is_ok(),
             }
         }
@@ -118,8 +122,9 @@ impl Threads {
 
 impl Drop for Threads {
     fn drop(&mut self) {
-        if let Some(running) = &self.running {
+        if let Some(running) = self.running.take() {
             let _ = running.messages.send(Message::Stop);
+            threads::leave(running.dispatcher);
         }
     }
 }

@@ -1,4 +1,5 @@
-//! The game's art, generated so that the example needs no files.
+//! The games' art, generated so that the examples need no files.
+#![allow(dead_code, reason = "each example uses a part")]
 
 use vastmap::atlas::{Atlas, Packer};
 use vastmap::{Cancel, Image, Map, Pyramid, Result, TileData, TileId, TileSource};
@@ -55,22 +56,6 @@ fn portal(x: f32, y: f32, turn: f32) -> [u8; 4] {
     } else {
         CLEAR
     }
-}
-
-pub fn label(text: &str) -> Image {
-    Image::from_fn(text.len() as u32 * 8 + 6, 14, |x, y| {
-        let (x, y) = ((x as usize).wrapping_sub(3), (y as usize).wrapping_sub(3));
-        let row = text.as_bytes().get(x / 8).and_then(|&letter| {
-            font8x8::legacy::BASIC_LEGACY
-                .get(usize::from(letter))?
-                .get(y)
-        });
-        if row.is_some_and(|row| row >> (x % 8) & 1 == 1) {
-            [255; 4]
-        } else {
-            [24, 28, 40, 255]
-        }
-    })
 }
 
 /// A mostly transparent map that repeats.
