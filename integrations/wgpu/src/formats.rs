@@ -8,17 +8,21 @@ const COMPRESSED: [TextureFormat; 2] = [TextureFormat::Bc7, TextureFormat::Astc]
 /// The features to ask of an adapter, so that [`Renderer::texture_format`](crate::Renderer::texture_format) finds a
 /// compressed format.
 pub fn features(adapter: &wgpu::Adapter) -> wgpu::Features {
-    let needs = COMPRESSED.map(|format| native(format).required_features());
-    adapter.features() & wgpu::Features::from_iter(needs)
+    let [bc7, astc] = COMPRESSED.map(|format| native(format).required_features());
+    adapter.features() & (bc7 | astc)
 }
 
 pub(crate) fn best(device: &wgpu::Device) -> TextureFormat {
     let mut formats = COMPRESSED.into_iter();
-    formats.find(|format| is_supported(*format, device)).unwrap_or_default()
+    formats
+        .find(|format| is_supported(*format, device))
+        .unwrap_or_default()
 }
 
 pub(crate) fn is_supported(format: TextureFormat, device: &wgpu::Device) -> bool {
-    device.features().contains(native(format).required_features())
+    device
+        .features()
+        .contains(native(format).required_features())
 }
 
 pub(crate) fn native(format: TextureFormat) -> wgpu::TextureFormat {

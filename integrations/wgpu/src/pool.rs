@@ -64,15 +64,25 @@ impl Gpu {
         format == TextureFormat::Rgba || self.device.adapter_info().backend != wgpu::Backend::Gl
     }
 
-    fn array(&self, format: TextureFormat, side: u32, pages: u32) -> (wgpu::Texture, wgpu::BindGroup) {
+    fn array(
+        &self,
+        format: TextureFormat,
+        side: u32,
+        pages: u32,
+    ) -> (wgpu::Texture, wgpu::BindGroup) {
         let texture = self.device.create_texture(&wgpu::TextureDescriptor {
             label: Some("vastmap tiles"),
-            size: wgpu::Extent3d { depth_or_array_layers: pages, ..square(side) },
+            size: wgpu::Extent3d {
+                depth_or_array_layers: pages,
+                ..square(side)
+            },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
             format: formats::native(format),
-            usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST | wgpu::TextureUsages::COPY_SRC,
+            usage: wgpu::TextureUsages::TEXTURE_BINDING
+                | wgpu::TextureUsages::COPY_DST
+                | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
         });
         let view = texture.create_view(&wgpu::TextureViewDescriptor {
@@ -82,7 +92,10 @@ impl Gpu {
         let binding = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some("vastmap tiles"),
             layout: &self.layout,
-            entries: &[wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&view) }],
+            entries: &[wgpu::BindGroupEntry {
+                binding: 0,
+                resource: wgpu::BindingResource::TextureView(&view),
+            }],
         });
         (texture, binding)
     }
@@ -128,12 +141,19 @@ impl Pool {
             bytes_per_row: Some(self.format.bytes(size, 1) as u32),
             ..Default::default()
         };
-        self.gpu.queue.write_texture(self.corner(place), tile.data(), layout, square(size));
+        self.gpu
+            .queue
+            .write_texture(self.corner(place), tile.data(), layout, square(size));
 
         let id = self.unused_ids.pop().unwrap_or(self.places.len());
         self.places.resize(self.places.len().max(id + 1), None);
         self.places[id] = Some(place);
-        Ok(Slot { id, format: self.format, alpha: tile.alpha(), freed: self.freed.0.clone() })
+        Ok(Slot {
+            id,
+            format: self.format,
+            alpha: tile.alpha(),
+            freed: self.freed.0.clone(),
+        })
     }
 
     /// By a quarter, as far as its shape goes.
@@ -145,7 +165,11 @@ impl Pool {
         }
         let (texture, binding) = self.gpu.array(self.format, self.shape.side, pages);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_texture(self.texture.as_image_copy(), texture.as_image_copy(), self.texture.size());
+        encoder.copy_texture_to_texture(
+            self.texture.as_image_copy(),
+            texture.as_image_copy(),
+            self.texture.size(),
+        );
         self.gpu.queue.submit([encoder.finish()]);
         self.texture = texture;
         self.binding = binding;
@@ -238,7 +262,8 @@ impl Pool {
             .min_by_key(|(_, page)| page.used)
             .map(|(index, page)| (index, page.tile_size))?;
         let mut encoder = self
-            .gpu.device
+            .gpu
+            .device
             .create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         for id in 0..self.places.len() {
             if let Some(from) = self.places[id].filter(|place| place.page == page) {

@@ -44,7 +44,12 @@ impl Pools {
         let mut kinds: Vec<Kind> = streamer.maps().map(kind_of).collect();
         kinds.retain(|(format, _)| formats::is_supported(*format, &self.gpu.device));
         kinds.sort_unstable_by_key(|(format, size)| (*format as u8, *size));
-        let weight = |kinds: &[Kind]| kinds.iter().map(|(format, size)| format.bytes(*size, *size) as f64).sum::<f64>();
+        let weight = |kinds: &[Kind]| {
+            kinds
+                .iter()
+                .map(|(format, size)| format.bytes(*size, *size) as f64)
+                .sum::<f64>()
+        };
         let mut distinct = kinds.clone();
         distinct.dedup();
         let mut budget = streamer.stats().budget;
@@ -58,7 +63,12 @@ impl Pools {
             let sizes = Vec::from_iter(BTreeSet::from_iter(alike.iter().map(|(_, size)| *size)));
             let shape = Shape::new(budget, format, &sizes, &self.gpu.device.limits());
             budget = shape.budget;
-            self.pools.push(Pool::new(&self.gpu, format, shape, weight(alike) / weight(&kinds)));
+            self.pools.push(Pool::new(
+                &self.gpu,
+                format,
+                shape,
+                weight(alike) / weight(&kinds),
+            ));
         }
         // If even the top tiles do not fit, their uploads fail and are reported.
         let _ = streamer.set_budget(budget);
@@ -73,7 +83,9 @@ impl Uploader<Slot> for Pools {
             Some(pool) => pool.insert(tile),
             None => Err(Error::new(
                 ErrorKind::Unsupported,
-                format!("the device has no {format} textures; compress the map to `Renderer::texture_format`"),
+                format!(
+                    "the device has no {format} textures; compress the map to `Renderer::texture_format`"
+                ),
             )),
         }
     }

@@ -76,8 +76,16 @@ impl Renderer {
     /// Makes the pipeline. The texture follows at the first [`update`](Self::update).
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, target: Target) -> Self {
         let pipeline = pipeline(device, target);
-        let gpu = Gpu { device: device.clone(), queue: queue.clone(), layout: pipeline.get_bind_group_layout(0) };
-        Self { device: device.clone(), pipeline, pools: Pools::new(gpu) }
+        let gpu = Gpu {
+            device: device.clone(),
+            queue: queue.clone(),
+            layout: pipeline.get_bind_group_layout(0),
+        };
+        Self {
+            device: device.clone(),
+            pipeline,
+            pools: Pools::new(gpu),
+        }
     }
 
     /// The compressed format that the device has, or else RGBA: what to give `Map::compressed`. The device must have been
@@ -117,8 +125,10 @@ impl Renderer {
         patches: impl IntoIterator<Item = Patch<'a, Slot>>,
         filter: Filter,
     ) {
-        let (pools, instances): (Vec<&Pool>, Vec<Instance>) =
-            patches.into_iter().filter_map(|patch| self.instance(&patch, filter)).unzip();
+        let (pools, instances): (Vec<&Pool>, Vec<Instance>) = patches
+            .into_iter()
+            .filter_map(|patch| self.instance(&patch, filter))
+            .unzip();
         if instances.is_empty() {
             return;
         }
@@ -146,23 +156,38 @@ impl Renderer {
     }
 
     fn instance(&self, patch: &Patch<'_, Slot>, filter: Filter) -> Option<(&Pool, Instance)> {
-        let (slot, _) = patch.blocks.as_flattened().iter().find_map(|block| *block)?;
+        let (slot, _) = patch
+            .blocks
+            .as_flattened()
+            .iter()
+            .find_map(|block| *block)?;
         let pool = self.pools.of(slot.format)?;
         let locate = |(slot, [x, y]): (&Slot, [u32; 2])| {
-            pool.locate(slot).map(|at| ((at.x + x) | (at.y + y) << 16, at.z))
+            pool.locate(slot)
+                .map(|at| ((at.x + x) | (at.y + y) << 16, at.z))
         };
-        let blocks = patch.blocks.map(|row| row.map(|block| block.and_then(locate).unwrap_or((0, TRANSPARENT))));
+        let blocks = patch
+            .blocks
+            .map(|row| row.map(|block| block.and_then(locate).unwrap_or((0, TRANSPARENT))));
         let alpha_flag = match slot.alpha {
             Alpha::Premultiplied => 0,
             Alpha::PremultipliedLinear => PREMULTIPLIED_LIGHT,
             _ => STRAIGHT,
         };
-        let filter_flag = if filter == Filter::Nearest { NEAREST } else { 0 };
+        let filter_flag = if filter == Filter::Nearest {
+            NEAREST
+        } else {
+            0
+        };
         let seen = seen_part(patch);
         let instance = Instance {
             corners: seen.corners().map(|corner| to_clip(patch, corner)),
             source: texels_of(patch, seen),
-            owned_and_flags: [patch.owned.width, patch.owned.height, alpha_flag | filter_flag],
+            owned_and_flags: [
+                patch.owned.width,
+                patch.owned.height,
+                alpha_flag | filter_flag,
+            ],
             block_texels: blocks.map(|row| row.map(|(texel, _)| texel)),
             block_layers: blocks.map(|row| row.map(|(_, layer)| layer)),
         };
@@ -184,7 +209,10 @@ fn seen_part(patch: &Patch<'_, Slot>) -> Rect {
 fn to_clip(patch: &Patch<'_, Slot>, point: [f64; 2]) -> [f32; 2] {
     let [width, height] = patch.view.viewport().map(f64::from);
     let [x, y] = patch.view.to_screen(point);
-    [(2.0 * x / width - 1.0) as f32, (1.0 - 2.0 * y / height) as f32]
+    [
+        (2.0 * x / width - 1.0) as f32,
+        (1.0 - 2.0 * y / height) as f32,
+    ]
 }
 
 /// The edges of a part of a patch, counted from the tile's first own texel.

@@ -16,10 +16,19 @@ fn is_array(pages: u32) -> bool {
 }
 
 impl Shape {
-    pub(crate) const EMPTY: Self = Self { side: 4, pages: 2, budget: 0 };
+    pub(crate) const EMPTY: Self = Self {
+        side: 4,
+        pages: 2,
+        budget: 0,
+    };
 
     /// The smallest pages of which the device allows enough; or else as much as it does allow.
-    pub(crate) fn new(budget: u64, format: TextureFormat, tile_sizes: &[u32], limits: &wgpu::Limits) -> Self {
+    pub(crate) fn new(
+        budget: u64,
+        format: TextureFormat,
+        tile_sizes: &[u32],
+        limits: &wgpu::Limits,
+    ) -> Self {
         let longest = limits.max_texture_dimension_2d;
         let largest = tile_sizes.iter().copied().max().unwrap_or(1).min(longest);
         let layers = 0..=limits.max_texture_array_layers;
@@ -32,15 +41,25 @@ impl Shape {
             let used = used_sides.filter(|used| *used > 0).min().unwrap_or(1);
             let page_bytes = format.bytes(used, used);
             let needed = budget.div_ceil(page_bytes).min(most.into()) as u32 + spare;
-            let pages = (needed..most).find(|pages| is_array(*pages)).unwrap_or(most);
+            let pages = (needed..most)
+                .find(|pages| is_array(*pages))
+                .unwrap_or(most);
             let budget = budget.min(u64::from(pages.saturating_sub(spare)) * page_bytes);
-            Self { side, pages, budget }
+            Self {
+                side,
+                pages,
+                budget,
+            }
         });
-        shapes.min_by_key(|shape| budget - shape.budget).unwrap_or(Self::EMPTY)
+        shapes
+            .min_by_key(|shape| budget - shape.budget)
+            .unwrap_or(Self::EMPTY)
     }
 
     /// The fewest of its pages that it can be made with, from `least` up.
     pub(crate) fn pages_from(self, least: u32) -> u32 {
-        (least..self.pages).find(|pages| is_array(*pages)).unwrap_or(self.pages)
+        (least..self.pages)
+            .find(|pages| is_array(*pages))
+            .unwrap_or(self.pages)
     }
 }

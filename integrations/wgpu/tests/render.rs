@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use tempfile::TempDir;
-use vastmap::{Alpha, TextureFormat, Compositor, Filter, Image, LayerId, Map, Region, Slicer, Streamer, Texture, View};
+use vastmap::{
+    Alpha, Compositor, Filter, Image, LayerId, Map, Region, Slicer, Streamer, Texture,
+    TextureFormat, View,
+};
 use vastmap_wgpu::{Renderer, Slot, Target};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
@@ -258,14 +261,22 @@ fn maps_of_different_tile_sizes_share_a_small_device() {
 }
 
 fn psnr(a: &Image, b: &Image) -> f64 {
-    let errors = a.pixels().iter().zip(b.pixels()).map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2));
+    let errors = a
+        .pixels()
+        .iter()
+        .zip(b.pixels())
+        .map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2));
     10.0 * (255.0f64.powi(2) * 0.75 * a.pixels().len() as f64 / errors.sum::<f64>()).log10()
 }
 
 #[test]
 #[ignore = "needs a GPU adapter"]
 fn a_compressed_map_is_drawn_as_its_blocks_say_beside_a_plain_one() {
-    for (is_translucent, alpha) in [(false, Alpha::Straight), (true, Alpha::Spread), (true, Alpha::Premultiplied)] {
+    for (is_translucent, alpha) in [
+        (false, Alpha::Straight),
+        (true, Alpha::Spread),
+        (true, Alpha::Premultiplied),
+    ] {
         let (plain, _folder) = sliced(Slicer::new().tile_size(64), &picture(is_translucent), "m");
         let mut gpu = Gpu::new(Rgba8Unorm, wgpu::Limits::default());
         assert_ne!(gpu.renderer.texture_format(), TextureFormat::Rgba);
@@ -281,7 +292,9 @@ fn a_compressed_map_is_drawn_as_its_blocks_say_beside_a_plain_one() {
             cpu.set_view(layer, view);
             cpu.wait(layer, LONG, Texture::new).unwrap();
             let mut expected = Image::new(SIZE[0], SIZE[1]);
-            Compositor::new().draw(cpu.patches(layer), expected.pixels_mut()).unwrap();
+            Compositor::new()
+                .draw(cpu.patches(layer), expected.pixels_mut())
+                .unwrap();
             assert!(difference(&shown, &expected) <= 3, "{alpha:?} at {zoom}");
             let truth = on_the_cpu(&maps[1], view, Filter::Linear);
             assert!(index == 1 || psnr(&shown, &truth) > psnr(&expected, &truth) - 0.2);

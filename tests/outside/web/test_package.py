@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, distance, magnified, pixels, psnr, report_of, vastmap
+from helpers import ROOT, distance, is_seamless, magnified, pixels, psnr, report_of, vastmap
 from hosts import Host, picture
 
 PACKAGE = ROOT / "integrations/web"
@@ -59,7 +59,7 @@ def test_a_map_wider_than_a_texture_is_drawn_true(engine, play, wide, tmp_path):
     assert report["limit"] < source.shape[1]
     for index, (url, (*_, zoom)) in enumerate(zip(report["pictures"], views, strict=True)):
         error = distance(picture(url, tmp_path / f"{index}.png"), magnified(source, FAR, zoom, SIZE))
-        assert error.max() <= (1 if zoom == 1 else 4)
+        assert error.max() <= 1 if zoom == 1 else is_seamless(error)
 
 
 @both_engines
