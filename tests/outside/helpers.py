@@ -91,6 +91,11 @@ def magnified(source, center, zoom, size, light=False):
     return np.round(mixed * 255).astype(np.uint8)
 
 
+def is_seamless(error):
+    """A rasteriser's sixteenths of a pixel are a few steps at a hard edge. A seam is a whole line that is off."""
+    return error.max() <= 8 and max(error[..., :3].mean(axis=(axis, 2)).max() for axis in (0, 1)) < 1.2
+
+
 def psnr(a, b):
     return 10 * np.log10(255**2 / np.mean(distance(a, b)[..., :3].astype(float) ** 2))
 

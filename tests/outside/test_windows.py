@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from helpers import BUILT, ENGINES_BUILT, distance, eventually, pixels, vastmap
 from PIL import Image, ImageOps
+from rpg import play
 
 
 def shows(desktop, expected, tolerance=0.0):
@@ -227,3 +228,8 @@ def test_the_minimal_example_draws_its_last_view(tmp_path):
     subprocess.run([BUILT / "examples/minimal"], cwd=tmp_path, env={"TMPDIR": tmp_path}, check=True)
     y, x = np.mgrid[472:1112, 944:1904]
     assert distance(pixels(tmp_path / "vastmap-minimal.png")[..., :2], np.dstack([x // 16, y // 16])).max() <= 1
+
+
+def test_the_bevy_rpg_can_be_played(desktop, tmp_path):
+    desktop.start(ENGINES_BUILT / "examples/rpg", tmp_path / "art")
+    play(desktop, tmp_path / "art")

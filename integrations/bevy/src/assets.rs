@@ -2,68 +2,142 @@
 
 use std::io::SeekFrom;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bevy::asset::io::{AssetReaderError, AssetSourceId};
-use bevy::asset::{AssetPath, AssetServer, AsyncReadExt, AsyncSeekExt};
-use bevy::log::warn;
-use bevy::tasks::block_on;
+use bevy::asset::{AssetPath, AsyncReadExt, AsyncSeekExt};
+use bevy::prelude::*;
 use bevy::tasks::futures_lite::io;
-use vastmap::{Error, ErrorKind, Map, Result, Transport};
+use vastmap::{Error, ErrorKind, Opening, Result};
 
+/// The folder of the default source.
+#[derive(Resource)]
+pub(crate) struct AssetRoot(PathBuf);
+
+#[derive(Clone)]
 struct Source(AssetServer, AssetSourceId<'static>);
 
-/// This blocks.
-pub(crate) fn open(server: AssetServer, path: &str) -> Result<Map> {
-    let map = find(server, path)?;
-    for warning in map.warnings() {
-        warn!("{warning}");
+impl AssetRoot {
+    pub(crate) fn of(app: &App) -> Self {
+        let default = AssetPlugin::default();
+        let plugin = app.get_added_plugins().first().copied().unwrap_or(&default);
+        let folder = match plugin.mode {
+            AssetMode::Unprocessed => &plugin.file_path,
+            AssetMode::Processed => &plugin.processed_file_path,
+        };
+        #[cfg(not(target_os = "unknown"))]
+        let folder = bevy::asset::io::file::FileAssetReader::get_base_path().join(folder);
+        Self(folder.into())
     }
-    Ok(map)
+
+    /// Where a path lies, if that is on a disk.
+    pub(crate) fn on_disk(&self, path: &str) -> Option<PathBuf> {
+        let has_disk = !cfg!(any(target_os = "unknown", target_os = "android"));
+        (has_disk && !path.contains("://")).then(|| self.0.join(path))
+    }
+
+    pub(crate) fn open(&self, server: &AssetServer, path: &str) -> Result<Opening> {
+        if path.starts_with("http://") || path.starts_with("https://") || Path::new(path).has_root()
+        {
+            return Ok(Opening::new(path));
+        }
+        let parsed = AssetPath::try_parse(path)
+            .map_err(|cause| Error::new(ErrorKind::Usage, format!("{path}: {cause}")))?;
+        let source = Source(server.clone(), parsed.source().clone_owned());
+        Ok(source.open(&self.0, &parsed.path().to_string_lossy()))
+    }
 }
 
-fn find(server: AssetServer, path: &str) -> Result<Map> {
-    if path.starts_with("http://") || path.starts_with("https://") || Path::new(path).is_absolute()
-    {
-        return Map::open(path);
+pub(crate) fn explain(error: AssetReaderError) -> Error {
+    match error {
+        AssetReaderError::NotFound(path) => no_such(&path),
+        AssetReaderError::Io(cause) => std::io::Error::new(cause.kind(), cause).into(),
+        other => Error::new(ErrorKind::Unavailable, other.to_string()),
     }
-    let parsed = AssetPath::try_parse(path)
-        .map_err(|cause| Error::new(ErrorKind::Usage, format!("{path}: {cause}")))?;
-    Map::from_transport(
-        Source(server, parsed.source().clone_owned()),
-        &parsed.path().to_string_lossy(),
+}
+
+pub(crate) fn no_such(path: &Path) -> Error {
+    Error::new(
+        ErrorKind::NotFound,
+        format!("there is no {}; check the path", path.display()),
     )
 }
 
-impl Transport for Source {
-    fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-        let source = self
-            .0
-            .get_source(self.1.clone())
-            .map_err(|cause| Error::new(ErrorKind::Usage, cause.to_string()))?;
-        block_on(async {
-            let mut reader = source
-                .reader()
-                .read(Path::new(name))
-                .await
-                .map_err(|error| match error {
-                    AssetReaderError::NotFound(path) => Error::new(
-                        ErrorKind::NotFound,
-                        format!("there is no {}; check the path", path.display()),
-                    ),
-                    AssetReaderError::Io(cause) => std::io::Error::new(cause.kind(), cause).into(),
-                    other => Error::new(ErrorKind::Unavailable, other.to_string()),
-                })?;
-            match reader.seekable() {
-                Ok(seekable) => seekable.seek(SeekFrom::Start(range.start)).await?,
-                Err(_) => io::copy((&mut reader).take(range.start), io::sink()).await?,
-            };
-            let mut bytes = Vec::new();
-            reader
-                .take(range.end - range.start)
-                .read_to_end(&mut bytes)
-                .await?;
-            Ok(bytes)
-        })
+impl Source {
+    #[cfg(not(target_os = "unknown"))]
+    fn open(self, _: &Path, name: &str) -> Opening {
+        Opening::from_transport(self, name)
     }
+
+    /// Bevy's own reader has no ranges.
+    #[cfg(target_os = "unknown")]
+    fn open(self, root: &Path, name: &str) -> Opening {
+        match self.1 {
+            AssetSourceId::Default => {
+                Opening::from_transport(vastmap::Http::new(&root.to_string_lossy()), name)
+            }
+            AssetSourceId::Name(_) => Opening::from_callbacks(self, name),
+        }
+    }
+
+    async fn bytes(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
+        let source = self.0.get_source(self.1.clone());
+        let source = source.map_err(|cause| Error::new(ErrorKind::Usage, cause.to_string()))?;
+        let mut reader = source
+            .reader()
+            .read(Path::new(name))
+            .await
+            .map_err(explain)?;
+        match reader.seekable() {
+            Ok(seekable) => seekable.seek(SeekFrom::Start(range.start)).await?,
+            Err(_) => io::copy((&mut reader).take(range.start), io::sink()).await?,
+        };
+        let mut bytes = Vec::new();
+        reader
+            .take(range.end - range.start)
+            .read_to_end(&mut bytes)
+            .await?;
+        Ok(bytes)
+    }
+}
+
+#[cfg(not(target_os = "unknown"))]
+impl vastmap::Transport for Source {
+    fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
+        #[cfg(target_os = "android")]
+        if self.1 == AssetSourceId::Default {
+            return from_apk(name, range);
+        }
+        bevy::tasks::block_on(self.bytes(name, range))
+    }
+}
+
+#[cfg(target_os = "unknown")]
+impl vastmap::CallbackTransport for Source {
+    fn start(&self, request: vastmap::Request) {
+        let source = self.clone();
+        let reading = async move {
+            let bytes = source.bytes(request.name(), request.range()).await;
+            request.answer(bytes);
+        };
+        bevy::tasks::IoTaskPool::get().spawn(reading).detach();
+    }
+}
+
+/// Bevy's own reader copies the whole file for each read.
+#[cfg(target_os = "android")]
+fn from_apk(name: &str, range: Range<u64>) -> Result<Vec<u8>> {
+    use std::io::{Read, Seek};
+
+    let app = bevy::android::ANDROID_APP.get();
+    let path = std::ffi::CString::new(name).ok();
+    let asset = app
+        .zip(path)
+        .and_then(|(app, path)| app.asset_manager().open(&path));
+    let mut asset = asset.ok_or_else(|| no_such(Path::new(name)))?;
+    let length = Seek::seek(&mut asset, SeekFrom::End(0))?;
+    Seek::seek(&mut asset, SeekFrom::Start(range.start.min(length)))?;
+    let mut bytes = Vec::new();
+    Read::read_to_end(&mut Read::take(asset, range.end - range.start), &mut bytes)?;
+    Ok(bytes)
 }

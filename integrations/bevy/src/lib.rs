@@ -5,16 +5,32 @@
 struct Manual;
 
 mod assets;
-mod draw;
+#[cfg(feature = "atlas")]
+mod atlas;
+mod cameras;
+mod canvas;
 mod lens;
+mod material;
+mod place;
+mod preload;
+mod sampler;
+mod source;
+mod sprites;
 mod stream;
+mod textures;
 
+#[cfg(feature = "atlas")]
+pub use atlas::{AtlasSprite, SpriteAtlas};
 use bevy::asset::AssetEventSystems;
 use bevy::camera::CameraUpdateSystems;
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
 use bevy::sprite::Anchor;
-pub use stream::MapStream;
+pub use canvas::MapCanvas;
+pub use material::{MapMaterial, MapMaterialPlugin, MapTile, VastMapMaterial};
+pub use preload::Preload;
+pub use sampler::{MapCast, MapSampler};
+pub use stream::{MapFailed, MapLoaded, MapStream};
 pub use vastmap;
 
 /// Opens, streams and draws every [`VastMap`].
@@ -22,28 +38,52 @@ pub use vastmap;
 #[non_exhaustive]
 pub struct VastMapPlugin;
 
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+enum Step {
+    Stream,
+    Materials,
+    Sprites,
+}
+
 impl Plugin for VastMapPlugin {
     fn build(&self, app: &mut App) {
         // After the cameras and transforms are final, so that the map never lags them by a frame.
-        let streaming = (stream::open, draw::follow_cameras)
+        let steps = (Step::Stream, Step::Materials, Step::Sprites)
             .chain()
             .after(TransformSystems::Propagate)
-            .after(CameraUpdateSystems);
-        let streaming = streaming
+            .after(CameraUpdateSystems)
             .before(VisibilitySystems::VisibilityPropagate)
             .before(AssetEventSystems);
-        app.add_systems(
+        let streaming = (
+            stream::open,
+            cameras::follow,
+            preload::aim,
+            canvas::settle,
+            sampler::settle,
+            textures::update,
+            preload::measure,
+            stream::announce,
+        );
+        app.configure_sets(PostUpdate, steps).add_systems(
             PostUpdate,
             (
-                streaming,
-                draw::hide_from_other_cameras.after(VisibilitySystems::CheckVisibility),
+                streaming.chain().in_set(Step::Stream),
+                sprites::draw.in_set(Step::Sprites),
+                sprites::hide_from_other_cameras.after(VisibilitySystems::CheckVisibility),
             ),
         );
+    }
+
+    // The game may add Bevy's asset plugin after this one.
+    fn finish(&self, app: &mut App) {
+        app.insert_resource(assets::AssetRoot::of(app));
+        #[cfg(feature = "atlas")]
+        atlas::add_to(app);
     }
 }
 
 /// A map, one world unit to a pixel. Like a sprite it is centred on its `Transform` unless it has another `Anchor`, and
-/// it honours `Visibility` and `RenderLayers`. Every field can change at any time.
+/// it honours `Visibility` and `RenderLayers`. A hidden one goes on streaming. Every field can change at any time.
 #[derive(Component, Clone, Debug)]
 #[require(Transform, Visibility, Anchor)]
 #[non_exhaustive]
@@ -58,6 +98,12 @@ pub struct VastMap {
     pub nearest: bool,
     /// The most bytes that its tiles take, for all cameras together. The default is 128 MiB.
     pub budget: u64,
+    /// What its colours are multiplied by. Its alpha fades the map.
+    pub tint: Color,
+    /// Whether its textures are BC7 or ASTC, where the device has one of those: a quarter of the memory, at a small loss.
+    pub compressed: bool,
+    /// Whether a new slice on disk is shown at once. By default it is in a debug build.
+    pub hot_reload: bool,
 }
 
 /// Where a [`VastMap`]'s tiles come from.
@@ -105,6 +151,24 @@ impl VastMap {
         Self { budget, ..self }
     }
 
+    /// Sets [`tint`](Self::tint).
+    #[must_use]
+    pub fn with_tint(self, tint: Color) -> Self {
+        Self { tint, ..self }
+    }
+
+    /// Sets [`compressed`](Self::compressed).
+    #[must_use]
+    pub fn with_compressed(self, compressed: bool) -> Self {
+        Self { compressed, ..self }
+    }
+
+    /// Sets [`hot_reload`](Self::hot_reload).
+    #[must_use]
+    pub fn with_hot_reload(self, hot_reload: bool) -> Self {
+        Self { hot_reload, ..self }
+    }
+
     fn showing(source: MapSource) -> Self {
         Self {
             source,
@@ -112,6 +176,9 @@ impl VastMap {
             wrap: BVec2::FALSE,
             nearest: false,
             budget: 128 << 20,
+            tint: Color::WHITE,
+            compressed: false,
+            hot_reload: cfg!(debug_assertions),
         }
     }
 }

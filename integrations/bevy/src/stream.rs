@@ -1,27 +1,92 @@
-//! Each map's streamer, and opening its source.
+//! Each map's state, and what a game hears of it.
 
 use std::collections::HashMap;
-use std::thread::JoinHandle;
 
 use bevy::prelude::*;
-use vastmap::{Error, ErrorKind, LayerId, Map, Streamer};
+use vastmap::{Alpha, Error, Filter, LayerId, Map, Streamer, TextureFormat};
 
-use crate::{MapSource, VastMap, assets};
+use crate::assets::AssetRoot;
+use crate::lens::Lens;
+use crate::place::Place;
+use crate::source::Opener;
+use crate::{MapCanvas, VastMap};
 
 /// The state of a [`VastMap`], which the plugin adds beside it.
 #[derive(Component, Debug)]
 pub struct MapStream {
-    source: Option<MapSource>,
-    opening: Option<JoinHandle<vastmap::Result<Map>>>,
+    opener: Opener,
     pub(crate) map: Option<Map>,
-    pub(crate) error: Option<Error>,
+    pub(crate) shown: Option<Shown>,
+    error: Option<Error>,
     pub(crate) streamer: Streamer<Handle<Image>>,
     pub(crate) nearest: bool,
-    /// For each camera, its layer and the sprites that show it.
-    pub(crate) cameras: HashMap<Entity, (LayerId, Vec<Entity>)>,
+    pub(crate) cameras: HashMap<Entity, Sight>,
+    /// Whether a camera watches whose size is not known yet.
+    pub(crate) awaits_camera: bool,
+    /// Keeps the tiles while no camera does.
+    pub(crate) keeper: Option<LayerId>,
+    pub(crate) preloads: HashMap<Entity, LayerId>,
+    pub(crate) place: Option<Place>,
+    /// Whether a material has drawn it in this frame.
+    pub(crate) is_drawn: bool,
+    is_announced: bool,
+    unheard: Vec<Error>,
+}
+
+/// What the streamer has.
+#[derive(Debug)]
+pub(crate) struct Shown {
+    /// The map or its canvas.
+    pub(crate) plain: Map,
+    pub(crate) format: TextureFormat,
+    pub(crate) compressed: Map,
+}
+
+/// What one camera sees.
+#[derive(Debug)]
+pub(crate) struct Sight {
+    pub(crate) layer: LayerId,
+    pub(crate) lens: Lens,
+}
+
+/// A map's loading has ended, as [`MapStream::is_loaded`] tells. It comes once for each source and each new slice.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct MapLoaded {
+    /// The [`VastMap`].
+    pub entity: Entity,
+}
+
+/// A map did not open, or one of its tiles did not load. It is logged too.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct MapFailed {
+    /// The [`VastMap`].
+    pub entity: Entity,
+    /// Why. One that [is passing](Error::is_passing) is tried again.
+    pub error: Error,
 }
 
 impl MapStream {
+    fn new(options: &VastMap) -> Self {
+        Self {
+            opener: Opener::new(options.source.clone()),
+            map: None,
+            shown: None,
+            error: None,
+            streamer: Streamer::builder().alpha(Alpha::Spread).build(),
+            nearest: options.nearest,
+            cameras: HashMap::new(),
+            awaits_camera: true,
+            keeper: None,
+            preloads: HashMap::new(),
+            place: None,
+            is_drawn: false,
+            is_announced: false,
+            unheard: Vec::new(),
+        }
+    }
+
     /// The map, once it is open.
     pub fn map(&self) -> Option<&Map> {
         self.map.as_ref()
@@ -32,19 +97,45 @@ impl MapStream {
         self.error.as_ref()
     }
 
-    /// Whether the map is open and every camera that sees it has all its tiles, as a loading screen asks.
+    /// Whether the map is open and every camera that sees it has all its tiles.
     pub fn is_sharp(&self) -> bool {
-        self.opening.is_none()
-            && !self.cameras.is_empty()
-            && self
-                .cameras
-                .values()
-                .all(|(layer, _)| self.streamer.status(*layer).sharp)
+        let mut sights = self.cameras.values();
+        !self.opener.is_busy()
+            && sights.len() > 0
+            && sights.all(|sight| self.streamer.status(sight.layer).sharp)
+    }
+
+    /// From 0 to 1: the share of the tiles in view that are loaded or have failed for good. It is 1 if the map cannot be shown.
+    pub fn progress(&self) -> f32 {
+        if self.opener.is_busy() || (self.awaits_camera && self.error.is_none()) {
+            return 0.0;
+        }
+        let shares = self
+            .cameras
+            .values()
+            .map(|sight| self.progress_of(sight.layer));
+        shares.fold(1.0, f32::min)
+    }
+
+    /// Whether nothing is left to wait for, as a loading screen asks. Something may have [failed](MapFailed).
+    pub fn is_loaded(&self) -> bool {
+        self.progress() == 1.0
+    }
+
+    /// The map pixel, with y down, at a point of the world; once the map is open. With parallax, it is as the camera with
+    /// the largest viewport sees it.
+    pub fn to_map(&self, world: Vec2) -> Option<Vec2> {
+        Some(self.place?.to_map(world).as_vec2())
+    }
+
+    /// The reverse of [`to_map`](Self::to_map).
+    pub fn to_world(&self, pixel: Vec2) -> Option<Vec2> {
+        Some(self.place?.to_world(pixel.as_dvec2()))
     }
 
     /// The streamer's layer for a camera.
     pub fn layer(&self, camera: Entity) -> Option<LayerId> {
-        self.cameras.get(&camera).map(|(layer, _)| *layer)
+        self.cameras.get(&camera).map(|sight| sight.layer)
     }
 
     /// The streamer, for its stats and events.
@@ -57,86 +148,109 @@ impl MapStream {
         &mut self.streamer
     }
 
-    /// Keeps an error, and logs it unless it is the last one again.
+    /// What the budget has no room for is not waited for.
+    pub(crate) fn progress_of(&self, layer: LayerId) -> f32 {
+        let is_idle = self
+            .streamer
+            .next_update()
+            .is_none_or(|pause| !pause.is_zero());
+        if is_idle && self.streamer.stats().failed == 0 {
+            return 1.0;
+        }
+        self.streamer.status(layer).progress as f32
+    }
+
+    /// Keeps an error, and tells of it unless it is the last one again.
     pub(crate) fn report(&mut self, error: Error) {
         if self
             .error
             .as_ref()
             .is_none_or(|last| last.to_string() != error.to_string())
         {
-            error!("{error}");
+            self.unheard.push(error.clone());
         }
         self.error = Some(error);
     }
 
-    fn follow(&mut self, source: &MapSource, server: &AssetServer) -> vastmap::Result<()> {
-        if self.source.as_ref() != Some(source) {
-            (self.source, self.opening, self.error) = (Some(source.clone()), None, None);
-            match source.clone() {
-                MapSource::Map(map) => self.show(map)?,
-                MapSource::Path(path) => {
-                    // A thread of its own: opening waits on I/O, and Bevy's pools may have no threads at all.
-                    let server = server.clone();
-                    self.opening = Some(
-                        std::thread::Builder::new().spawn(move || assets::open(server, &path))?,
-                    );
-                }
-            }
+    fn follow(&mut self, options: &VastMap, server: &AssetServer, root: &AssetRoot) {
+        if self.opener.source != options.source {
+            self.opener = Opener::new(options.source.clone());
+            self.error = None;
+            self.is_announced = false;
         }
-        match self
-            .opening
-            .take_if(|thread| thread.is_finished())
-            .map(JoinHandle::join)
-        {
-            Some(opened) => self.show(opened.unwrap_or_else(|_| {
-                Err(Error::new(ErrorKind::Corrupt, "opening the map panicked"))
-            })?),
-            None => Ok(()),
+        self.opener.watch(options.hot_reload, root);
+        let map = match self.opener.poll(server, root) {
+            Some(Ok(map)) => map,
+            Some(Err(error)) => return self.report(error),
+            None => return,
+        };
+        map.warnings().iter().for_each(|warning| warn!("{warning}"));
+        if map.pyramid().gutter() == 0 && !options.nearest && map.filter() == Some(Filter::Linear) {
+            warn!(
+                "{:?} has no gutter, so it shows seams when it is zoomed; slice it with --gutter 1",
+                options.source
+            );
         }
-    }
-
-    fn show(&mut self, map: Map) -> vastmap::Result<()> {
-        if let Some((layer, _)) = self.cameras.values().next() {
-            self.streamer.reload(*layer, &map)?;
-        }
+        self.error = None;
+        self.is_announced = false;
         self.map = Some(map);
-        Ok(())
     }
 }
+
+type Parts<'a> = (
+    Entity,
+    Option<&'a VastMap>,
+    Option<&'a mut MapStream>,
+    Option<&'a mut MapCanvas>,
+);
+type AnyMap = Or<(With<VastMap>, With<MapStream>)>;
 
 pub(crate) fn open(
     mut commands: Commands,
     server: Res<AssetServer>,
-    mut maps: Query<(Entity, Option<&VastMap>, Option<&mut MapStream>), AnyMap>,
+    root: Res<AssetRoot>,
+    mut maps: Query<Parts<'_>, AnyMap>,
 ) {
-    for (entity, map, stream) in &mut maps {
-        match (map, stream) {
-            (Some(map), Some(mut stream)) => stream
-                .follow(&map.source, &server)
-                .unwrap_or_else(|error| stream.report(error)),
-            (Some(_), None) => {
-                let (streamer, cameras) = Default::default();
-                let stream = MapStream {
-                    source: None,
-                    opening: None,
-                    map: None,
-                    error: None,
-                    streamer,
-                    nearest: false,
-                    cameras,
-                };
-                commands.entity(entity).try_insert(stream);
-            }
-            (None, stream) => {
-                let sprites = stream
-                    .iter()
-                    .flat_map(|stream| stream.cameras.values())
-                    .flat_map(|(_, sprites)| sprites);
-                sprites.for_each(|&sprite| commands.entity(sprite).try_despawn());
-                commands.entity(entity).try_remove::<MapStream>();
-            }
+    for (entity, options, stream, canvas) in &mut maps {
+        let Some(options) = options else {
+            commands.entity(entity).try_remove::<MapStream>();
+            continue;
+        };
+        let Some(mut stream) = stream else {
+            commands.entity(entity).try_insert(MapStream::new(options));
+            continue;
+        };
+        stream.follow(options, &server, &root);
+        if let Some((mut canvas, map)) = canvas.zip(stream.map.clone()) {
+            canvas.follow(&map, &options.source);
         }
     }
 }
 
-type AnyMap = Or<(With<VastMap>, With<MapStream>)>;
+pub(crate) fn announce(
+    mut commands: Commands,
+    mut maps: Query<(Entity, &mut MapStream, Option<&mut MapCanvas>)>,
+) {
+    for (entity, mut stream, canvas) in &mut maps {
+        let mut errors = std::mem::take(&mut stream.unheard);
+        errors.extend(canvas.and_then(|mut canvas| canvas.unheard.take()));
+        errors.extend(
+            stream
+                .streamer
+                .events()
+                .iter()
+                .filter_map(|event| match event {
+                    vastmap::Event::Failed { error, .. } => Some(error.clone()),
+                    _ => None,
+                }),
+        );
+        for error in errors {
+            error!("{error}");
+            commands.trigger(MapFailed { entity, error });
+        }
+        if !stream.is_announced && stream.is_loaded() {
+            stream.is_announced = true;
+            commands.trigger(MapLoaded { entity });
+        }
+    }
+}

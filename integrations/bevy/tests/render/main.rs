@@ -1,5 +1,8 @@
 //! Draws through Bevy on a real adapter (Mesa's lavapipe will do), and compares with the source picture.
 
+mod atlas;
+mod features;
+
 use std::sync::{Arc, Mutex};
 
 use bevy::camera::{ImageRenderTarget, RenderTarget};
@@ -44,7 +47,7 @@ fn reference(point: impl Fn(DVec2) -> DVec2) -> vastmap::Image {
 
 struct Game {
     app: App,
-    _assets: tempfile::TempDir,
+    assets: tempfile::TempDir,
 }
 
 struct Eye(Entity, Arc<Mutex<Vec<u8>>>);
@@ -86,13 +89,11 @@ impl Game {
         app.add_plugins((
             plugins.disable::<WinitPlugin>().disable::<LogPlugin>(),
             VastMapPlugin::default(),
+            bevy_vastmap::MapMaterialPlugin::<features::Coordinates>::default(),
         ));
         app.finish();
         app.cleanup();
-        Self {
-            app,
-            _assets: assets,
-        }
+        Self { app, assets }
     }
 
     fn camera(&mut self, transform: Transform, scale_factor: f32) -> Eye {
@@ -141,6 +142,33 @@ impl Game {
             .map(|(a, b)| a.abs_diff(*b))
             .max()
             .unwrap()
+    }
+
+    fn picture(&mut self, eye: &Eye) -> vastmap::Image {
+        (0..8).for_each(|_| self.app.update());
+        vastmap::Image::from_pixels(SIZE.x, SIZE.y, eye.1.lock().unwrap().clone()).unwrap()
+    }
+
+    fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        self.app.world_mut().spawn(bundle).id()
+    }
+
+    fn get<C: Component<Mutability = bevy::ecs::component::Mutable>>(
+        &mut self,
+        entity: Entity,
+    ) -> Mut<'_, C> {
+        self.app.world_mut().get_mut(entity).unwrap()
+    }
+
+    fn play_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
+        let began = std::time::Instant::now();
+        loop {
+            self.app.update();
+            if is_done(self) {
+                return;
+            }
+            assert!(began.elapsed().as_secs() < 120);
+        }
     }
 
     fn counts(&mut self) -> (usize, usize) {
