@@ -1,0 +1,59 @@
+//! Puts the addon into a Godot project: `cargo run --release -p godot_vastmap -- PROJECT`.
+
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+const DESCRIPTION: &str = include_str!("vastmap.gdextension");
+const LICENCES: [(&str, &str); 2] = [
+    ("LICENSE-MIT", include_str!("../../../LICENSE-MIT")),
+    ("LICENSE-APACHE", include_str!("../../../LICENSE-APACHE")),
+];
+
+fn main() -> ExitCode {
+    match install() {
+        Ok(addon) => {
+            println!("wrote {}", addon.display());
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn install() -> Result<PathBuf, Box<dyn Error>> {
+    let project = std::env::args_os().nth(1).map(PathBuf::from);
+    let project = project.ok_or("name the folder of a Godot project")?;
+    if !project.join("project.godot").is_file() {
+        let folder = project.display();
+        return Err(
+            format!("{folder} has no project.godot; name the folder of a Godot project").into(),
+        );
+    }
+    // Cargo has built the library for this program, but copies it out of `deps` only when that is asked for by itself.
+    let name = format!("{DLL_PREFIX}godot_vastmap{DLL_SUFFIX}");
+    let built = std::env::current_exe()?.with_file_name("deps").join(&name);
+    let library = fs::read(&built).map_err(|cause| format!("{}: {cause}", built.display()))?;
+
+    let addon = project.join("addons").join("vastmap");
+    write(&addon.join(format!("{OS}-{ARCH}")), &name, &library)?;
+    for (name, text) in LICENCES {
+        write(&addon, name, text.as_bytes())?;
+    }
+    write(&addon, "vastmap.gdextension", DESCRIPTION.as_bytes())?;
+    Ok(addon)
+}
+
+/// By renaming, since writing into a library would crash an editor that has it loaded.
+fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), String> {
+    let target = folder.join(name);
+    let draft = folder.join(format!(".{name}.tmp"));
+    fs::create_dir_all(folder)
+        .and_then(|()| fs::write(&draft, bytes))
+        .and_then(|()| fs::rename(&draft, &target))
+        .map_err(|cause| format!("{}: {cause}", target.display()))
+}

@@ -1,0 +1,38 @@
+//! A GDExtension with one node, `VastMap2D`. The manual's page on Godot says how to use it.
+
+mod export;
+mod files;
+mod item;
+mod lens;
+mod node;
+mod painting;
+mod sampling;
+mod source;
+mod stream;
+mod textures;
+mod viewports;
+
+/// How long unloading waits for a read that is under way.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(30);
+
+// Godot's entry point is unsafe to declare: Rust cannot check what the engine and its scripts do.
+#[allow(unsafe_code)]
+mod entry {
+    use godot::prelude::*;
+
+    struct Extension;
+
+    #[gdextension(entry_symbol = vastmap_init)]
+    unsafe impl ExtensionLibrary for Extension {
+        // No thread may be left in the library's code once Godot unloads that.
+        fn on_stage_deinit(stage: InitStage) {
+            if stage != InitStage::Scene {
+                return;
+            }
+            crate::node::close_all();
+            if let Err(error) = vastmap::join_threads(crate::PATIENCE) {
+                godot_error!("{error}");
+            }
+        }
+    }
+}

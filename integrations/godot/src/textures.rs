@@ -1,0 +1,40 @@
+//! Makes the rendering server's textures of tiles.
+
+use godot::classes::image::Format;
+use godot::classes::{Image, RenderingServer};
+use godot::prelude::*;
+use vastmap::{TextureFormat, Tile};
+
+pub(crate) struct Texture(pub(crate) Rid);
+
+impl Texture {
+    pub(crate) fn of(tile: Tile<'_>) -> Self {
+        let format = match tile.format() {
+            TextureFormat::Bc7 => Format::BPTC_RGBA,
+            TextureFormat::Astc => Format::ASTC_4x4,
+            _ => Format::RGBA8,
+        };
+        let width = tile.width() as i32;
+        let height = tile.height() as i32;
+        let data = PackedByteArray::from(tile.data());
+        let image = Image::create_from_data(width, height, false, format, &data);
+        Self(RenderingServer::singleton().texture_2d_create(image.as_ref()))
+    }
+}
+
+impl Drop for Texture {
+    fn drop(&mut self) {
+        RenderingServer::singleton().free_rid(self.0);
+    }
+}
+
+pub(crate) fn best_format() -> TextureFormat {
+    let server = RenderingServer::singleton();
+    if server.has_os_feature("bptc") {
+        TextureFormat::Bc7
+    } else if server.has_os_feature("astc") {
+        TextureFormat::Astc
+    } else {
+        TextureFormat::Rgba
+    }
+}

@@ -1,0 +1,208 @@
+"""The extension in real Godot, on Mesa's software drivers. `GODOT` names the program."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import BUILT, ENGINES_BUILT, ROOT, distance, eventually, is_seamless, magnified, pixels, psnr, vastmap
+from PIL import Image, ImageDraw
+from rpg import play
+
+GODOT = [os.environ.get("GODOT", "godot"), "--audio-driver", "Dummy"]
+DRIVERS = {
+    "opengl3": ["--rendering-driver", "opengl3", "--rendering-method", "gl_compatibility"],
+    "vulkan": ["--rendering-driver", "vulkan", "--rendering-method", "forward_plus"],
+}
+SIZE = (640, 480)
+
+
+def godot(*arguments, env=os.environ, cwd=None):
+    done = subprocess.run(
+        [*GODOT, *arguments], env=env, cwd=cwd, capture_output=True, text=True, timeout=300, check=False
+    )
+    output = done.stdout + done.stderr
+    assert done.returncode == 0, output
+    assert not any(word in output for word in ("panic", "SCRIPT ERROR", "leaked", "falling back")), output
+    return output
+
+
+def install(project):
+    subprocess.run([ENGINES_BUILT / "addon", project], check=True)
+    godot("--headless", "--path", project, "--import")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_settings(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("CONFIG", "DATA", "CACHE"):
+            patch.setenv(f"XDG_{name}_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, wide):
+    folder = tmp_path_factory.mktemp("godot") / "project"
+    shutil.copytree(Path(__file__).parent / "project", folder)
+    for name in ("world.pmtiles", "private.pmtiles"):
+        shutil.copy(wide / "world.pmtiles", folder / name)
+    for name in ("world", "holed"):
+        shutil.copytree(wide / "world", folder / name)
+        (folder / name / ".gdignore").touch()
+    (folder / "holed/0/15_2.png").unlink()
+    disc = Image.new("RGBA", (80, 80))
+    ImageDraw.Draw(disc).ellipse((10, 10, 70, 70), fill="white")
+    disc.save(folder.parent / "disc.png")
+    vastmap("slice", folder.parent / "disc.png", "-o", folder / "white_disc.pmtiles", "--gutter", "1")
+    install(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def shipped(project):
+    """A folder with the pack and the library alone."""
+    folder = project.parent / "shipped"
+    folder.mkdir()
+    godot("--headless", "--path", project, "--export-pack", "Linux", folder / "game.pck")
+    shutil.copytree(project / "addons", folder / "addons")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def source(wide):
+    return pixels(wide / "world.png")
+
+
+def around(source, x, y, size=SIZE):
+    return magnified(source, (x, y), 1, size)
+
+
+def faded(picture):
+    """At half strength over white."""
+    return np.round(picture / 2 + 127.5)
+
+
+class Run:
+    def __init__(self, desktop, *arguments, checks, cwd=None):
+        self.folder = desktop.folder
+        self.output = godot(*arguments, "--", self.folder, *checks, env=desktop.env, cwd=cwd)
+        self.report = json.loads((self.folder / "report.json").read_text())
+
+    def shot(self, name):
+        return pixels(self.folder / f"{name}.png")
+
+    def error(self, name, expected):
+        return distance(self.shot(name), expected)[..., :3]
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+@pytest.mark.parametrize("origin", ["folder", "pack"])
+def test_every_view_shows_the_source(origin, driver, desktop, project, shipped, source):
+    place = ["--path", project] if origin == "folder" else ["--main-pack", "game.pck"]
+    run = Run(desktop, *place, *DRIVERS[driver], checks=["views", "looks", "viewports"], cwd=shipped)
+    assert ("Vulkan" if driver == "vulkan" else "OpenGL") in run.output
+    middle = around(source, 4000, 600)
+    exact = {
+        "archive": middle,
+        "folder": middle,
+        "nearest": around(source, 4000, 600, (160, 120)).repeat(4, axis=0).repeat(4, axis=1),
+        "turned": np.rot90(around(source, 4000, 600, SIZE[::-1])),
+        "mirrored": around(source, 3000, 500)[:, ::-1],
+        "parallax": around(source, 2000, 600),
+        "wrapped": around(source, 0, 600),
+    }
+    for name, expected in exact.items():
+        assert run.error(name, expected).max() <= 1, name
+    assert is_seamless(run.error("magnified", magnified(source, (4000, 600), 2.37, SIZE)))
+    assert 36 < psnr(run.shot("compressed"), middle) < 60
+    assert run.report["compressed"]["texture_bytes"] < 0.5 * run.report["compressed"]["textures"] * 4 * 256**2
+    assert run.report["size"] == [9000, 1200]
+    assert (run.report["to_map"], run.report["to_world"]) == ("Vector2(3000, 500)", "Vector2(4000, 600)")
+    assert run.report["has_private"] == (origin == "folder")
+
+    assert run.error("tinted", faded(middle * [1, 0.5, 0.25, 1])).max() <= 2
+    rows, columns = np.mgrid[360:840, 3680:4320] % 256
+    assert run.error("shaded", np.dstack([columns, rows, middle[..., 2:]])).max() <= 1
+    assert run.shot("outline").min() >= 254
+
+    for name in ("first viewport", "viewport left"):
+        assert run.error(name, faded(exact["parallax"])).max() <= 2, name
+    assert run.error("second viewport", faded(around(source, 2050, 500, (200, 100)))).max() <= 2
+
+
+def test_loading_ends_or_reports(desktop, shipped):
+    report = Run(desktop, "--main-pack", "game.pck", *DRIVERS["opengl3"], checks=["loading"], cwd=shipped).report
+    whole, absent, holed = (report[f"res://{name}"] for name in ("world.pmtiles", "no/such.pmtiles", "holed"))
+    assert whole["is_sharp"] and whole["opened"] and not whole["failed"]
+    assert whole["progress"] == sorted(whole["progress"]) and whole["progress"][-1] == 1
+    assert absent["failed"] == [["there is no res://no/such.pmtiles; check the path", False]]
+    assert absent["error"] == absent["failed"][0][0] and not absent["opened"]
+    assert not holed["is_sharp"] and "15_2.png" in holed["failed"][0][0]
+    assert report["is_sharp_on_arrival"] and report["is_sharp_after_hiding"]
+
+
+def test_a_canvas_is_painted_sampled_and_restored(desktop, project, source):
+    run = Run(desktop, "--path", project, *DRIVERS["opengl3"], checks=["painting"])
+    plain = around(source, 3900, 600)
+    painted = plain.copy()
+    painted[220:260, 300:340] = [255, 0, 0, 255]
+    painted[230:250, 410:430] = 255
+    for name, expected in {"painted": painted, "cleared": plain, "restored": painted}.items():
+        assert run.error(name, expected).max() <= 1, name
+    assert run.report["samples"] == ["ff0000ff", bytes(source[550, 3850]).hex(), None]
+    assert run.report["casts"] == [[True, 4110], None, [True, 3980], [False, 500]]
+    assert "save" in run.report["refusal"]
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_a_long_flight_stays_bounded(driver, desktop, project):
+    report = Run(desktop, "--path", project, *DRIVERS[driver], checks=["flight"]).report
+    objects, textures, heap = (np.array(report["usage"]) - report["usage"][0]).T
+    assert report["flight"]["uploads"] > 200
+    assert objects.max() <= 2 and objects[-1] == 0
+    assert 2 << 20 < textures.max() < 1.2 * (8 << 20) and textures[-1] < 1 << 20
+    assert heap[-2] - heap[1] < 2 << 20
+
+
+def test_a_new_slice_is_shown_and_keeps_what_was_drawn(desktop, project, wide, source, tmp_path):
+    shutil.copy(wide / "world.pmtiles", tmp_path / "live.pmtiles")
+    Image.fromarray(source[::-1]).save(tmp_path / "new.png", compress_level=1)
+    desktop.start(*GODOT, "--path", project, *DRIVERS["opengl3"], "--", tmp_path, "hot_reload")
+    eventually((tmp_path / "before.png").exists)
+    vastmap("slice", tmp_path / "new.png", "-o", tmp_path / "live.pmtiles", "--gutter", "1")
+    assert desktop.program.wait(120) == 0
+    expected = around(source[::-1], 4000, 600)
+    expected[220:260, 300:340] = [255, 0, 0, 255]
+    assert distance(pixels(tmp_path / "after.png"), expected).max() <= 1
+
+
+def test_the_editor_shows_a_preview_and_reloads_the_library(desktop, project, source, tmp_path):
+    edited = shutil.copytree(project, tmp_path / "edited")
+    (edited / "addons/checks").mkdir()
+    (edited / "editor_checks.gd").rename(edited / "addons/checks/checks.gd")
+    plugin = '[plugin]\nname="checks"\ndescription=""\nauthor=""\nversion=""\nscript="checks.gd"\n'
+    (edited / "addons/checks/plugin.cfg").write_text(plugin)
+    with (edited / "project.godot").open("a") as settings:
+        settings.write('[editor_plugins]\nenabled=PackedStringArray("res://addons/checks/plugin.cfg")\n')
+    env = {**desktop.env, "REPORT_FOLDER": str(tmp_path)}
+    godot("--path", edited, *DRIVERS["opengl3"], "--editor", "res://preview.tscn", env=env)
+
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert report["statuses"] == [0, 0, 0]
+    assert {"path", "parallax", "budget_mib", "canvas_mode"} <= set(report["properties"])
+    assert any(name.startswith("vastmap") for name in report["threads_before"])
+    assert not any(name.startswith("vastmap") for name in report["threads_after"])
+    left, top = (round(-origin + shift) for origin, shift in zip(report["origin"], (4000, 300), strict=True))
+    preview = pixels(tmp_path / "preview.png")[:200, :300]
+    assert distance(preview, source[top : top + 200, left : left + 300]).max() <= 1
+
+
+def test_the_rpg_can_be_played(desktop, tmp_path):
+    example = shutil.copytree(ROOT / "integrations/godot/example", tmp_path / "example")
+    subprocess.run([BUILT / "examples/rpg_assets", example / "art"], check=True)
+    install(example)
+    desktop.start("stdbuf", "-oL", *GODOT, "--path", example)
+    play(desktop, example / "art")
