@@ -18,6 +18,8 @@ CASES: list[tuple[str, int, int, int, str]] = [
     ("1920x1080", 8000, 100, 128, "pan"),
     ("1920x1080", 0, 30, 64, "jumps"),
     ("1920x1080", 0, 30, 64, "jumps --preload"),
+    *(("1920x1080", 2000, 30, budget, f"pan --texture {texture}") for budget, texture in ((24, "rgba"), (6, "bc7"))),
+    ("3840x2160", 500, 30, 64, "pan --zoom 0.51 --texture bc7"),
 ]
 
 

@@ -13,7 +13,8 @@ use winit::keyboard::KeyCode;
 fn main() -> window::Outcome {
     let mut streamer = Streamer::builder().budget(64 << 20).build();
     let world = streamer.add(&terrain::world(terrain::SIDE)?)?;
-    let (mut center, mut zoom) = (terrain::shore([5e8, 5e8], terrain::SIDE), 0.5f64);
+    let mut center = terrain::shore([5e8, 5e8], terrain::SIDE);
+    let mut zoom = 0.5f64;
 
     window::run(
         "endless: arrows or WASD to fly, Q and E to zoom",

@@ -44,7 +44,8 @@ fn slice_a_picture() -> Result<PathBuf> {
     let path = std::env::temp_dir().join("vastmap-minimal");
     let paint = |first_row: u32, rows: &mut [u8]| {
         for (index, pixel) in (first_row * SIDE..).zip(rows.as_chunks_mut().0) {
-            let (x, y) = (index % SIDE, index / SIDE);
+            let x = index % SIDE;
+            let y = index / SIDE;
             *pixel = [(x / 16) as u8, (y / 16) as u8, (x ^ y) as u8, 255];
         }
         Ok(())

@@ -21,9 +21,9 @@ pub struct Args {
     /// The PNG file to write
     #[arg(short, long, value_name = "FILE.png", value_parser = values::png_path)]
     output: PathBuf,
-    /// The map point in the middle of the picture, in full-resolution pixels from the top left
+    /// The map point in the middle of the picture, in full-resolution pixels from the top left [default: the map's middle]
     #[arg(long, value_name = "X,Y", value_parser = values::point, allow_hyphen_values = true)]
-    center: [f64; 2],
+    center: Option<[f64; 2]>,
     /// Picture pixels for each map pixel
     #[arg(long, default_value = "1", value_parser = values::positive)]
     zoom: f64,
@@ -40,7 +40,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let map = open_map(&args.map)?.compressed(args.texture);
-    let view = View::new(args.center, args.zoom, args.viewport);
+    let middle = map.pyramid().size().map(|side| f64::from(side / 2));
+    let view = View::new(args.center.unwrap_or(middle), args.zoom, args.viewport);
     if map.is_stored_in(&args.output) {
         let message = format!(
             "{}: this file is part of the map; choose another name",

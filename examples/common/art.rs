@@ -42,7 +42,8 @@ fn hero(x: i32, y: i32, stride: i32) -> [u8; 4] {
 }
 
 fn portal(x: f32, y: f32, turn: f32) -> [u8; 4] {
-    let (radius, angle) = ((1.4 * x).hypot(y), y.atan2(x));
+    let radius = (1.4 * x).hypot(y);
+    let angle = y.atan2(x);
     let glow = (0.5 + 0.5 * (2.0 * angle + 0.7 * radius + turn * std::f32::consts::TAU).sin())
         * radius
         / 11.0;

@@ -22,11 +22,9 @@ struct Terrain(Pyramid);
 
 impl TileSource for Terrain {
     fn load(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
-        let ([left, top], texel, side) = (
-            self.0.origin(tile),
-            f64::from(1u32 << tile.level),
-            self.0.tile_size(),
-        );
+        let [left, top] = self.0.origin(tile);
+        let texel = f64::from(1u32 << tile.level);
+        let side = self.0.tile_size();
         let mut image = Image::new(side, side);
         for y in (0..side).take_while(|_| !cancel.is_cancelled()) {
             let at =
@@ -55,7 +53,8 @@ pub fn bumps([x, y]: [f64; 2], seed: u64, period: i64) -> f64 {
         ((mixed ^ mixed >> 31).wrapping_mul(0xD6E8_FEB8_6659_FD93) as i64 >> 40) as f64
             / f64::from(1 << 23)
     };
-    let (column, row) = (x as i64 - i64::from(x < 0.0), y as i64 - i64::from(y < 0.0));
+    let column = x as i64 - i64::from(x < 0.0);
+    let row = y as i64 - i64::from(y < 0.0);
     let blend = |a: f64, b: f64, share: f64| a + (b - a) * share * share * (3.0 - 2.0 * share);
     let along = |row| blend(hash(column, row), hash(column + 1, row), x - column as f64);
     blend(along(row), along(row + 1), y - row as f64)
@@ -63,7 +62,8 @@ pub fn bumps([x, y]: [f64; 2], seed: u64, period: i64) -> f64 {
 
 /// Above 0 is land. It leaves out what is finer than a `texel`, and has coasts at every scale up to the world's `side`.
 pub fn height([mut x, mut y]: [f64; 2], texel: f64, side: u32) -> f64 {
-    let (mut sum, mut length) = (0.0, 6.0);
+    let mut sum = 0.0;
+    let mut length = 6.0;
     while length < f64::from(side) / 2.0 {
         if length > 2.0 * texel {
             sum += 0.2
@@ -102,15 +102,14 @@ fn color(height: f64, slope: f64) -> [u8; 4] {
     let index = STOPS
         .partition_point(|stop| stop.0 < height)
         .clamp(1, STOPS.len() - 1);
-    let ((low, from), (high, to)) = (STOPS[index - 1], STOPS[index]);
-    let (share, light) = (
-        ((height - low) / (high - low)).clamp(0.0, 1.0),
-        if height > 0.0 {
-            1.0 + slope.clamp(-0.3, 0.2)
-        } else {
-            1.0
-        },
-    );
+    let (low, from) = STOPS[index - 1];
+    let (high, to) = STOPS[index];
+    let share = ((height - low) / (high - low)).clamp(0.0, 1.0);
+    let light = if height > 0.0 {
+        1.0 + slope.clamp(-0.3, 0.2)
+    } else {
+        1.0
+    };
     let [r, g, b] = [0, 1, 2].map(|i| ((from[i] + (to[i] - from[i]) * share) * light) as u8);
     [r, g, b, 255]
 }

@@ -88,7 +88,8 @@ pub fn draw_minimap(
 
 fn label(text: &str) -> Image {
     Image::from_fn(text.len() as u32 * 8 + 6, 14, |x, y| {
-        let (x, y) = ((x as usize).wrapping_sub(3), (y as usize).wrapping_sub(3));
+        let x = (x as usize).wrapping_sub(3);
+        let y = (y as usize).wrapping_sub(3);
         let row = text.as_bytes().get(x / 8).and_then(|&letter| {
             font8x8::legacy::BASIC_LEGACY
                 .get(usize::from(letter))?

@@ -14,14 +14,13 @@ pub fn draw(screen: &mut [u8], frame: &Frame, page: &Image, at: [f64; 2], scale:
                 .round()
         })
     };
-    let ([left, top], [right, bottom]) = (place(quad.positions[0]), place(quad.positions[2]));
+    let [left, top] = place(quad.positions[0]);
+    let [right, bottom] = place(quad.positions[2]);
     let [origin, across, _, down] = quad.uvs;
     for y in top as u32..(bottom as u32).min(SIZE[1]) {
         for x in left as u32..(right as u32).min(SIZE[0]) {
-            let (s, t) = (
-                (x as f32 + 0.5 - left) / (right - left),
-                (y as f32 + 0.5 - top) / (bottom - top),
-            );
+            let s = (x as f32 + 0.5 - left) / (right - left);
+            let t = (y as f32 + 0.5 - top) / (bottom - top);
             let uv = |axis: usize| {
                 origin[axis] + s * (across[axis] - origin[axis]) + t * (down[axis] - origin[axis])
             };

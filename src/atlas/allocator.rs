@@ -88,7 +88,8 @@ impl Allocator {
     /// more are allowed ([`Limit`](crate::ErrorKind::Limit)).
     pub fn insert(&mut self, image: &Image) -> Result<SpriteId> {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        let ([width, height], [page_width, page_height]) = (image.size(), self.page_size);
+        let [width, height] = image.size();
+        let [page_width, page_height] = self.page_size;
         let whole = Region::new(0, 0, width, height);
         if width == 0 || height == 0 || !whole.fits(self.page_size) {
             return Err(Error::usage(format!(

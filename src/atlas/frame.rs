@@ -180,8 +180,8 @@ impl Frame {
 
     /// Positions and UVs that draw it upright and where it was before trimming.
     pub fn quad(&self) -> SpriteQuad {
-        let ([left, top], [width, height]) =
-            (self.offset.map(f64::from), self.size().map(f64::from));
+        let [left, top] = self.offset.map(f64::from);
+        let [width, height] = self.size().map(f64::from);
         let narrow = |rect: Rect| rect.corners().map(|corner| corner.map(|at| at as f32));
         let mut uvs = narrow(self.uv_rect());
         uvs.rotate_left(self.rotation.quarter_turns());
@@ -198,10 +198,8 @@ impl Frame {
 
     /// The anchor and rotation that draw it upright and where it was before trimming, for an engine with sprite nodes.
     pub fn anchoring(&self) -> Anchoring {
-        let ([off_x, off_y], [width, height]) = (
-            self.center_offset(),
-            self.size().map(|side| side.max(1) as f32),
-        );
+        let [off_x, off_y] = self.center_offset();
+        let [width, height] = self.size().map(|side| side.max(1) as f32);
         let turns = self.rotation.quarter_turns();
         let anchor = (0..turns).fold([0.5 - off_x / width, 0.5 - off_y / height], |[x, y], _| {
             [y, 1.0 - x]

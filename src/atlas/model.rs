@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::formats::{Format, Sheet};
 use super::frame::Frame;
 use super::margin::Margin;
+use super::page::Page;
 use super::{names, natural, nine_patch};
 use crate::base::error::{Error, Result};
 use crate::base::image::Image;
@@ -24,39 +25,7 @@ pub struct Atlas {
     pub(super) tags: Vec<(String, Vec<usize>)>,
 }
 
-/// One picture of an atlas.
-#[derive(Clone, Debug, Default)]
-pub struct Page {
-    pub(super) file: String,
-    pub(super) size: [u32; 2],
-    pub(super) declared_size: [u32; 2],
-    pub(super) is_premultiplied: bool,
-    pub(super) image: Option<Image>,
-}
-
 impl Page {
-    /// The picture's name as the metadata gives it, or that of the one that was used in its place. It is empty
-    /// where the metadata gives none, and in an atlas that was just packed.
-    pub fn file(&self) -> &str {
-        &self.file
-    }
-
-    /// The picture's size, or the size that the metadata declares if the picture is not loaded.
-    pub fn size(&self) -> [u32; 2] {
-        self.size
-    }
-
-    /// The picture, unless the atlas was read from its metadata alone.
-    pub fn image(&self) -> Option<&Image> {
-        self.image.as_ref()
-    }
-
-    /// Whether the metadata says that the picture's colours are multiplied by its alpha. [`image`](Self::image) is as it
-    /// is stored, and [`Atlas::sprite`] has straight alpha either way.
-    pub fn is_premultiplied(&self) -> bool {
-        self.is_premultiplied
-    }
-
     /// A warning, if the picture seems to have been scaled since it was packed. Other sizes are often just declared wrongly.
     fn check_scale(&self, format: Option<Format>) -> Option<String> {
         let [width, height] = self.size.map(u64::from);
@@ -75,6 +44,34 @@ impl Page {
             )
         })
     }
+}
+
+/// Sorts the frames naturally, and makes the tags follow.
+fn sorted_by_name(frames: Vec<Frame>, tags: &mut [(String, Vec<usize>)]) -> Vec<Frame> {
+    let mut sorted: Vec<_> = frames.into_iter().enumerate().collect();
+    sorted.sort_by(|a, b| natural::compare(&a.1.name, &b.1.name));
+    let mut places = vec![0; sorted.len()];
+    for (place, (index, _)) in sorted.iter().enumerate() {
+        places[*index] = place;
+    }
+    for index in tags.iter_mut().flat_map(|(_, indices)| indices) {
+        *index = places[*index];
+    }
+    sorted.into_iter().map(|(_, frame)| frame).collect()
+}
+
+/// A name wins over an alias, and otherwise the first frame does.
+fn indices_by_name(frames: &[Frame]) -> HashMap<String, usize> {
+    let mut indices = HashMap::new();
+    for (index, frame) in frames.iter().enumerate() {
+        indices.entry(frame.name.clone()).or_insert(index);
+    }
+    for (index, frame) in frames.iter().enumerate() {
+        for alias in &frame.aliases {
+            indices.entry(alias.clone()).or_insert(index);
+        }
+    }
+    indices
 }
 
 impl Atlas {
@@ -96,37 +93,12 @@ impl Atlas {
                 size[1].max(frame.region.bottom()),
             ];
         }
-        let mut sorted: Vec<_> = frames.into_iter().enumerate().collect();
-        sorted.sort_by(|a, b| natural::compare(&a.1.name, &b.1.name));
-        let mut places = vec![0; sorted.len()];
-        sorted
-            .iter()
-            .enumerate()
-            .for_each(|(place, (index, _))| places[*index] = place);
-        tags.iter_mut()
-            .flat_map(|(_, indices)| indices)
-            .for_each(|index| *index = places[*index]);
-        let frames: Vec<_> = sorted
-            .into_iter()
-            .map(|(_, frame)| Frame {
-                page_size: pages[frame.page].size,
-                ..frame
-            })
-            .collect();
-
+        let mut frames = sorted_by_name(frames, &mut tags);
+        for frame in &mut frames {
+            frame.page_size = pages[frame.page].size;
+        }
         warnings.extend(repeated_names(&frames));
-
-        // Later entries win: so the first frame of a name does, and a name does over an alias.
-        let numbered = || frames.iter().enumerate().rev();
-        let aliases = numbered().flat_map(|(index, frame)| {
-            frame
-                .aliases
-                .iter()
-                .map(move |alias| (alias.clone(), index))
-        });
-        let names = aliases
-            .chain(numbered().map(|(index, frame)| (frame.name.clone(), index)))
-            .collect();
+        let names = indices_by_name(&frames);
         Self {
             format,
             files: Vec::new(),

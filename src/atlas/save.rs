@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::formats::{self, Format, Listed, Sheet};
@@ -11,6 +12,43 @@ use crate::base::color::Alpha;
 use crate::base::error::{At, Error, Result};
 use crate::base::image::{Image, Region};
 use crate::io::Draft;
+
+/// The names of an atlas's files, from that of its first metadata file.
+struct Naming<'a> {
+    stem: &'a str,
+    /// With its dot.
+    extension: &'a str,
+}
+
+impl<'a> Naming<'a> {
+    fn of(path: &'a Path) -> Result<Self> {
+        let Some(name) = path.file_name().unwrap_or_default().to_str() else {
+            return Err(Error::usage(
+                "the metadata names its pages in UTF-8, and this name is not; choose another",
+            ));
+        };
+        if name.is_empty() || name.to_lowercase().ends_with(".png") {
+            return Err(Error::usage("name the metadata file, such as sprites.json"));
+        }
+        let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+        Ok(Self { stem, extension })
+    }
+
+    fn page(&self, index: usize) -> String {
+        self.numbered(index, ".png")
+    }
+
+    fn document(&self, index: usize) -> String {
+        self.numbered(index, self.extension)
+    }
+
+    fn numbered(&self, index: usize, extension: &str) -> String {
+        match index {
+            0 => format!("{}{extension}", self.stem),
+            _ => format!("{}-{index}{extension}", self.stem),
+        }
+    }
+}
 
 impl Atlas {
     /// Writes the metadata to `path` and the pages beside it as PNG files of the same name, the later ones with `-1`,
@@ -25,76 +63,62 @@ impl Atlas {
     /// alone, that atlas is in a format that is only read, or a file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<Vec<PathBuf>> {
         let path = path.as_ref();
-        if path.file_name().is_some_and(|name| name.to_str().is_none()) {
-            let message =
-                "the metadata names its pages in UTF-8, and this name is not; choose another";
-            return Err(Error::usage(message)).at(path.display());
-        }
-        let file_name = path
-            .file_name()
-            .and_then(|name| name.to_str())
-            .filter(|name| !name.to_lowercase().ends_with(".png"));
-        let file_name = file_name
-            .ok_or_else(|| Error::usage("name the metadata file, such as sprites.json"))
-            .at(path.display())?;
-        let (stem, extension) = file_name.split_at(file_name.rfind('.').unwrap_or(file_name.len()));
-        let name = |page: usize, extension: &str| {
-            if page == 0 {
-                format!("{stem}{extension}")
-            } else {
-                format!("{stem}-{page}{extension}")
-            }
-        };
-
-        let mut sheet = Sheet {
-            scale: names::scale_in(file_name).or(self.scale),
-            files: (0..self.pages.len())
-                .map(|index| name(index, extension))
-                .collect(),
-            listed: self.listed(),
-            ..Sheet::default()
-        };
-        let pages = (0..self.pages.len()).map(|index| {
-            let (image, frames) = self.turned_page(index, format)?;
-            sheet.pages.push(Page {
-                file: name(index, ".png"),
-                size: image.size(),
-                ..Page::default()
-            });
-            sheet.frames.extend(frames);
-            Ok(image)
-        });
-        let pages = pages.collect::<Result<Vec<_>>>().at(path.display())?;
+        let naming = Naming::of(path).at(path.display())?;
+        let (sheet, pages) = self.sheet(&naming, format).at(path.display())?;
         let documents = formats::write(format, &sheet).at(path.display())?;
 
         // The first metadata file goes last: it is what a game opens.
-        let names = (0..pages.len()).map(|index| name(index, ".png")).chain(
-            (0..documents.len())
-                .rev()
-                .map(|index| name(index, extension)),
-        );
+        let page_names = (0..pages.len()).map(|index| naming.page(index));
+        let document_names = (0..documents.len())
+            .rev()
+            .map(|index| naming.document(index));
+        let names = page_names.chain(document_names);
         let files: Vec<PathBuf> = names.map(|name| path.with_file_name(name)).collect();
         let earlier = owners::files_of(path);
         owners::check_replaceable(path, &files, &earlier)?;
-        let mut drafts = pages
-            .iter()
-            .zip(&files)
-            .map(|(page, file)| page.draft_png(file))
-            .collect::<Result<Vec<_>>>()?;
+
+        let mut drafts = Vec::new();
+        for (page, file) in pages.iter().zip(&files) {
+            drafts.push(page.draft_png(file)?);
+        }
         for (document, file) in documents.iter().rev().zip(&files[pages.len()..]) {
-            drafts.push(Draft::write(file, |output| {
-                Ok(std::io::Write::write_all(output, document)?)
-            })?);
+            drafts.push(Draft::write(
+                file,
+                |output| Ok(output.write_all(document)?),
+            )?);
         }
         Draft::publish_all(drafts)?;
-        for stale in (1..earlier.len())
-            .flat_map(|index| [".png", extension].map(|end| path.with_file_name(name(index, end))))
-        {
+
+        let later_names =
+            (1..earlier.len()).flat_map(|index| [naming.page(index), naming.document(index)]);
+        for stale in later_names.map(|name| path.with_file_name(name)) {
             if earlier.contains(&stale) && !files.contains(&stale) {
                 let _ = fs::remove_file(stale);
             }
         }
         Ok(files)
+    }
+
+    /// What the metadata says, and the pages as that format stores them.
+    fn sheet(&self, naming: &Naming<'_>, format: Format) -> Result<(Sheet, Vec<Cow<'_, Image>>)> {
+        let mut sheet = Sheet {
+            scale: names::scale_in(&naming.document(0)).or(self.scale),
+            listed: self.listed(),
+            ..Sheet::default()
+        };
+        let mut pages = Vec::new();
+        for index in 0..self.pages.len() {
+            let (image, frames) = self.turned_page(index, format)?;
+            sheet.files.push(naming.document(index));
+            sheet.pages.push(Page {
+                file: naming.page(index),
+                size: image.size(),
+                ..Page::default()
+            });
+            sheet.frames.extend(frames);
+            pages.push(image);
+        }
+        Ok((sheet, pages))
     }
 
     /// The tags, by name. One that repeats another's name is numbered.
@@ -117,8 +141,10 @@ impl Atlas {
 
     /// A page and its frames, with the turned sprites lying the way that the format has them, and straight alpha.
     fn turned_page(&self, page: usize, format: Format) -> Result<(Cow<'_, Image>, Vec<Frame>)> {
-        let (original, way) = (self.image_of(page)?, format.rotation());
-        let (mut image, mut frames) = (Cow::Borrowed(original), Vec::new());
+        let original = self.image_of(page)?;
+        let way = format.rotation();
+        let mut image = Cow::Borrowed(original);
+        let mut frames = Vec::new();
         for frame in self.frames().iter().filter(|frame| frame.page == page) {
             if !frame.triangles.is_empty() || frame.rotation.quarter_turns() == 2 {
                 let name = &frame.name;

@@ -19,7 +19,8 @@ impl Atlas {
     /// # Errors
     /// When the pictures are not loaded, or the frame is another atlas's and does not lie on them.
     pub fn sprite(&self, frame: &Frame) -> Result<Image> {
-        let (page, size) = (self.image_of(frame.page)?, frame.size());
+        let page = self.image_of(frame.page)?;
+        let size = frame.size();
         if !frame.region.fits(page.size()) {
             return Err(Error::usage(format!(
                 "the frame \"{}\" is not one of this atlas's",
@@ -35,14 +36,13 @@ impl Atlas {
         } {
             let span = |axis: usize| {
                 let ends = triangle.map(|corner| corner[axis]);
-                let (least, most) = (
-                    ends.into_iter().fold(f32::MAX, f32::min),
-                    ends.into_iter().fold(f32::MIN, f32::max),
-                );
+                let least = ends.into_iter().fold(f32::MAX, f32::min);
+                let most = ends.into_iter().fold(f32::MIN, f32::max);
                 let end = (frame.offset[axis] + size[axis] as i32).min(sprite.size()[axis] as i32);
                 (least as i32).max(frame.offset[axis]).max(0)..(most.ceil() as i32).min(end)
             };
-            let (columns, rows) = (span(0), span(1));
+            let columns = span(0);
+            let rows = span(1);
             for (x, y) in rows
                 .flat_map(|y| columns.clone().map(move |x| (x, y)))
                 .filter(|&(x, y)| covers(triangle, x, y))
@@ -151,10 +151,8 @@ impl Atlas {
 /// Whether a pixel's centre is in the triangle or on its edge.
 fn covers(triangle: &[[f32; 2]; 3], x: i32, y: i32) -> bool {
     let sides = [0, 1, 2].map(|corner| {
-        let ([ax, ay], [bx, by]) = (
-            triangle[corner].map(f64::from),
-            triangle[(corner + 1) % 3].map(f64::from),
-        );
+        let [ax, ay] = triangle[corner].map(f64::from);
+        let [bx, by] = triangle[(corner + 1) % 3].map(f64::from);
         (bx - ax) * (f64::from(y) + 0.5 - ay) - (by - ay) * (f64::from(x) + 0.5 - ax)
     });
     sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0)
@@ -194,10 +192,8 @@ fn for_windows(part: &str) -> String {
         stem.trim_end_matches(|c: char| c.is_ascii_digit()),
         "con" | "prn" | "aux" | "nul" | "com" | "lpt"
     );
-    let (start, end) = (
-        if is_device { "_" } else { "" },
-        if part.ends_with(['.', ' ']) { "_" } else { "" },
-    );
+    let start = if is_device { "_" } else { "" };
+    let end = if part.ends_with(['.', ' ']) { "_" } else { "" };
     format!(
         "{start}{}{end}",
         part.replace(['<', '>', ':', '"', '|', '?', '*'], "_")

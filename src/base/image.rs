@@ -38,7 +38,8 @@ impl Region {
 
     /// The smallest region around both.
     pub(crate) fn joined(self, other: Self) -> Self {
-        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        let x = self.x.min(other.x);
+        let y = self.y.min(other.y);
         Self::new(
             x,
             y,
@@ -192,13 +193,16 @@ pub(crate) fn repeat_edges<const N: usize>(
     inner: Region,
     outer: Region,
 ) {
-    let (pixels, width) = (pixels.as_chunks_mut::<N>().0, width as usize);
-    let (left, right) = (inner.x as usize, inner.right() as usize);
+    let pixels = pixels.as_chunks_mut::<N>().0;
+    let width = width as usize;
+    let left = inner.x as usize;
+    let right = inner.right() as usize;
     let span = outer.x as usize..outer.right() as usize;
     if span != (left..right) {
         for y in inner.y..inner.bottom() {
             let row = &mut pixels[y as usize * width..][..width];
-            let (first, last) = (row[left], row[right - 1]);
+            let first = row[left];
+            let last = row[right - 1];
             row[span.start..left].fill(first);
             row[right..span.end].fill(last);
         }

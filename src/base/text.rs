@@ -135,7 +135,8 @@ impl Element {
 /// Every element of a document, in order. Nothing recurses and no entity is expanded, so memory follows the input.
 pub(crate) fn xml_elements(text: &str) -> Result<Vec<Element>> {
     let mut reader = quick_xml::Reader::from_str(text);
-    let (mut elements, mut open) = (Vec::new(), 0usize);
+    let mut elements = Vec::new();
+    let mut open = 0usize;
     let damaged = |cause| Error::damaged_by("XML", cause);
     loop {
         match reader.read_event().map_err(damaged)? {

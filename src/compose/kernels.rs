@@ -40,7 +40,8 @@ pub(super) fn mix_rows(upper: &[[u8; 4]], lower: &[[u8; 4]], weight: i16, target
 pub(super) fn over_pixel(source: [u8; 4], target: [u8; 4]) -> [u8; 4] {
     // Two channels at a time, in the halves of a word.
     const LOW: u32 = 0x00FF_00FF;
-    let (source, target) = (u32::from_le_bytes(source), u32::from_le_bytes(target));
+    let source = u32::from_le_bytes(source);
+    let target = u32::from_le_bytes(target);
     let fade = |pair: u32| {
         let product = (pair & LOW) * (255 - (source >> 24)) + 0x0080_0080;
         (product + (product >> 8 & LOW)) >> 8 & LOW
@@ -134,8 +135,8 @@ mod avx2 {
 
     impl Group {
         pub(super) fn new(taps: &[(usize, i16); 4]) -> Option<Self> {
-            let (first, [a, b, c, d]) =
-                (taps[0].0, taps.map(|(index, _)| (index - taps[0].0) as u32));
+            let first = taps[0].0;
+            let [a, b, c, d] = taps.map(|(index, _)| (index - taps[0].0) as u32);
             (d < 7).then(|| Self {
                 first,
                 picks: [a, b, a + 1, b + 1, c, d, c + 1, d + 1],
@@ -156,11 +157,9 @@ mod avx2 {
         weight: i16,
         target: &mut [[u8; 4]],
     ) -> usize {
-        let (zero, weights, targets) = (
-            _mm256_setzero_si256(),
-            _mm256_set1_epi16(weight),
-            target.as_chunks_mut().0,
-        );
+        let zero = _mm256_setzero_si256();
+        let weights = _mm256_set1_epi16(weight);
+        let targets = target.as_chunks_mut().0;
         for ((target, a), b) in targets
             .iter_mut()
             .zip(upper.as_chunks().0)
@@ -236,7 +235,9 @@ mod tests {
                     .map(|_| random.u32(..).to_le_bytes())
                     .collect::<Vec<_>>()
             });
-            let (count, weight, step) = (random.usize(1..60), random.i16(0..), random.f64() * 3.0);
+            let count = random.usize(1..60);
+            let weight = random.i16(0..);
+            let step = random.f64() * 3.0;
             let mut found = vec![[0; 4]; count];
             mix_rows(&upper[..count], &lower[..count], weight, &mut found);
             assert!((0..count).all(|i| found[i] == mix(upper[i], lower[i], weight)));

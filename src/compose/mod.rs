@@ -84,7 +84,8 @@ impl Compositor {
                 "a frame of {bytes} bytes is not the {width}×{height} viewport; resize one of them"
             )));
         }
-        let (pixels, width) = (frame.as_chunks_mut().0, width as usize);
+        let pixels = frame.as_chunks_mut().0;
+        let width = width as usize;
         let rows = if self.threaded && pixels.len() >= THREADED_PIXELS {
             BAND_ROWS
         } else {

@@ -18,11 +18,10 @@ pub(super) fn draw(patch: &Patch<'_, Texture>, filter: Filter, band: &mut Band<'
             if (world.left..world.right).contains(&map_x)
                 && (world.top..world.bottom).contains(&map_y)
             {
-                let ((column, across), (row, down)) = (
-                    locate(patch, filter, 0, map_x),
-                    locate(patch, filter, 1, map_y),
-                );
-                let (upper, lower) = (texture::row(patch, row), texture::row(patch, row + 1));
+                let (column, across) = locate(patch, filter, 0, map_x);
+                let (row, down) = locate(patch, filter, 1, map_y);
+                let upper = texture::row(patch, row);
+                let lower = texture::row(patch, row + 1);
                 let [left, right] = [column, column + 1]
                     .map(|column| mix(upper.texel(column), lower.texel(column), down));
                 let target = &mut band.pixels[(y - band.rows.start) * band.width + x];

@@ -247,7 +247,8 @@ impl Pyramid {
     }
 
     fn inset(&self, tile: TileId, border: u32) -> Region {
-        let (origin, size) = (self.origin(tile), self.level_size(tile.level));
+        let origin = self.origin(tile);
+        let size = self.level_size(tile.level);
         let [(x, width), (y, height)] = [0, 1].map(|axis| {
             let start = i64::from(border).max(-origin[axis]);
             let end =

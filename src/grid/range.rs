@@ -92,7 +92,8 @@ impl TileRange {
     /// So many columns and rows from the first cell, row by row. It counts on instead of dividing: this is the inner
     /// loop of every update.
     fn walk(&self, counts: [i64; 2]) -> impl Iterator<Item = ([i64; 2], Cell)> + use<> {
-        let (level, grid) = (self.level, self.grid.map(|count| i64::from(count.max(1))));
+        let level = self.level;
+        let grid = self.grid.map(|count| i64::from(count.max(1)));
         let first = [0, 1].map(|axis| {
             (
                 0,
@@ -176,14 +177,16 @@ impl Pyramid {
         let grid = self.grid_size(level);
         let span = self.span(level);
         let spans = [0, 1].map(|axis| {
-            let (size, count) = (f64::from(self.size()[axis]), i64::from(grid[axis]));
+            let size = f64::from(self.size()[axis]);
+            let count = i64::from(grid[axis]);
             let (least, most) = if wrap[axis] {
                 (-MAX_LAPS * size, MAX_LAPS * size)
             } else {
                 (0.0, size)
             };
             let (low, high) = area.span(axis);
-            let (low, high) = (low.clamp(least, most), high.clamp(least, most));
+            let low = low.clamp(least, most);
+            let high = high.clamp(least, most);
             let index = |at: f64, round: fn(f64) -> f64| {
                 let lap = (at / size).floor();
                 let within = at - lap * size;
@@ -275,7 +278,8 @@ impl Pyramid {
                 .min(size)
                 + lap[axis] as f64 * size
         };
-        let (column, row) = (f64::from(tile.column), f64::from(tile.row));
+        let column = f64::from(tile.column);
+        let row = f64::from(tile.row);
         Rect {
             left: edge(column, 0),
             top: edge(row, 1),

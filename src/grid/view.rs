@@ -127,7 +127,8 @@ impl Rect {
 /// What a camera sees. Map coordinates are full-resolution pixels with y down; screen coordinates are physical pixels
 /// from the viewport's top left.
 ///
-/// A view with a zero, negative or non-finite number in it sees nothing.
+/// The centre may be anywhere, also off the map. A view sees nothing if its zoom is not positive, its viewport is empty or
+/// one of its numbers is not finite.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     center: [f64; 2],

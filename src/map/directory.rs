@@ -74,7 +74,8 @@ fn first_id(zoom: u8) -> u64 {
 pub(super) fn tile_id(zoom: u8, mut x: u32, mut y: u32) -> u64 {
     let mut id = first_id(zoom);
     for bit in (0..zoom).rev() {
-        let (right, down) = (x >> bit & 1, y >> bit & 1);
+        let right = x >> bit & 1;
+        let down = y >> bit & 1;
         id += u64::from((3 * right) ^ down) << (2 * bit);
         if down == 0 {
             (x, y) = if right == 1 { (!y, !x) } else { (y, x) };
@@ -86,14 +87,14 @@ pub(super) fn tile_id(zoom: u8, mut x: u32, mut y: u32) -> u64 {
 /// The inverse of [`tile_id`].
 pub(super) fn position(id: u64) -> Option<(u8, u32, u32)> {
     let zoom = (0..31).find(|&zoom| id < first_id(zoom + 1))?;
-    let (along, mut x, mut y) = (id - first_id(zoom), 0u32, 0u32);
+    let along = id - first_id(zoom);
+    let mut x = 0u32;
+    let mut y = 0u32;
     for bit in 0..zoom {
         let quadrant = (along >> (2 * bit) & 3) as u32;
-        let (right, down, last) = (
-            quadrant >> 1,
-            (quadrant ^ quadrant >> 1) & 1,
-            (1 << bit) - 1,
-        );
+        let right = quadrant >> 1;
+        let down = (quadrant ^ quadrant >> 1) & 1;
+        let last = (1 << bit) - 1;
         if down == 0 {
             (x, y) = if right == 1 {
                 (last - y, last - x)
@@ -135,7 +136,8 @@ mod tests {
         assert_eq!(tile_id(12, 3423, 1763), 19078479);
         let mut random = fastrand::Rng::with_seed(1);
         for zoom in (0..31).cycle().take(3000) {
-            let (x, y) = (random.u32(..1 << zoom), random.u32(..1 << zoom));
+            let x = random.u32(..1 << zoom);
+            let y = random.u32(..1 << zoom);
             let id = pmtiles::TileId::from(pmtiles::TileCoord::new(zoom, x, y).unwrap()).value();
             assert_eq!(
                 (tile_id(zoom, x, y), position(id)),

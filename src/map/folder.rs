@@ -83,10 +83,7 @@ impl Folder {
 
     /// Whether this path under the folder of tiles is one of them.
     pub(super) fn has_file(&self, name: &str) -> bool {
-        let pyramid = match self.layout {
-            Layout::DeepZoom => self.pyramid.down_to_one_texel(),
-            _ => self.pyramid,
-        };
+        let pyramid = self.layout.stored(self.pyramid);
         let tile = self.tile_in(name).filter(|tile| pyramid.contains(*tile));
         tile.is_some_and(|tile| self.name(tile).strip_prefix(&self.prefix) == Some(name))
     }

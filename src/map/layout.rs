@@ -1,4 +1,4 @@
-//! The ways to store a map, and what each calls a tile.
+//! The ways to store a map: what sets each apart, and what it calls a tile.
 
 use crate::base::names::named;
 use crate::grid::{Pyramid, TileId};
@@ -30,7 +30,85 @@ named!(
     PmTiles = "pmtiles"
 );
 
+/// What sets a layout apart, beyond its tiles' names.
+#[derive(Clone, Copy)]
+#[cfg_attr(
+    not(feature = "slice"),
+    allow(dead_code, reason = "some concern only writing")
+)]
+pub(crate) struct Traits {
+    pub(crate) container: Container,
+    pub(crate) levels: Levels,
+    pub(crate) edge: Edge,
+    pub(crate) takes_gutter: bool,
+    pub(crate) takes_qoi: bool,
+}
+
+/// What a map's path names.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Container {
+    /// A folder with the tiles and a `map.json`.
+    Folder,
+    /// A file beside the folder of tiles.
+    Descriptor,
+    Archive,
+}
+
+/// The levels that are stored.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Levels {
+    /// Any number.
+    Chosen,
+    /// Full resolution alone, on a grid that starts at the bottom.
+    First,
+    ToOneTile,
+    ToOneTexel,
+}
+
+/// What a tile has beyond the map's edge.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Edge {
+    /// The last texel again, which filtering needs.
+    Repeated,
+    /// Transparency or the background, since its readers draw whole tiles.
+    Blank,
+    Cropped,
+}
+
 impl Layout {
+    #[rustfmt::skip]
+    pub(crate) fn traits(self) -> Traits {
+        use Container::{Archive, Descriptor, Folder};
+        use Edge::{Blank, Cropped, Repeated};
+        use Levels::{Chosen, First, ToOneTexel, ToOneTile};
+
+        let (container, levels, edge, takes_gutter, takes_qoi) = match self {
+            Self::Grid     => (Folder,     Chosen,     Repeated, true,  true),
+            Self::Cocos    => (Folder,     First,      Blank,    false, false),
+            Self::Xyz      => (Folder,     ToOneTile,  Blank,    false, false),
+            Self::DeepZoom => (Descriptor, ToOneTexel, Cropped,  true,  false),
+            Self::PmTiles  => (Archive,    ToOneTile,  Blank,    true,  true),
+        };
+        Traits { container, levels, edge, takes_gutter, takes_qoi }
+    }
+
+    /// The levels of a whole pyramid that a streamer gets. `chosen` counts where the layout leaves the choice.
+    pub(crate) fn streamed(self, whole: Pyramid, chosen: u8) -> Pyramid {
+        match self.traits().levels {
+            Levels::Chosen => whole.with_levels(chosen),
+            Levels::First => whole.anchored_at_bottom(),
+            Levels::ToOneTile | Levels::ToOneTexel => whole,
+        }
+    }
+
+    /// Those, and any further levels that are stored for web viewers.
+    pub(crate) fn stored(self, streamed: Pyramid) -> Pyramid {
+        match self.traits().levels {
+            Levels::ToOneTexel => streamed.down_to_one_texel(),
+            _ => streamed,
+        }
+    }
+
     /// A tile's path under the folder of tiles. `deepest` is the number of level 0 where a layout counts from the top.
     pub(crate) fn tile_name(
         self,

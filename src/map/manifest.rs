@@ -77,18 +77,12 @@ impl Manifest {
     pub(super) fn resolve(self) -> Result<(Pyramid, Facts)> {
         let wrong = |cause: String| Error::corrupt(format!("the manifest is wrong: {cause}"));
         let usable = |error: Error| wrong(error.to_string());
-        let layout = self.layout.parse().map_err(usable)?;
+        let layout: Layout = self.layout.parse().map_err(usable)?;
         let whole = Pyramid::new(self.width, self.height, self.tile_size)
             .and_then(|p| p.with_gutter(self.gutter));
         let whole = whole.map_err(usable)?;
-        let pyramid = match layout {
-            Layout::Grid => whole.with_levels(self.levels),
-            Layout::Cocos => whole.anchored_at_bottom(),
-            _ => whole,
-        };
-        if pyramid.levels() != self.levels
-            || (self.gutter > 0 && !matches!(layout, Layout::Grid | Layout::PmTiles))
-        {
+        let pyramid = layout.streamed(whole, self.levels);
+        if pyramid.levels() != self.levels || (self.gutter > 0 && !layout.traits().takes_gutter) {
             let Self { levels, gutter, .. } = self;
             return Err(wrong(format!(
                 "this {layout} map cannot have {levels} levels and gutter {gutter}; slice it again"

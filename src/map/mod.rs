@@ -33,6 +33,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 pub use coverage::Coverage;
 pub use layout::Layout;
+#[cfg(feature = "slice")]
+pub(crate) use layout::{Container, Edge, Levels};
 pub use opening::Opening;
 pub(crate) use source::{Supplier, Supply};
 pub use source::{TileData, TileSource};

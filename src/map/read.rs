@@ -6,8 +6,9 @@ use std::pin::pin;
 use std::sync::{Mutex, PoisonError};
 use std::task::Poll;
 
+use super::layout::Edge;
 use super::vigil::Vigil;
-use super::{Layout, Map, TileData, Tiles};
+use super::{Map, TileData, Tiles};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, contain};
 use crate::base::image::{Image, Region, repeat_edges};
@@ -96,8 +97,10 @@ impl Map {
         level: u8,
         region: Region,
     ) -> impl Iterator<Item = Result<Image>> + use<> {
-        let (map, mut y) = (self.clone(), region.y);
-        let (step, padding) = (self.pyramid().step(), self.pyramid().padding(1) as u32);
+        let map = self.clone();
+        let mut y = region.y;
+        let step = self.pyramid().step();
+        let padding = self.pyramid().padding(1) as u32;
         std::iter::from_fn(move || {
             let height = (step - (y + padding) % step).min(region.bottom() - y);
             y += height;
@@ -115,7 +118,8 @@ impl Map {
     }
 
     fn check_region(&self, level: u8, region: Region) -> Result<()> {
-        let (levels, size) = (self.pyramid().levels(), self.pyramid().level_size(level));
+        let levels = self.pyramid().levels();
+        let size = self.pyramid().level_size(level);
         if level >= levels {
             return Err(Error::usage(format!(
                 "there is no level {level}; the map has levels 0 to {}",
@@ -123,15 +127,13 @@ impl Map {
             )));
         }
         if !region.fits(size) || region.width == 0 || region.height == 0 {
-            let (
-                Region {
-                    x,
-                    y,
-                    width,
-                    height,
-                },
-                [w, h],
-            ) = (region, size);
+            let Region {
+                x,
+                y,
+                width,
+                height,
+            } = region;
+            let [w, h] = size;
             return Err(Error::usage(format!(
                 "the region {x},{y},{width},{height} is empty or not within level {level}'s {w}×{h}"
             )));
@@ -196,7 +198,10 @@ impl Map {
             Tiles::Folder(folder) => folder.foreign.is_some(),
             _ => false,
         };
-        match (self.layout() == Some(Layout::DeepZoom), is_foreign) {
+        let is_cropped = self
+            .layout()
+            .is_some_and(|layout| layout.traits().edge == Edge::Cropped);
+        match (is_cropped, is_foreign) {
             (false, false) => Expect::Exactly(whole),
             (true, false) => Expect::Exactly(filled),
             (true, true) => Expect::Between(filled, filled),

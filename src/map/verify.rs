@@ -3,7 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::folder::Folder;
-use super::{Layout, Map, Tiles};
+use super::layout::Levels;
+use super::{Map, Tiles};
 use crate::base::error::{Error, Result};
 use crate::base::parallel;
 use crate::grid::TileId;
@@ -42,9 +43,10 @@ impl Map {
         match (&self.0.tiles, &self.0.facts) {
             // Web viewers read the levels above the top tile. Other tools may leave those out, but vastmap does not.
             (Tiles::Folder(folder), Some(facts))
-                if facts.layout == Layout::DeepZoom && facts.content_id.is_some() =>
+                if facts.layout.traits().levels == Levels::ToOneTexel
+                    && facts.content_id.is_some() =>
             {
-                let pyramid = folder.pyramid.down_to_one_texel();
+                let pyramid = facts.layout.stored(folder.pyramid);
                 let deeper = Folder {
                     pyramid,
                     ..Folder::clone(folder)

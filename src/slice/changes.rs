@@ -6,7 +6,7 @@ use std::fmt::Display;
 use crate::base::names::Filter;
 use crate::codec::TileFormat;
 use crate::grid::Pyramid;
-use crate::map::{Layout, Map};
+use crate::map::{Layout, Levels, Map};
 
 pub(super) struct Options {
     pub(super) pyramid: Pyramid,
@@ -18,7 +18,8 @@ pub(super) struct Options {
 
 pub(super) fn describe(old: &Map, new: &Options) -> Option<String> {
     let before = old.pyramid();
-    let has_levels = old.layout() == Some(Layout::Grid) && new.layout == Layout::Grid;
+    let has_levels =
+        old.layout() == Some(new.layout) && new.layout.traits().levels == Levels::Chosen;
     let changes = [
         change("layout", old.layout(), new.layout),
         change(

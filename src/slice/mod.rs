@@ -23,7 +23,7 @@ use crate::base::sources::Sources;
 use crate::base::{parallel, text};
 use crate::codec::TileFormat;
 use crate::grid::Pyramid;
-use crate::map::{Layout, Manifest, Map};
+use crate::map::{Container, Layout, Levels, Manifest, Map};
 use crate::picture::{Opening, Treatment};
 use crate::scene::Request;
 
@@ -287,11 +287,7 @@ impl Slicer {
         let mut warnings = std::mem::take(&mut picture.warnings);
         warnings.extend(self.remarks(&path, pyramid, layout, claim.old_map()));
 
-        let stored = if layout == Layout::DeepZoom {
-            pyramid.down_to_one_texel()
-        } else {
-            pyramid
-        };
+        let stored = layout.stored(pyramid);
         let output = claim.start(stored, self.format)?;
         let outcome = pipeline::run(self, &mut picture, stored, layout, &output);
         // A map that is replaced under its reader fails in many ways, and this is the cause of them all.
@@ -325,7 +321,7 @@ impl Slicer {
                 "{format} tiles are lossless, so the quality does nothing; it goes with jpeg"
             ));
         }
-        let is_folder = !matches!(layout, Layout::DeepZoom | Layout::PmTiles);
+        let is_folder = layout.traits().container == Container::Folder;
         if is_folder && path.extension().is_some() && !path.exists() {
             let path = path.display();
             remarks.push(format!(
@@ -348,21 +344,20 @@ impl Slicer {
         let named = target
             .extension()
             .and_then(|extension| extension.to_str()?.parse().ok());
-        let named = named.filter(|layout| matches!(layout, Layout::DeepZoom | Layout::PmTiles));
+        let named = named.filter(|layout: &Layout| layout.traits().container != Container::Folder);
         let layout = self.layout.or(named).unwrap_or_default();
         Pyramid::new(1, 1, self.tile_size)?.with_gutter(self.gutter)?;
+        let traits = layout.traits();
         let problem = if named.is_some_and(|named| named != layout) {
             format!(
                 "{} names another layout than {layout}; change one of them",
                 target.display()
             )
-        } else if self.gutter > 0 && matches!(layout, Layout::Cocos | Layout::Xyz) {
+        } else if self.gutter > 0 && !traits.takes_gutter {
             format!("a gutter goes with the grid, dzi and pmtiles layouts, not {layout}")
-        } else if self.levels.is_some() && layout != Layout::Grid {
+        } else if self.levels.is_some() && traits.levels != Levels::Chosen {
             format!("a number of levels goes with the grid layout, not {layout}")
-        } else if self.format == TileFormat::Qoi
-            && !matches!(layout, Layout::Grid | Layout::PmTiles)
-        {
+        } else if self.format == TileFormat::Qoi && !traits.takes_qoi {
             format!("QOI tiles go with the grid and pmtiles layouts, not {layout}")
         } else if self.is_data && self.format == TileFormat::Jpeg {
             "JPEG tiles would change the data; choose png, webp or qoi".into()
@@ -385,11 +380,7 @@ impl Slicer {
 
     fn pyramid(&self, [width, height]: [u32; 2], layout: Layout) -> Result<Pyramid> {
         let whole = Pyramid::new(width, height, self.tile_size)?.with_gutter(self.gutter)?;
-        Ok(if layout == Layout::Cocos {
-            whole.anchored_at_bottom()
-        } else {
-            whole.with_levels(self.levels.unwrap_or(u8::MAX))
-        })
+        Ok(layout.streamed(whole, self.levels.unwrap_or(u8::MAX)))
     }
 
     fn manifest(

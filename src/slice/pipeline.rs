@@ -158,7 +158,8 @@ impl Shared<'_> {
             self.options.quality.unwrap_or(DEFAULT_QUALITY),
             self.options.effort,
         );
-        let (mut pixels, mut encoded) = (Vec::new(), Vec::new());
+        let mut pixels = Vec::new();
+        let mut encoded = Vec::new();
         let mut write = |job: Job| {
             self.options.cancel.check()?;
             let tile = job.tile;

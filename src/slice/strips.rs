@@ -119,7 +119,8 @@ impl Cascade {
         strip: Strip,
         mut emit: impl FnMut(Job) -> Option<()>,
     ) -> Option<()> {
-        let (mut next, mut level) = (Some(strip), 0);
+        let mut next = Some(strip);
+        let mut level = 0;
         while let Some(strip) = next {
             next = self.halve_into(level + 1, &strip);
             self.release_tiles(level, strip, &mut emit)?;
@@ -160,12 +161,14 @@ impl Cascade {
         strip: Strip,
         emit: &mut impl FnMut(Job) -> Option<()>,
     ) -> Option<()> {
-        let (level, ready) = (&mut self.levels[usize::from(index)], strip.rows.end);
+        let level = &mut self.levels[usize::from(index)];
+        let ready = strip.rows.end;
         let [columns, rows] = self.pyramid.grid_size(index);
         level.held.push_back(Arc::new(strip));
         while level.next_tile_row < rows {
             let first = TileId::new(index, 0, level.next_tile_row);
-            let (top, filled) = (self.pyramid.origin(first)[1], self.pyramid.filled(first));
+            let top = self.pyramid.origin(first)[1];
+            let filled = self.pyramid.filled(first);
             level.held.retain(|strip| i64::from(strip.rows.end) > top);
             if i64::from(ready) < top + i64::from(filled.bottom()) {
                 break;

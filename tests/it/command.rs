@@ -8,7 +8,7 @@ use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 use vastmap::{Image, Map, Region};
 
-use crate::support::{files, gradient, level, noise};
+use crate::support::{files, gradient, level, noise, vastmap_command};
 
 struct Shell(TempDir);
 
@@ -22,7 +22,7 @@ impl Shell {
     }
 
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_vastmap"));
+        let mut command = vastmap_command();
         command
             .args(line.split(' '))
             .current_dir(&self.0)
@@ -261,6 +261,36 @@ fn bench_reads_no_faster_than_its_link_or_disk_allows() {
         assert!(found["seconds_to_sharp_after_stop"].is_number());
     }
     assert!(shell.run("bench m --link fast", 2).1.contains("20Mbit"));
+}
+
+#[test]
+fn bench_says_when_the_budget_or_the_link_is_why_it_is_not_sharp() {
+    let shell = Shell::with(&[("a.png", &noise(2048, 2048, false, 1))]);
+    shell.run("slice a.png -o m --tile-size 64", 0);
+    let causes = |options: &str| {
+        let report = shell
+            .run(
+                &format!("bench m --viewport 400x300 --seconds 1 {options}"),
+                0,
+            )
+            .0;
+        [
+            report.contains("fit the budget"),
+            report.contains("keep up"),
+        ]
+    };
+    assert_eq!(causes("--speed 0 --budget 1MiB"), [false, false]);
+    assert_eq!(causes("--speed 0 --budget 1MiB --zoom 0.51"), [true, false]);
+    assert_eq!(causes("--speed 4000 --serial-ms 20"), [false, true]);
+}
+
+#[test]
+fn render_shows_the_middle_of_the_map_unless_told_otherwise() {
+    let picture = noise(401, 300, false, 1);
+    let shell = Shell::with(&[("a.png", &picture)]);
+    shell.run("slice a.png -o m", 0);
+    shell.run("render m -o view.png --viewport 100x60", 0);
+    assert!(shell.picture("view.png") == picture.crop(Region::new(150, 120, 100, 60)));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::thread::sleep;
 
 use vastmap::{Compositor, Image, Map, Region, Slicer, Streamer, Texture, View};
 
-use crate::support::{FRAME, LONG, noise, slice};
+use crate::support::{FRAME, LONG, noise, slice, vastmap_command};
 
 struct Nginx(Child);
 
@@ -72,7 +72,7 @@ fn a_certificate_is_trusted_through_ssl_cert_file_and_a_bad_one_is_named() {
     let _nginx = Nginx::start(root.path(), port, tls);
 
     let complaint = |host: &str, trusted: Option<&str>| {
-        let mut verify = Command::new(env!("CARGO_BIN_EXE_vastmap"));
+        let mut verify = vastmap_command();
         verify
             .current_dir(&root)
             .envs(trusted.map(|file| ("SSL_CERT_FILE", file)));
@@ -101,7 +101,7 @@ fn a_served_map_renders_as_from_disk_and_survives_a_restart() {
             format!("http://127.0.0.1:{port}/{name}"),
         );
         let [from_disk, from_nginx] = [name, &url].map(|map| {
-            let mut render = Command::new(env!("CARGO_BIN_EXE_vastmap"));
+            let mut render = vastmap_command();
             render.current_dir(&root).args([
                 "render", map, "-o", "view.png", "--center", "900,300", "--zoom", "0.73",
             ]);

@@ -122,6 +122,48 @@ fn a_failure_half_way_leaves_the_old_map() {
 }
 
 #[test]
+fn a_map_that_a_program_has_open_is_replaced_or_left_whole() {
+    let old = noise(300, 300, false, 1);
+    let new = noise(300, 300, false, 2);
+    for (name, held) in [
+        ("m.pmtiles", "m.pmtiles"),
+        ("m", "m/0/0_0.png"),
+        ("m.dzi", "m.dzi"),
+        ("m.dzi", "m_files/9/0_0.png"),
+    ] {
+        let folder = tempdir().unwrap();
+        let output = folder.path().join(name);
+        let open_map = slice(&Slicer::new(), &old, &output).unwrap();
+        let open_file = open_as_c_does(&folder.path().join(held));
+        let before = files(folder.path());
+        match slice(&Slicer::new(), &new, &output) {
+            Ok(map) => assert!(level(&map, 0) == new),
+            Err(error) if cfg!(windows) => {
+                assert!(
+                    error.to_string().contains("close what has it open"),
+                    "{error}"
+                );
+                assert!(files(folder.path()) == before && level(&open_map, 0) == old);
+            }
+            Err(error) => panic!("{error}"),
+        }
+        drop((open_map, open_file));
+        assert!(level(&slice(&Slicer::new(), &new, &output).unwrap(), 0) == new);
+    }
+}
+
+/// On Windows, `fopen` does not let the file be renamed or removed meanwhile.
+fn open_as_c_does(path: &std::path::Path) -> fs::File {
+    let mut options = fs::File::options();
+    #[cfg(windows)]
+    {
+        const SHARE_READING_AND_WRITING: u32 = 3;
+        std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, SHARE_READING_AND_WRITING);
+    }
+    options.read(true).open(path).unwrap()
+}
+
+#[test]
 fn a_second_run_on_the_same_output_is_turned_away() {
     let folder = tempdir().unwrap();
     let output = folder.path().join("m");

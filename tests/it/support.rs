@@ -210,3 +210,15 @@ pub fn linear_ramp() -> (Vec<u8>, Image) {
         Image::from_fn(256, 1, |x, _| [x as u8, x as u8, x as u8, 128]),
     )
 }
+
+/// The built command, under the emulator that runs these tests if there is one.
+#[cfg(feature = "cli")]
+pub fn vastmap_command() -> std::process::Command {
+    let program = env!("CARGO_BIN_EXE_vastmap");
+    let Some(emulator) = std::env::var_os("VASTMAP_TEST_EMULATOR") else {
+        return std::process::Command::new(program);
+    };
+    let mut command = std::process::Command::new(emulator);
+    command.arg(program);
+    command
+}

@@ -204,6 +204,20 @@ def test_an_example_shows_its_map_and_moves(name, desktop):
     desktop.do("keyup", "Right")
 
 
+def test_the_demo_flies_by_itself_until_the_user_takes_over(desktop):
+    def change():
+        before = desktop.screenshot()[300:600, :700]
+        time.sleep(0.7)
+        return distance(desktop.screenshot()[300:600, :700], before).mean()
+
+    desktop.start(*EXAMPLES["demo"])
+    shows_terrain(desktop)
+    desktop.do("mousemove", 400, 300, "key", "n")
+    eventually(lambda: change() > 3)
+    desktop.do("click", 1)
+    eventually(lambda: change() == 0)
+
+
 def test_the_game_blasts_a_wall_and_keeps_its_fog_over_a_restart(desktop, tmp_path):
     def explored():
         minimap = desktop.screenshot()[14:130, 770:946, :3]

@@ -20,6 +20,9 @@ pub struct Args {
     /// Screen pixels a second
     #[arg(long, default_value = "2000", value_parser = values::not_negative)]
     pub(super) speed: f64,
+    /// Screen pixels for each map pixel
+    #[arg(long, default_value = "1", value_parser = values::positive)]
+    pub(super) zoom: f64,
     /// After the warm-up, shake the camera by up to this many pixels each way
     #[arg(long, default_value = "0", value_name = "PX", value_parser = values::not_negative)]
     pub(super) shake: f64,

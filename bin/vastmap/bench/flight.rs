@@ -19,6 +19,9 @@ pub(super) struct Tally {
     pub(super) sharp_frames: u64,
     pub(super) nearly_sharp_frames: u64,
     pub(super) blank_frames: u64,
+    /// The frames that the budget, and the link, made coarser than their views ask.
+    pub(super) coarsened_frames: u64,
+    pub(super) link_limited_frames: u64,
     pub(super) longest_blur: u64,
     blur: u64,
     pub(super) timings: Vec<Timing>,
@@ -43,6 +46,7 @@ pub(super) fn fly(map: &Map, args: &Args) -> Result<Tally> {
         map_size: map.pyramid().size().map(f64::from),
         viewport: args.viewport,
         speed: args.speed,
+        zoom: args.zoom,
         shake: args.shake,
         step_hz: args.step_hz,
     };
@@ -74,8 +78,7 @@ pub(super) fn fly(map: &Map, args: &Args) -> Result<Tally> {
         if seconds < WARM_UP {
             tally.stats = [rig.streamer.stats(); 2];
         } else if is_flying {
-            tally.count(verdict, timing);
-            tally.stats[1] = rig.streamer.stats();
+            tally.count(verdict, timing, rig.streamer.stats());
         }
         rig.streamer.advance(pacer.next_frame());
     }
@@ -83,8 +86,11 @@ pub(super) fn fly(map: &Map, args: &Args) -> Result<Tally> {
 }
 
 impl Tally {
-    fn count(&mut self, verdict: Verdict, timing: Timing) {
+    fn count(&mut self, verdict: Verdict, timing: Timing, stats: Stats) {
+        self.stats[1] = stats;
         self.frames += 1;
+        self.coarsened_frames += u64::from(stats.coarsened);
+        self.link_limited_frames += u64::from(stats.link_limited);
         self.sharp_frames += u64::from(verdict.is_sharp);
         self.nearly_sharp_frames += u64::from(verdict.is_nearly_sharp);
         self.blur = if verdict.is_sharp { 0 } else { self.blur + 1 };

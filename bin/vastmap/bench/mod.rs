@@ -41,6 +41,8 @@ fn print_json(tally: &Tally, args: &Args) -> Result<()> {
         "sharp_frames": tally.sharp_frames,
         "nearly_sharp_frames": tally.nearly_sharp_frames,
         "blank_frames": tally.blank_frames,
+        "coarsened_frames": tally.coarsened_frames,
+        "link_limited_frames": tally.link_limited_frames,
         "frames_to_sharp_max": tally.longest_blur,
         "seconds_to_first_sharp": tally.first_sharp,
         "seconds_to_sharp_after_stop": tally.settling,
@@ -76,6 +78,7 @@ fn print_text(tally: &Tally, args: &Args) -> Result<()> {
         show_wait(tally.settling),
         count(tally.longest_blur, "frame"),
     );
+    print_causes(tally)?;
     let Percentiles {
         median,
         p99,
@@ -107,6 +110,22 @@ fn print_text(tally: &Tally, args: &Args) -> Result<()> {
         tally.total(|stats| stats.tiles_drawn),
         tally.total(|stats| stats.evictions),
     );
+    Ok(())
+}
+
+fn print_causes(tally: &Tally) -> Result<()> {
+    if tally.coarsened_frames > 0 {
+        say!(
+            "why     the view did not fit the budget in {}; raise --budget, or try --texture bc7",
+            count(tally.coarsened_frames, "frame")
+        );
+    }
+    if tally.link_limited_frames > 0 {
+        say!(
+            "why     the link or disk could not keep up in {}; slice to smaller files, as with --format jpeg, or fly slower",
+            count(tally.link_limited_frames, "frame")
+        );
+    }
     Ok(())
 }
 

@@ -15,7 +15,7 @@ pub enum Kind {
     Diagonal,
     /// In a new random direction every half second
     Turns,
-    /// Between 1 and 0.25 on a fixed centre, doubling each second
+    /// Between --zoom and a quarter of it on a fixed centre, doubling each second
     Zoom,
     /// A teleport every 2 s
     Jumps,
@@ -26,6 +26,7 @@ pub struct Path {
     pub map_size: [f64; 2],
     pub viewport: [u32; 2],
     pub speed: f64,
+    pub zoom: f64,
     pub shake: f64,
     pub step_hz: Option<f64>,
 }
@@ -44,13 +45,13 @@ impl Path {
         } else {
             1.0
         };
-        View::new(center, zoom, self.viewport)
+        View::new(center, zoom * self.zoom, self.viewport)
     }
 
     fn travelled(&self, seconds: f64) -> [f64; 2] {
         match self.kind {
             Kind::Pan => {
-                let drift = (f64::from(self.viewport[1]) + 1024.0) / self.map_size[0];
+                let drift = (f64::from(self.viewport[1]) + 1024.0) / self.zoom / self.map_size[0];
                 self.leg(drift.atan().min(0.25), seconds)
             }
             Kind::Diagonal => self.leg(0.7, seconds),
@@ -78,12 +79,12 @@ impl Path {
     }
 
     fn leg(&self, angle: f64, seconds: f64) -> [f64; 2] {
-        [angle.cos(), angle.sin()].map(|share| share * self.speed * seconds)
+        [angle.cos(), angle.sin()].map(|share| share * self.speed / self.zoom * seconds)
     }
 
     fn shaken(&self, seconds: f64) -> [f64; 2] {
         let reach = if seconds < WARM_UP { 0.0 } else { self.shake };
         let mut random = fastrand::Rng::with_seed(seconds.to_bits());
-        [random.f64(), random.f64()].map(|share| (2.0 * share - 1.0) * reach)
+        [random.f64(), random.f64()].map(|share| (2.0 * share - 1.0) * reach / self.zoom)
     }
 }

@@ -15,81 +15,104 @@ const CELLS: usize = SIDE / CELL;
 /// The number of cells that must drain through one for it to be a river.
 const RIVER: f32 = 420.0;
 const SHADOW: Color = [18.0, 40.0, 34.0];
+/// The radius and colour of a road's verge, and of its middle.
+const ROAD_COATS: [(f32, Color); 2] = [(2.2, [134.0, 110.0, 72.0]), (1.3, [222.0, 196.0, 142.0])];
+const CROPS: [Color; 3] = [
+    [222.0, 192.0, 96.0],
+    [150.0, 176.0, 72.0],
+    [170.0, 134.0, 86.0],
+];
+/// The sides of the plots, in pixels.
+const FIELD: f32 = 30.0;
+const HOUSE: f32 = 13.0;
+
+/// Where water runs.
+struct Drainage {
+    /// Each cell's next one towards the sea.
+    downstream: Vec<usize>,
+    /// The number of cells that drain through each.
+    flow: Vec<f32>,
+    rivers: Vec<usize>,
+}
 
 pub fn draw(terrain: &Terrain, picture: &mut Image) {
     let heights: Vec<f32> = (0..CELLS * CELLS)
         .map(|cell| terrain.height(middle(cell)))
         .collect();
+    let water = drain(&heights);
+    let towns = towns(&heights, &water.rivers);
+    let homeward = ways_to_first_town(&towns, &heights, &water.flow);
+    let roads = roads(&towns, &homeward, &heights);
+
+    for &cell in &water.rivers {
+        let radius = (0.05 * (water.flow[cell] - RIVER).sqrt() + 0.3).min(4.5);
+        draw_step(picture, cell, &water.downstream, radius, SHALLOWS);
+    }
+    for (radius, color) in ROAD_COATS {
+        for &cell in &roads {
+            draw_step(picture, cell, &homeward, radius, color);
+        }
+    }
+    let mut taken = vec![false; heights.len()];
+    for &cell in water.rivers.iter().chain(&roads) {
+        taken[cell] = true;
+    }
+    for &town in &towns {
+        build(picture, terrain, &mut taken, middle(town));
+    }
+    plant(picture, terrain, &taken);
+}
+
+fn drain(heights: &[f32]) -> Drainage {
     let sea = (0..heights.len()).filter(|&cell| heights[cell] < -0.004);
-    let (order, downstream) = spread(sea, |_, cell, _| {
+    let (mut order, downstream) = spread(sea, |_, cell, _| {
         heights[cell] + 0.004 * jitter(cell, 4) + 1.0
     });
+    order.retain(|&cell| downstream[cell] != cell);
     let mut flow = vec![1.0; heights.len()];
-    order
-        .iter()
-        .rev()
-        .filter(|&&cell| downstream[cell] != cell)
-        .for_each(|&cell| flow[downstream[cell]] += flow[cell]);
-    let rivers: Vec<usize> = order
-        .into_iter()
-        .filter(|&cell| flow[cell] > RIVER && downstream[cell] != cell)
-        .collect();
+    for &cell in order.iter().rev() {
+        flow[downstream[cell]] += flow[cell];
+    }
+    order.retain(|&cell| flow[cell] > RIVER);
+    Drainage {
+        downstream,
+        flow,
+        rivers: order,
+    }
+}
 
-    let towns = towns(&heights, &rivers);
+/// Each cell's next one on the easiest way, which shuns slopes and water.
+fn ways_to_first_town(towns: &[usize], heights: &[f32], flow: &[f32]) -> Vec<usize> {
     let (_, homeward) = spread(towns.iter().copied().take(1), |from, cell, cost| {
-        let length = if from % CELLS == cell % CELLS || from / CELLS == cell / CELLS {
-            1.0
-        } else {
-            1.41
-        };
-        let wet = if heights[cell] < 0.012 {
-            60.0
-        } else {
-            9.0 * f32::from(flow[cell] > RIVER)
-        };
+        let is_straight = from % CELLS == cell % CELLS || from / CELLS == cell / CELLS;
+        let length = if is_straight { 1.0 } else { 1.41 };
+        let bridge = 9.0 * f32::from(flow[cell] > RIVER);
+        let wet = if heights[cell] < 0.012 { 60.0 } else { bridge };
         cost + length * (1.0 + wet + 500.0 * (heights[cell] - heights[from]).abs())
     });
-    let way_home = |&town: &usize| {
-        std::iter::successors(Some(town), |&cell| {
-            Some(homeward[cell]).filter(|&next| next != cell)
-        })
-    };
-    let roads: Vec<usize> = towns
-        .iter()
-        .flat_map(way_home)
-        .filter(|&cell| heights[cell] > 0.002)
-        .collect();
+    homeward
+}
 
-    let mut taken = vec![false; heights.len()];
-    rivers
-        .iter()
-        .chain(&roads)
-        .for_each(|&cell| taken[cell] = true);
-    for &cell in &rivers {
-        let radius = (0.05 * (flow[cell] - RIVER).sqrt() + 0.3).min(4.5);
-        line(
-            picture,
-            smoothed(cell, &downstream),
-            smoothed(downstream[cell], &downstream),
-            radius,
-            SHALLOWS,
-        );
-    }
-    for (radius, color) in [(2.2, [134.0, 110.0, 72.0]), (1.3, [222.0, 196.0, 142.0])] {
-        roads.iter().for_each(|&cell| {
-            line(
-                picture,
-                smoothed(cell, &homeward),
-                smoothed(homeward[cell], &homeward),
-                radius,
-                color,
-            )
+fn roads(towns: &[usize], homeward: &[usize], heights: &[f32]) -> Vec<usize> {
+    let mut cells = Vec::new();
+    for &town in towns {
+        let way = std::iter::successors(Some(town), |&cell| {
+            Some(homeward[cell]).filter(|&next| next != cell)
         });
+        cells.extend(way.filter(|&cell| heights[cell] > 0.002));
     }
-    towns
-        .iter()
-        .for_each(|&town| build(picture, terrain, &mut taken, middle(town)));
-    plant(picture, terrain, &taken);
+    cells
+}
+
+/// From a cell to the next on its path.
+fn draw_step(picture: &mut Image, cell: usize, next: &[usize], radius: f32, color: Color) {
+    line(
+        picture,
+        smoothed(cell, next),
+        smoothed(next[cell], next),
+        radius,
+        color,
+    );
 }
 
 fn middle(cell: usize) -> [f32; 2] {
@@ -117,7 +140,8 @@ fn spread(
     starts: impl Iterator<Item = usize>,
     cost: impl Fn(usize, usize, f32) -> f32,
 ) -> (Vec<usize>, Vec<usize>) {
-    let (mut order, mut back) = (Vec::new(), vec![usize::MAX; CELLS * CELLS]);
+    let mut order = Vec::new();
+    let mut back = vec![usize::MAX; CELLS * CELLS];
     // Positive floats order as their bits do.
     let mut queue: BinaryHeap<_> = starts.map(|cell| Reverse((0, cell, cell))).collect();
     while let Some(Reverse((bits, cell, from))) = queue.pop() {
@@ -157,86 +181,115 @@ fn towns(heights: &[f32], rivers: &[usize]) -> Vec<usize> {
     })
 }
 
+/// One square of a town's turned grid.
+struct Plot {
+    center: [f32; 2],
+    /// The sine and cosine of the grid's turn.
+    turn: (f32, f32),
+    /// From the middle of the town.
+    distance: f32,
+    luck: f32,
+    shade: f32,
+    /// Points all over it.
+    samples: [[f32; 2]; 25],
+}
+
 /// Houses in the middle and fields around them, on the plots that are free.
-fn build(picture: &mut Image, terrain: &Terrain, taken: &mut [bool], center: [f32; 2]) {
-    let seed = cell_at(center) as u32;
-    let (sin, cos) = (hash(0, 0, seed) * 1.5).sin_cos();
-    let plots = |size: f32, count: i32| {
-        (-count..=count).flat_map(move |v| (-count..=count).map(move |u| (u, v, size)))
-    };
+fn build(picture: &mut Image, terrain: &Terrain, taken: &mut [bool], town: [f32; 2]) {
+    let fields = plots(town, FIELD, 3)
+        .filter(|plot| (58.0..80.0 + 40.0 * plot.luck).contains(&plot.distance));
+    let houses = plots(town, HOUSE, 4).filter(|plot| plot.distance < 26.0 + 26.0 * plot.luck);
     let mut covered = Vec::new();
-    for (u, v, size) in plots(30.0, 3).chain(plots(13.0, 4)) {
-        let place = |u: f32, v: f32| {
+    for plot in fields.filter(|plot| plot.is_free(terrain, taken)) {
+        plot.draw_field(picture);
+        covered.extend(plot.samples);
+    }
+    for plot in houses.filter(|plot| plot.is_free(terrain, taken)) {
+        plot.draw_house(picture);
+        covered.extend(plot.samples);
+    }
+    for point in covered {
+        taken[cell_at(point)] = true;
+    }
+}
+
+/// Those up to `reach` plots from the middle.
+fn plots(town: [f32; 2], side: f32, reach: i32) -> impl Iterator<Item = Plot> {
+    let places = (-reach..=reach).flat_map(move |v| (-reach..=reach).map(move |u| [u, v]));
+    places.map(move |place| Plot::new(town, side, place))
+}
+
+impl Plot {
+    fn new(town: [f32; 2], side: f32, [u, v]: [i32; 2]) -> Self {
+        let seed = cell_at(town) as u32;
+        let (sin, cos) = (hash(0, 0, seed) * 1.5).sin_cos();
+        let samples = std::array::from_fn(|index| {
+            let u = u as f32 + ((index % 5) as f32 - 2.0) * 0.17;
+            let v = v as f32 + ((index / 5) as f32 - 2.0) * 0.17;
             [
-                center[0] + (u * cos - v * sin) * size,
-                center[1] + (u * sin + v * cos) * size,
+                town[0] + (u * cos - v * sin) * side,
+                town[1] + (u * sin + v * cos) * side,
             ]
-        };
-        let corners = (0..25).map(|i| {
-            place(
-                u as f32 + (i % 5 - 2) as f32 * 0.17,
-                v as f32 + (i / 5 - 2) as f32 * 0.17,
-            )
         });
-        let (at, luck, distance) = (
-            place(u as f32, v as f32),
-            hash(u, v, seed),
-            (u as f32).hypot(v as f32) * size,
-        );
-        let is_house = size < 20.0;
-        let in_ring = if is_house {
-            distance < 26.0 + 26.0 * luck
-        } else {
-            (58.0..80.0 + 40.0 * luck).contains(&distance)
-        };
-        if !in_ring
-            || corners
-                .clone()
-                .any(|corner| taken[cell_at(corner)] || terrain.height(corner) < 0.014)
-        {
-            continue;
-        }
-        covered.extend(corners.map(cell_at));
-        let shade = hash(v, u, seed + 1);
-        let local = |x: f32, y: f32| {
-            if shade < 0.5 {
-                (x * cos + y * sin, y * cos - x * sin)
-            } else {
-                (y * cos - x * sin, x * cos + y * sin)
-            }
-        };
-        let inside =
-            |(x, y): (f32, f32), width: f32, height: f32| (width - x.abs()).min(height - y.abs());
-        if is_house {
-            let roof = if luck < 0.8 {
-                [196.0, 84.0 + 30.0 * shade, 60.0]
-            } else {
-                [112.0, 122.0, 144.0]
-            };
-            stamp(picture, [at[0] + 1.6, at[1] + 1.6], 7.0, |x, y| {
-                (SHADOW, inside(local(x, y), 5.5, 4.0).min(0.5))
-            });
-            stamp(picture, at, 7.0, |x, y| {
-                (
-                    roof.map(|c| c * if local(x, y).1 < 0.0 { 1.15 } else { 0.8 }),
-                    inside(local(x, y), 5.5, 4.0),
-                )
-            });
-        } else {
-            let crop = [
-                [222.0, 192.0, 96.0],
-                [150.0, 176.0, 72.0],
-                [170.0, 134.0, 86.0],
-            ][(shade * 2.99) as usize];
-            stamp(picture, at, 21.0, |x, y| {
-                (
-                    crop.map(|c| c * (0.95 + 0.07 * (local(x, y).0 * 1.8).sin())),
-                    inside(local(x, y), 14.3, 14.3).min(0.9),
-                )
-            });
+        Self {
+            center: samples[samples.len() / 2],
+            turn: (sin, cos),
+            distance: (u as f32).hypot(v as f32) * side,
+            luck: hash(u, v, seed),
+            shade: hash(v, u, seed + 1),
+            samples,
         }
     }
-    covered.into_iter().for_each(|cell| taken[cell] = true);
+
+    fn is_free(&self, terrain: &Terrain, taken: &[bool]) -> bool {
+        self.samples
+            .iter()
+            .all(|&point| !taken[cell_at(point)] && terrain.height(point) >= 0.014)
+    }
+
+    /// An offset from its centre, along and across the ridge or the furrows.
+    fn local(&self, x: f32, y: f32) -> [f32; 2] {
+        let (sin, cos) = self.turn;
+        let [u, v] = [x * cos + y * sin, y * cos - x * sin];
+        if self.shade < 0.5 { [u, v] } else { [v, u] }
+    }
+
+    /// How far an offset lies inside a rectangle around its centre.
+    fn depth(&self, x: f32, y: f32, [half_length, half_width]: [f32; 2]) -> f32 {
+        let [along, across] = self.local(x, y);
+        (half_length - along.abs()).min(half_width - across.abs())
+    }
+
+    fn draw_house(&self, picture: &mut Image) {
+        const HALF_SIZE: [f32; 2] = [5.5, 4.0];
+        let tiled = [196.0, 84.0 + 30.0 * self.shade, 60.0];
+        let roof = if self.luck < 0.8 {
+            tiled
+        } else {
+            [112.0, 122.0, 144.0]
+        };
+        stamp(picture, self.center.map(|at| at + 1.6), 7.0, |x, y| {
+            (SHADOW, self.depth(x, y, HALF_SIZE).min(0.5))
+        });
+        stamp(picture, self.center, 7.0, |x, y| {
+            let light = if self.local(x, y)[1] < 0.0 { 1.15 } else { 0.8 };
+            (
+                roof.map(|channel| channel * light),
+                self.depth(x, y, HALF_SIZE),
+            )
+        });
+    }
+
+    fn draw_field(&self, picture: &mut Image) {
+        let crop = CROPS[(self.shade * 2.99) as usize];
+        stamp(picture, self.center, 21.0, |x, y| {
+            let light = 0.95 + 0.07 * (self.local(x, y)[0] * 1.8).sin();
+            (
+                crop.map(|channel| channel * light),
+                self.depth(x, y, [14.3; 2]).min(0.9),
+            )
+        });
+    }
 }
 
 /// From the top down, so that nearer crowns overlap farther ones.
@@ -249,10 +302,8 @@ fn plant(picture: &mut Image, terrain: &Terrain, taken: &[bool]) {
             (column as f32 + random(6)) * SPACING,
             (row as f32 + random(7)) * SPACING,
         ];
-        let (height, wet) = (
-            terrain.height(at),
-            terrain.moisture(at) + 0.07 * bumps(at[0] / 30.0, at[1] / 30.0, 8),
-        );
+        let height = terrain.height(at);
+        let wet = terrain.moisture(at) + 0.07 * bumps(at[0] / 30.0, at[1] / 30.0, 8);
         let density =
             (ramp(0.0, 0.16, wet) + 0.012) * ramp(0.014, 0.03, height) * ramp(0.46, 0.3, height);
         let blocked = || {
@@ -263,11 +314,9 @@ fn plant(picture: &mut Image, terrain: &Terrain, taken: &[bool]) {
         if random(9) >= density || blocked() {
             continue;
         }
-        let ([dx, dy], radius, pine) = (
-            terrain.slope(at),
-            3.0 + 2.0 * random(10),
-            ramp(0.1, 0.3, height),
-        );
+        let [dx, dy] = terrain.slope(at);
+        let radius = 3.0 + 2.0 * random(10);
+        let pine = ramp(0.1, 0.3, height);
         let leaves = [
             52.0 + 34.0 * random(11) - 22.0 * pine,
             112.0 + 22.0 * random(12) - 22.0 * pine,

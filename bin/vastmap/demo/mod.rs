@@ -74,7 +74,9 @@ fn fly(map: &Map, screenshot: &Path) -> Result<()> {
     const FRAMES: u32 = 240;
     let mut streamer = Streamer::builder().budget(BUDGET).build();
     let layer = streamer.add(map)?;
-    let (mut longest, mut sharp, mut blank) = (Duration::ZERO, 0, 0);
+    let mut longest = Duration::ZERO;
+    let mut sharp = 0;
+    let mut blank = 0;
     let view = |left: f64| {
         let left = left * left * (3.0 - 2.0 * left);
         let (sin, cos) = (left * 7.0).sin_cos();

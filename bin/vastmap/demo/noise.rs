@@ -22,18 +22,18 @@ pub fn ramp(from: f32, to: f32, value: f32) -> f32 {
 
 /// Smooth bumps about one unit apart, from −1 to 1.
 pub fn bumps(x: f32, y: f32, seed: u32) -> f32 {
-    let (column, row) = (x as i32 - i32::from(x < 0.0), y as i32 - i32::from(y < 0.0));
-    let (across, down) = (
-        ramp(0.0, 1.0, x - column as f32),
-        ramp(0.0, 1.0, y - row as f32),
-    );
+    let column = x as i32 - i32::from(x < 0.0);
+    let row = y as i32 - i32::from(y < 0.0);
+    let across = ramp(0.0, 1.0, x - column as f32);
+    let down = ramp(0.0, 1.0, y - row as f32);
     let along = |row| lerp(hash(column, row, seed), hash(column + 1, row, seed), across);
     lerp(along(row), along(row + 1), down) * 2.0 - 1.0
 }
 
 /// The sum of ever finer and fainter bumps, each passed through `shape`. Turning them hides the lattice.
 pub fn layers(mut x: f32, mut y: f32, seed: u32, count: u32, shape: impl Fn(f32) -> f32) -> f32 {
-    let (mut sum, mut weight) = (0.0, 0.5);
+    let mut sum = 0.0;
+    let mut weight = 0.5;
     for layer in 0..count {
         sum += weight * shape(bumps(x, y, seed + layer));
         (x, y, weight) = (

@@ -47,11 +47,9 @@ fn sea([x, y]: [f32; 2], depth: f32) -> Color {
 }
 
 fn land(terrain: &Terrain, at: [f32; 2], height: f32) -> Color {
-    let ([dx, dy], moisture, mottle) = (
-        terrain.slope(at),
-        terrain.moisture(at),
-        bumps(at[0] / 5.0, at[1] / 5.0, 2),
-    );
+    let [dx, dy] = terrain.slope(at);
+    let moisture = terrain.moisture(at);
+    let mottle = bumps(at[0] / 5.0, at[1] / 5.0, 2);
     let mut color = blend(
         [176.0, 184.0, 98.0],
         [92.0, 150.0, 74.0],

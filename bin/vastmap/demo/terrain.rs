@@ -17,14 +17,13 @@ pub struct Terrain {
 impl Terrain {
     pub fn generate() -> Self {
         let sample = |index: usize| {
-            let (x, y) = (
-                (index % GRID) as f32 / GRID as f32,
-                (index / GRID) as f32 / GRID as f32,
-            );
+            let x = (index % GRID) as f32 / GRID as f32;
+            let y = (index / GRID) as f32 / GRID as f32;
             let plain = |scale: f32, seed: u32, count: u32| {
                 layers(x * scale, y * scale, SEED + seed, count, |bump| bump)
             };
-            let (u, v) = (x + 0.05 * plain(6.0, 10, 3), y + 0.05 * plain(6.0, 20, 3));
+            let u = x + 0.05 * plain(6.0, 10, 3);
+            let v = y + 0.05 * plain(6.0, 20, 3);
             let outward = ((x - 0.5).powi(4) + (y - 0.5).powi(4)).sqrt() * 4.0;
             let land = 0.55 * layers(u * 5.0, v * 5.0, SEED, 9, |bump| bump) + 0.17
                 - 0.55 * outward * outward;
@@ -45,7 +44,8 @@ impl Terrain {
 
     fn field(&self, field: usize, [x, y]: [f32; 2]) -> f32 {
         let [x, y] = [x, y].map(|at| (at / 2.0).clamp(0.0, GRID as f32 - 1.01));
-        let (column, row) = (x as usize, y as usize);
+        let column = x as usize;
+        let row = y as usize;
         let along = |row: usize| {
             lerp(
                 self.samples[row * GRID + column][field],

@@ -113,7 +113,8 @@ impl Camera {
             } else {
                 goal * left.exp2()
             };
-            let (middle, growth) = (self.middle(), zoom / self.zoom - 1.0);
+            let middle = self.middle();
+            let growth = zoom / self.zoom - 1.0;
             self.zoom = zoom;
             self.pan([0, 1].map(|axis| (at[axis] - middle[axis]) * growth));
             self.goal = self.goal.filter(|_| zoom != goal);

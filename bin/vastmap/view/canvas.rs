@@ -26,7 +26,8 @@ impl Canvas<'_> {
                 .map(|at| ((at * self.scale).round() as usize).min(side as usize));
             start..end
         };
-        let (columns, alpha) = (span(x, width, self.viewport[0]), u16::from(color[3]));
+        let columns = span(x, width, self.viewport[0]);
+        let alpha = u16::from(color[3]);
         for row in span(y, height, self.viewport[1]) {
             for pixel in &mut self.pixels[row * self.viewport[0] as usize..][columns.clone()] {
                 for (value, new) in pixel[..3].iter_mut().zip(color) {

@@ -12,7 +12,7 @@ use super::camera::Camera;
 
 pub const HELP: &[&str] = &[
     "drag, arrows, WASD  pan",
-    "wheel, pinch, + -   zoom",
+    "wheel, + -          zoom",
     "Home                the whole map",
     "0                   actual size",
     "1 to 9              show or hide a stacked map",

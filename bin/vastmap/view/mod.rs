@@ -9,6 +9,7 @@ mod outlines;
 mod overlay;
 mod scene;
 mod stack;
+mod tour;
 mod window;
 
 use std::path::PathBuf;
@@ -43,7 +44,7 @@ pub struct Options {
     pub size: [u32; 2],
     pub budget: u64,
     pub latency: Duration,
-    /// Where to start at zoom 1, instead of showing the whole map.
+    /// Where to take off for a flight with the overlay on, instead of showing the whole map.
     pub start: Option<[f64; 2]>,
 }
 

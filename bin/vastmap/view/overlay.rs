@@ -34,7 +34,8 @@ pub struct Overlay<'a> {
 impl Overlay<'_> {
     pub fn draw(&self, canvas: &mut Canvas<'_>) {
         self.grid(canvas);
-        let (stats, status) = (self.streamer.stats(), self.streamer.status(self.layer));
+        let stats = self.streamer.stats();
+        let status = self.streamer.status(self.layer);
         let map_height = (WIDTH * f64::from(self.pyramid.height())
             / f64::from(self.pyramid.width()))
         .clamp(8.0, WIDTH)
@@ -109,10 +110,8 @@ impl Overlay<'_> {
 
     /// The level that is shown; of a huge map, the part around the view.
     fn minimap(&self, canvas: &mut Canvas<'_>, [x, y, width, height]: [f64; 4]) {
-        let (level, size) = (
-            self.streamer.status(self.layer).level,
-            self.pyramid.size().map(f64::from),
-        );
+        let level = self.streamer.status(self.layer).level;
+        let size = self.pyramid.size().map(f64::from);
         let scale = (width / size[0])
             .min(height / size[1])
             .max(3.0 / f64::from(self.pyramid.step()) / f64::from(1u32 << level));

@@ -11,6 +11,7 @@ use super::canvas::{Canvas, PANEL, WHITE};
 use super::input::HELP;
 use super::overlay::{GRAPHED_FRAMES, Overlay};
 use super::stack::Stack;
+use super::tour::Tour;
 use super::{Options, outlines};
 
 const BACKGROUND: [u8; 4] = [30, 32, 38, 255];
@@ -23,6 +24,7 @@ pub struct Scene {
     filter: Option<Filter>,
     pub overlay: bool,
     pub help: bool,
+    pub tour: Option<Tour>,
     options: Options,
     streamer: Streamer<Texture>,
     notice: Option<(String, Instant)>,
@@ -37,6 +39,7 @@ impl Scene {
             filter: None,
             overlay: false,
             help: false,
+            tour: None,
             streamer: Streamer::builder()
                 .budget(options.budget)
                 .alpha(Alpha::Premultiplied)
@@ -67,6 +70,7 @@ impl Scene {
 
     /// Keeps the bottom map alone, until what is at `path` takes its place.
     pub fn replace(&mut self, path: PathBuf) {
+        self.tour = None;
         let mut old = std::mem::replace(&mut self.stack, Stack::new(vec![path]));
         self.stack.sheets[0].shown = old.sheets[0].shown.take();
         for (layer, _) in old.sheets.into_iter().filter_map(|sheet| sheet.shown) {
@@ -102,9 +106,21 @@ impl Scene {
     pub fn start(&mut self) {
         self.camera.fit();
         if let Some(center) = self.options.start {
-            self.camera.jump(center, 1.0);
-            self.notify("Drag to pan, wheel to zoom. O: debug overlay. H: help.".into());
+            self.tour = Some(Tour::from(center));
+            self.overlay = true;
+            self.notify("Drag or turn the wheel to take over. O: overlay. H: help.".into());
         }
+    }
+
+    pub fn advance(&mut self, seconds: f64) {
+        match &mut self.tour {
+            Some(tour) => tour.advance(&mut self.camera, seconds),
+            None => self.camera.advance(seconds),
+        }
+    }
+
+    pub fn is_moving(&self) -> bool {
+        self.tour.is_some() || self.camera.is_moving()
     }
 
     pub fn notify(&mut self, text: String) {
@@ -118,7 +134,7 @@ impl Scene {
             .as_ref()
             .map(|(_, until)| until.saturating_duration_since(Instant::now()));
         [
-            self.camera.is_moving().then_some(Duration::ZERO),
+            self.is_moving().then_some(Duration::ZERO),
             self.streamer.next_update(),
             notice,
         ]

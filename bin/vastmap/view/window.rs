@@ -155,11 +155,11 @@ impl Viewer {
                 .and_then(|()| pixels.resize_buffer(viewport[0], viewport[1]));
             resized.map_err(|error| failure("the window is too large for the GPU", error))?;
         }
-        self.scene.camera.advance(
+        self.scene.advance(
             self.moving_since
                 .map_or(1.0 / 60.0, |since| (now - since).as_secs_f64().min(0.1)),
         );
-        self.moving_since = self.scene.camera.is_moving().then_some(now);
+        self.moving_since = self.scene.is_moving().then_some(now);
         let scale = window.scale_factor().round().max(1.0);
         self.scene.draw(
             &mut Canvas {
@@ -279,11 +279,16 @@ impl ApplicationHandler<Message> for Viewer {
                 self.scene.replace(path);
                 self.watch();
             }
-            event => self
-                .input
-                .handle(&event, &mut self.scene.camera)
-                .into_iter()
-                .for_each(|command| self.obey(command, events)),
+            event => {
+                let before = self.scene.camera.view();
+                if let Some(command) = self.input.handle(&event, &mut self.scene.camera) {
+                    self.obey(command, events);
+                }
+                let camera = &self.scene.camera;
+                if camera.held || camera.is_moving() || camera.view() != before {
+                    self.scene.tour = None;
+                }
+            }
         }
         self.request_redraw();
     }

@@ -101,12 +101,10 @@ fn frame(block: &Block<'_>) -> Result<Frame> {
         return Err(bad_frame(block.name, "has neither bounds nor xy and size"));
     };
     let (offset, source_size) = joined("offsets", "offset", "orig")?;
-    let ([left, bottom], height) = (
-        offset.unwrap_or_default(),
-        source_size
-            .filter(|size| !size.contains(&0.0))
-            .unwrap_or(size)[1],
-    );
+    let [left, bottom] = offset.unwrap_or_default();
+    let height = source_size
+        .filter(|size| !size.contains(&0.0))
+        .unwrap_or(size)[1];
     let rotation = match block.text("rotate").unwrap_or("0") {
         "false" | "0" => Rotation::None,
         "true" | "90" => Rotation::CounterClockwise,

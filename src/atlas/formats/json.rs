@@ -148,10 +148,8 @@ fn frame(name: &str, fields: &Value) -> Result<Frame> {
     } else {
         Rotation::None
     };
-    let (offset, source_size) = (
-        pair(&fields["spriteSourceSize"], "x", "y").unwrap_or_default(),
-        pair(&fields["sourceSize"], "w", "h"),
-    );
+    let offset = pair(&fields["spriteSourceSize"], "x", "y").unwrap_or_default();
+    let source_size = pair(&fields["sourceSize"], "w", "h");
     let flat = |key: &str| {
         items(&fields[key])
             .flat_map(items)

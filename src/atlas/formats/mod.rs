@@ -3,15 +3,15 @@
 mod gdx;
 mod json;
 mod json_writer;
-mod listed;
 mod plist;
 mod plist_writer;
+mod sheet;
 mod starling;
 mod tags;
 mod values;
 
-pub(super) use self::listed::Listed;
-use self::listed::USUAL_DURATION;
+use self::sheet::USUAL_DURATION;
+pub(super) use self::sheet::{Listed, Sheet};
 use super::{Frame, Page, Rotation};
 use crate::base::error::{Error, Result};
 use crate::base::image::{Image, Region};
@@ -84,23 +84,6 @@ impl Format {
             Rotation::Clockwise
         }
     }
-}
-
-/// What a metadata file says, with the frames in its own order.
-#[derive(Default)]
-pub(super) struct Sheet {
-    pub(super) pages: Vec<Page>,
-    pub(super) frames: Vec<Frame>,
-    pub(super) tags: Vec<(String, Vec<usize>)>,
-    pub(super) listed: Vec<Listed>,
-    pub(super) scale: Option<f64>,
-    /// The metadata files of further pages.
-    pub(super) related: Vec<String>,
-    /// For writing: the name of each page's metadata file.
-    pub(super) files: Vec<String>,
-    /// What the file has that an atlas does not.
-    pub(super) unread: Vec<&'static str>,
-    pub(super) warnings: Vec<String>,
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<(Format, Sheet)> {
@@ -181,12 +164,11 @@ struct Numbers {
 
 impl Numbers {
     fn into_frame(self, name: &str) -> Result<Frame> {
-        let (most, source_size) = (
-            f64::from(Image::MAX_SIDE),
-            self.source_size
-                .filter(|size| !size.contains(&0.0))
-                .unwrap_or(self.size),
-        );
+        let most = f64::from(Image::MAX_SIDE);
+        let source_size = self
+            .source_size
+            .filter(|size| !size.contains(&0.0))
+            .unwrap_or(self.size);
         let unsigned = [self.position, self.size, source_size];
         if !unsigned
             .as_flattened()
@@ -200,10 +182,8 @@ impl Numbers {
             ));
         }
         let [[x, y], size, source_size] = unsigned.map(|pair| pair.map(|n| n.round() as u32));
-        let ([width, height], offset) = (
-            self.rotation.turned(size),
-            self.offset.map(|n| n.floor() as i32),
-        );
+        let [width, height] = self.rotation.turned(size);
+        let offset = self.offset.map(|n| n.floor() as i32);
         let region = Region::new(x, y, width, height);
         Ok(Frame {
             name: name.to_owned(),

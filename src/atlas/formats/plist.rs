@@ -99,10 +99,8 @@ fn damaged(cause: plist::Error) -> Error {
 fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {
     let root = root.map_err(damaged)?;
     let section = |key| root.as_dictionary()?.get(key)?.as_dictionary();
-    let (frames, metadata) = (
-        section("frames").ok_or_else(not_an_atlas)?,
-        Fields(section("metadata")),
-    );
+    let frames = section("frames").ok_or_else(not_an_atlas)?;
+    let metadata = Fields(section("metadata"));
     let format = match metadata.number("format").unwrap_or(0.0) {
         0.0 => Format::Plist0,
         1.0 => Format::Plist1,
@@ -188,71 +186,84 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn frame(format: Format, name: &str, fields: Fields<'_>) -> Result<Frame> {
-    let lacking = |key: &str| bad_frame(name, format_args!("has no usable {key}"));
-    let optional = |key: &str| {
-        fields
-            .get(key)
-            .map(|_| fields.list::<2>(key).ok_or_else(|| lacking(key)))
-            .transpose()
-    };
-    let ([x, y, width, height], center_offset, source_size, rotated) = if format == Format::Plist0 {
-        let [x, y, width, height] =
-            ["x", "y", "width", "height"].map(|key| fields.number(key).ok_or_else(|| lacking(key)));
-        let source_size = fields
-            .pair("originalWidth", "originalHeight")
-            .map(|size| size.map(f64::abs));
-        (
-            [x?, y?, width?, height?],
-            fields.pair("offsetX", "offsetY"),
-            source_size,
-            false,
-        )
-    } else {
-        let [rect, offset, source_size, rotated] = keys(format);
-        (
-            fields.list(rect).ok_or_else(|| lacking(rect))?,
-            optional(offset)?,
-            optional(source_size)?,
-            fields.flag(rotated),
-        )
-    };
-    let ([off_x, off_y], source) = (
-        center_offset.unwrap_or_default(),
-        source_size
-            .filter(|size| !size.contains(&0.0))
-            .unwrap_or([width, height]),
-    );
-    let from_center = [
-        (source[0] - width) / 2.0 + off_x,
-        (source[1] - height) / 2.0 - off_y,
-    ];
-    // Some tools round the offset and keep the exact place here; others fill this with nonsense.
-    let exact = fields.list("sourceColorRect").map(|[x, y, _, _]| [x, y]);
-    let offset = exact
-        .filter(|exact| (0..2).all(|axis| (exact[axis] - from_center[axis]).abs() <= 1.0))
-        .unwrap_or(from_center);
-    let rotation = if rotated {
-        Rotation::Clockwise
-    } else {
-        Rotation::None
-    };
+/// A frame's place as cocos gives it.
+struct Placing {
+    rect: [f64; 4],
+    /// From the original's centre to the trimmed frame's, with y up.
+    center_offset: Option<[f64; 2]>,
+    source_size: Option<[f64; 2]>,
+    is_rotated: bool,
+}
 
-    let polygon = |key| fields.text(key).and_then(numbers).unwrap_or_default();
+impl Placing {
+    /// The error is the key that is unusable.
+    fn from_numbers(fields: &Fields<'_>) -> Result<Self, &'static str> {
+        let [x, y, width, height] =
+            ["x", "y", "width", "height"].map(|key| fields.number(key).ok_or(key));
+        let source_size = fields.pair("originalWidth", "originalHeight");
+        Ok(Self {
+            rect: [x?, y?, width?, height?],
+            center_offset: fields.pair("offsetX", "offsetY"),
+            source_size: source_size.map(|size| size.map(f64::abs)),
+            is_rotated: false,
+        })
+    }
+
+    fn from_lists(format: Format, fields: &Fields<'_>) -> Result<Self, &'static str> {
+        let [rect, offset, source_size, rotated] = keys(format);
+        let [center_offset, source_size] = [offset, source_size].map(|key| match fields.get(key) {
+            Some(_) => fields.list(key).map(Some).ok_or(key),
+            None => Ok(None),
+        });
+        Ok(Self {
+            rect: fields.list(rect).ok_or(rect)?,
+            center_offset: center_offset?,
+            source_size: source_size?,
+            is_rotated: fields.flag(rotated),
+        })
+    }
+
+    /// Some tools round the offset and keep the exact corner in `color_rect`; others fill that with nonsense.
+    fn into_numbers(self, color_rect: Option<[f64; 4]>) -> Numbers {
+        let [x, y, width, height] = self.rect;
+        let [right, up] = self.center_offset.unwrap_or_default();
+        let stated = self.source_size.filter(|size| !size.contains(&0.0));
+        let [source_width, source_height] = stated.unwrap_or([width, height]);
+        let left = (source_width - width) / 2.0 + right;
+        let top = (source_height - height) / 2.0 - up;
+        let exact =
+            color_rect.filter(|[x, y, ..]| (x - left).abs() <= 1.0 && (y - top).abs() <= 1.0);
+        Numbers {
+            position: [x, y],
+            size: [width, height],
+            rotation: if self.is_rotated {
+                Rotation::Clockwise
+            } else {
+                Rotation::None
+            },
+            offset: exact.map_or([left, top], |[x, y, ..]| [x, y]),
+            source_size: self.source_size,
+        }
+    }
+}
+
+fn frame(format: Format, name: &str, fields: Fields<'_>) -> Result<Frame> {
+    let placing = match format {
+        Format::Plist0 => Placing::from_numbers(&fields),
+        _ => Placing::from_lists(format, &fields),
+    };
+    let placing = placing.map_err(|key| bad_frame(name, format_args!("has no usable {key}")))?;
+    let [vertices, corners] =
+        ["vertices", "triangles"].map(|key| fields.text(key).and_then(numbers).unwrap_or_default());
     Ok(Frame {
         aliases: fields.texts("aliases"),
         pivot: fields
             .list("anchor")
             .map(|[x, y]| [x as f32, 1.0 - y as f32]),
-        triangles: triangles(name, &polygon("vertices"), &polygon("triangles"))?,
-        ..Numbers {
-            position: [x, y],
-            size: [width, height],
-            rotation,
-            offset,
-            source_size,
-        }
-        .into_frame(name)?
+        triangles: triangles(name, &vertices, &corners)?,
+        ..placing
+            .into_numbers(fields.list("sourceColorRect"))
+            .into_frame(name)?
     })
 }
 

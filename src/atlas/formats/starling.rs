@@ -42,7 +42,8 @@ fn is_set(element: &Element, key: &str) -> bool {
 }
 
 fn pair(element: &Element, first: &str, second: &str) -> Result<Option<[f64; 2]>> {
-    let (first, second) = (element.optional(first)?, element.optional(second)?);
+    let first = element.optional(first)?;
+    let second = element.optional(second)?;
     Ok(first
         .or(second)
         .map(|_| [first, second].map(Option::unwrap_or_default)))

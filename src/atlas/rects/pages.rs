@@ -74,10 +74,8 @@ fn layouts(problem: &Problem, algorithm: Algorithm, work: u64) -> Vec<Layout> {
 
 /// Gives what is left to `page` until nothing is.
 fn fill(problem: &Problem, page: impl Fn(&Problem) -> Layout) -> Vec<Layout> {
-    let (mut waiting, mut pages) = (
-        (0..problem.items.len() as u32).collect::<Vec<_>>(),
-        Vec::new(),
-    );
+    let mut waiting = (0..problem.items.len() as u32).collect::<Vec<_>>();
+    let mut pages = Vec::new();
     while !waiting.is_empty() {
         let mut layout = page(&problem.of(&waiting));
         for (_, item) in &mut layout.placed {
@@ -111,7 +109,8 @@ fn best_pass(problem: &Problem, method: Method) -> Layout {
             .unwrap_or_default()
     };
     let widths = problem.widths(passes.div_ceil(ORDERS));
-    let (tried_widest, best) = (widths.contains(&problem.limit[0]), best_of(widths));
+    let tried_widest = widths.contains(&problem.limit[0]);
+    let best = best_of(widths);
     if tried_widest || best.placed.len() == problem.items.len() {
         return best;
     }

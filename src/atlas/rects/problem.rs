@@ -182,7 +182,8 @@ impl Problem {
 
     /// Up to `count` page widths to try, besides the widest.
     pub(super) fn widths(&self, count: usize) -> Vec<u32> {
-        let (area, [most, tallest]) = (self.area() as f64, self.limit);
+        let area = self.area() as f64;
+        let [most, tallest] = self.limit;
         if self.fixed_width || area > f64::from(most) * f64::from(tallest) {
             return vec![most];
         }

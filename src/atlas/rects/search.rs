@@ -80,10 +80,14 @@ struct Climber {
 impl Climber {
     /// Returns a layout better than `rival`, if it finds one within `work`.
     fn climb(&mut self, problem: &Problem, rival: &Layout, work: u64) -> Option<Layout> {
-        let (mut best, mut layout, mut order) =
-            (None::<Layout>, Layout::default(), self.order.clone());
-        let (total, patience) = (problem.area(), 2000 + 200 * order.len());
-        let (mut width, mut current, mut stuck_for) = (self.width, 0, 0);
+        let mut best = None::<Layout>;
+        let mut layout = Layout::default();
+        let mut order = self.order.clone();
+        let total = problem.area();
+        let patience = 2000 + 200 * order.len();
+        let mut width = self.width;
+        let mut current = 0;
+        let mut stuck_for = 0;
         (self.fitted, self.work) = (0, 0);
         while self.work < work {
             let to_beat = best.as_ref().unwrap_or(rival);

@@ -62,7 +62,8 @@ impl Skyline {
     }
 
     pub(super) fn place(&mut self, gap: Gap, item: Item, at_left: bool, layout: &mut Layout) {
-        let (Segment { x, y, width }, mut index) = (self.segments[gap.index], gap.index);
+        let Segment { x, y, width } = self.segments[gap.index];
+        let mut index = gap.index;
         let rest = width - item.width;
         let (item_x, rest_x) = if at_left {
             (x, x + item.width)
@@ -111,7 +112,8 @@ impl Skyline {
 
 /// Fills each gap with the first of the items that match the most of its sides, against its taller neighbour.
 pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], layout: &mut Layout) {
-    let (mut skyline, mut waiting) = (Skyline::new(page), items.to_vec());
+    let mut skyline = Skyline::new(page);
+    let mut waiting = items.to_vec();
     let narrowest = items
         .iter()
         .map(|item| {
@@ -126,7 +128,8 @@ pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], layout: &mut Layout) {
     while !waiting.is_empty()
         && let Some(gap) = skyline.lowest(layout)
     {
-        let (taller, lower) = (gap.left.max(gap.right), gap.left.min(gap.right));
+        let taller = gap.left.max(gap.right);
+        let lower = gap.left.min(gap.right);
         let score = |item: Item| match (item.width == gap.width, item.height) {
             (true, height) if height == taller => 5,
             (true, height) if height == lower => 4,
@@ -134,7 +137,8 @@ pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], layout: &mut Layout) {
             (false, height) if height == taller => 2,
             (false, _) => 1,
         };
-        let (mut best, mut best_score) = (None, 0);
+        let mut best = None;
+        let mut best_score = 0;
         for (index, &item) in waiting
             .iter()
             .enumerate()

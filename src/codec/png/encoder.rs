@@ -148,7 +148,8 @@ fn write_chunk(output: &mut Vec<u8>, name: &[u8; 4], data: &[u8]) {
 /// The share of 8-byte runs, in a sample of the rows, that the sample held before.
 fn repetition(pixels: Pixels<'_>) -> f32 {
     let mut seen = [0u32; 4096];
-    let (mut repeats, mut runs) = (0u32, 1u32);
+    let mut repeats = 0u32;
+    let mut runs = 1u32;
     for row in pixels
         .bytes
         .chunks(pixels.size[0] as usize * pixels.channels)

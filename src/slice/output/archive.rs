@@ -81,30 +81,15 @@ impl ArchiveWriter {
             file, mut records, ..
         } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut spilled = file.into_inner().map_err(io::IntoInnerError::into_error)?;
-        records.sort_unstable_by_key(|record| record.hash);
-        for equal in records
-            .chunk_by_mut(|a, b| a.hash == b.hash)
-            .filter(|equal| equal.len() > 1)
-        {
-            let offset = equal[0].offset;
-            equal
-                .iter_mut()
-                .for_each(|record| (record.offset, record.repeated) = (offset, true));
-        }
+        share_equal_tiles(&mut records);
         records.sort_unstable_by_key(|record| record.id.value());
 
-        let tile_type = match format {
-            TileFormat::Png => TileType::Png,
-            TileFormat::Jpeg => TileType::Jpeg,
-            TileFormat::Webp => TileType::Webp,
-            TileFormat::Qoi => TileType::Unknown,
-        };
         let file = File::options()
             .read(true)
             .write(true)
             .create_new(true)
             .open(path)?;
-        let options = PmTilesWriter::new(tile_type)
+        let options = PmTilesWriter::new(tile_type(format))
             .tile_compression(Compression::None)
             .min_zoom(0)
             .max_zoom(deepest);
@@ -114,25 +99,41 @@ impl ArchiveWriter {
             .create(&file)
             .map_err(failed)?;
         let mut bytes = Vec::new();
-        for Record {
-            id,
-            offset,
-            length,
-            repeated,
-            ..
-        } in records
-        {
+        for record in records {
             cancel.check()?;
-            bytes.resize(length as usize, 0);
-            spilled.seek(SeekFrom::Start(offset))?;
+            bytes.resize(record.length as usize, 0);
+            spilled.seek(SeekFrom::Start(record.offset))?;
             spilled.read_exact(&mut bytes)?;
+            let key = record.repeated.then_some(record.offset);
             writer
-                .add_tile(id.into(), &bytes, repeated.then_some(offset))
+                .add_tile(record.id.into(), &bytes, key)
                 .map_err(failed)?;
         }
         writer.finalize().map_err(failed)?;
         place_empty_leaves(&file)?;
         Ok(file.metadata()?.len())
+    }
+}
+
+/// Points equal tiles at one place in the spill, which is then their key.
+fn share_equal_tiles(records: &mut [Record]) {
+    records.sort_unstable_by_key(|record| record.hash);
+    for equal in records.chunk_by_mut(|a, b| a.hash == b.hash) {
+        let offset = equal[0].offset;
+        let repeated = equal.len() > 1;
+        for record in equal {
+            record.offset = offset;
+            record.repeated = repeated;
+        }
+    }
+}
+
+fn tile_type(format: TileFormat) -> TileType {
+    match format {
+        TileFormat::Png => TileType::Png,
+        TileFormat::Jpeg => TileType::Jpeg,
+        TileFormat::Webp => TileType::Webp,
+        TileFormat::Qoi => TileType::Unknown,
     }
 }
 

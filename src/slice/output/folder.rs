@@ -29,7 +29,8 @@ impl FolderWriter {
     }
 
     pub(super) fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let (old, new) = (self.old.join(name), self.new.join(name));
+        let old = self.old.join(name);
+        let new = self.new.join(name);
         let write = || write_or_keep(self.has_old.then_some(&old), &new, bytes);
         let kept = match write() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {

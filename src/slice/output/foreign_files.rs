@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::target::tiles_of_descriptor;
 use crate::base::error::{At, Error, Result};
 use crate::io::keep;
-use crate::map::{Layout, MANIFEST, Map};
+use crate::map::{Container, MANIFEST, Map};
 
 /// Gives the new folder a second name for each of them, so that they are there throughout the swap. `old_map` is `None`
 /// if it is too damaged to open, and then owns what the new one replaces.
@@ -93,7 +93,8 @@ pub(super) fn remove_tree(root: &Path) -> io::Result<()> {
 }
 
 fn owns(map: &Map, name: &Path) -> bool {
-    map.has_file(name) || (name == Path::new(MANIFEST) && map.layout() != Some(Layout::DeepZoom))
+    let container = map.layout().map(|layout| layout.traits().container);
+    map.has_file(name) || (name == Path::new(MANIFEST) && container != Some(Container::Descriptor))
 }
 
 /// The map whose tiles are in a folder.

@@ -18,7 +18,7 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
 use crate::codec::TileFormat;
 use crate::grid::{Pyramid, TileId};
-use crate::map::{Descriptor, Layout, MANIFEST, Manifest, Map};
+use crate::map::{Container, Descriptor, Layout, MANIFEST, Manifest, Map};
 
 /// A target that is locked, and known to be free or a map.
 pub(super) struct Claim {
@@ -87,7 +87,8 @@ impl Output {
 
     /// `hash` is that of `bytes`.
     pub(super) fn put(&self, tile: TileId, bytes: &[u8], hash: u128) -> Result<()> {
-        let (target, deepest) = (&self.claim.target, self.pyramid.levels() - 1);
+        let target = &self.claim.target;
+        let deepest = self.pyramid.levels() - 1;
         match &self.writer {
             Writer::Folder(folder) => folder.put(
                 &target
@@ -114,7 +115,9 @@ impl Output {
                 let bytes = archive.finish(&staged, self.format, deepest, json, cancel);
                 (bytes.at(path.display())?, 0)
             }
-            Writer::Folder(folder) if self.claim.target.layout == Layout::DeepZoom => {
+            Writer::Folder(folder)
+                if self.claim.target.layout.traits().container == Container::Descriptor =>
+            {
                 let descriptor = Descriptor {
                     pyramid: self.pyramid,
                     extension: self.format.extension().to_owned(),

@@ -7,7 +7,7 @@ use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::location::{url_of, without_password};
 use crate::base::task::finish;
 use crate::io::Store;
-use crate::map::{Layout, MANIFEST, Map};
+use crate::map::{Container, Layout, MANIFEST, Map};
 
 /// What a file manager leaves in a folder that its user sees as empty.
 const CLUTTER: [&str; 4] = [".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep"];
@@ -27,7 +27,7 @@ pub(in crate::slice) fn full_name(given: &Path, layout: Layout) -> PathBuf {
     let has_it = given
         .extension()
         .is_some_and(|extension| extension.eq_ignore_ascii_case("dzi"));
-    if layout == Layout::DeepZoom && !has_it {
+    if layout.traits().container == Container::Descriptor && !has_it {
         given.with_added_extension("dzi")
     } else {
         given.to_owned()
@@ -74,19 +74,19 @@ impl Target {
 
     /// The folder of tiles, where the layout has one.
     pub(super) fn tiles(&self) -> Option<PathBuf> {
-        match self.layout {
-            Layout::PmTiles => None,
-            Layout::DeepZoom => Some(tiles_of_descriptor(&self.path)),
-            _ => Some(self.path.clone()),
+        match self.layout.traits().container {
+            Container::Archive => None,
+            Container::Descriptor => Some(tiles_of_descriptor(&self.path)),
+            Container::Folder => Some(self.path.clone()),
         }
     }
 
     /// The map that is there, if it opens. Anything but a map, a damaged map or nothing is refused.
     pub(super) fn old_map(&self) -> Result<Option<Map>> {
-        let (description, mark): (_, &[u8]) = match self.layout {
-            Layout::PmTiles => (self.path.clone(), b"PMTiles"),
-            Layout::DeepZoom => (self.path.clone(), b"TileSize"),
-            _ => (self.path.join(MANIFEST), b"\"vastmap\""),
+        let (description, mark): (_, &[u8]) = match self.layout.traits().container {
+            Container::Archive => (self.path.clone(), b"PMTiles"),
+            Container::Descriptor => (self.path.clone(), b"TileSize"),
+            Container::Folder => (self.path.join(MANIFEST), b"\"vastmap\""),
         };
         let start = Store::around(&description)
             .and_then(|(store, name)| finish(store.head(&name, 4096)))

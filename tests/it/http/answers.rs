@@ -218,7 +218,7 @@ fn a_password_is_sent_and_is_in_no_message() {
     }
     #[cfg(feature = "cli")]
     for command in ["verify", "info"] {
-        let mut vastmap = std::process::Command::new(env!("CARGO_BIN_EXE_vastmap"));
+        let mut vastmap = crate::support::vastmap_command();
         let output = vastmap.arg(command).arg(format!("{base}/my grid")).output();
         let output = output.unwrap();
         texts.push(String::from_utf8([output.stdout, output.stderr].concat()).unwrap());
