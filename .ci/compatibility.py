@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 RELEASED = ROOT / ".ci/released"
 FIXTURES = ROOT / "tests/fixtures/v1"
 ENGINES = ROOT / "integrations"
-LIBRARY_FEATURES = ["slice", "atlas", "http"]
+LIBRARY_FEATURES = ["slice", "atlas", "http", "compress"]
 ENGINE_CRATES = ["bevy_vastmap", "vastmap-wgpu"]
 # No program depends on a trait that a type lacks, or on one that stable Rust cannot name.
 NO_PROMISE = re.compile(r" !core::|\b(Freeze|UnsafeUnpin|StructuralPartialEq)\b")

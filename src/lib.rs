@@ -39,6 +39,7 @@
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/atlases.md")]
+#[doc = include_str!("../docs/browser.md")]
 #[doc = include_str!("../docs/choosing.md")]
 #[doc = include_str!("../docs/editors.md")]
 #[doc = include_str!("../docs/own-engine.md")]

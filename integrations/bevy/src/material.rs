@@ -74,11 +74,24 @@ struct Key {
     edges: [u64; 4],
 }
 
+impl Key {
+    fn of(map: Entity, camera: Entity, quad: &Quad<'_, Handle<Image>>) -> Self {
+        let world = quad.world;
+        let edges = [world.left, world.top, world.right, world.bottom];
+        Self {
+            map,
+            camera,
+            image: quad.texture.id(),
+            edges: edges.map(f64::to_bits),
+        }
+    }
+}
+
 struct Piece<M: Asset> {
     entity: Entity,
     copy: Handle<M>,
     /// What the copy was made from.
-    made_from: (AssetId<M>, MapTile),
+    made_from: Option<(AssetId<M>, MapTile)>,
 }
 
 type MapParts<'a, M> = (
@@ -111,61 +124,38 @@ fn draw<M: MapMaterial>(
         let has_changed = changes.iter().any(|change| change.is_modified(handle));
         for (camera, sight) in &stream.cameras {
             for quad in stream.streamer.quads(sight.layer) {
-                let edges = [
-                    quad.world.left,
-                    quad.world.top,
-                    quad.world.right,
-                    quad.world.bottom,
-                ]
-                .map(f64::to_bits);
-                let key = Key {
-                    map,
-                    camera: *camera,
-                    image: quad.texture.id(),
-                    edges,
-                };
-                let made_from = (
-                    handle.id(),
-                    MapTile {
-                        image: quad.texture.clone(),
-                        tint: options.tint.into(),
-                    },
-                );
-                let known = unused.remove(&key);
-                let is_current = known
-                    .as_ref()
-                    .is_some_and(|piece| piece.made_from == made_from && !has_changed);
-                let (entity, copy) = known
-                    .map(|piece| (piece.entity, piece.copy))
-                    .unwrap_or_else(|| {
-                        let copy = materials.reserve_handle();
-                        let parts = (
-                            Mesh2d(meshes.add(mesh(&quad, size))),
-                            MeshMaterial2d(copy.clone()),
-                        );
-                        (
-                            commands.spawn((parts, TileFor(*camera), ChildOf(map))).id(),
-                            copy,
-                        )
-                    });
-                if !is_current {
-                    let mut material = template.clone();
-                    material.set_tile(made_from.1.clone());
-                    // This fails only for a handle that is gone.
-                    let _ = materials.insert(&copy, material);
-                }
-                commands.entity(entity).try_insert((
-                    sight.lens.place.transform(),
-                    layers.unwrap_or_default().clone(),
-                ));
-                kept.insert(
-                    key,
+                let key = Key::of(map, *camera, &quad);
+                let mut piece = unused.remove(&key).unwrap_or_else(|| {
+                    let copy = materials.reserve_handle();
+                    let look = (
+                        Mesh2d(meshes.add(mesh(&quad, size))),
+                        MeshMaterial2d(copy.clone()),
+                    );
+                    let entity = commands.spawn((look, TileFor(*camera), ChildOf(map))).id();
                     Piece {
                         entity,
                         copy,
-                        made_from,
-                    },
+                        made_from: None,
+                    }
+                });
+                let tile = MapTile {
+                    image: quad.texture.clone(),
+                    tint: options.tint.into(),
+                };
+                let made_from = Some((handle.id(), tile.clone()));
+                if has_changed || piece.made_from != made_from {
+                    let mut material = template.clone();
+                    material.set_tile(tile);
+                    // This fails only for a handle that is gone.
+                    let _ = materials.insert(&piece.copy, material);
+                    piece.made_from = made_from;
+                }
+                let placing = (
+                    sight.lens.place.transform(),
+                    layers.unwrap_or_default().clone(),
                 );
+                commands.entity(piece.entity).try_insert(placing);
+                kept.insert(key, piece);
             }
         }
     }

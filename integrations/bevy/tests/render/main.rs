@@ -2,6 +2,7 @@
 
 mod atlas;
 mod features;
+mod sources;
 
 use std::sync::{Arc, Mutex};
 
@@ -86,6 +87,7 @@ impl Game {
                 ..default()
             });
         let mut app = App::new();
+        sources::add_flaky(&mut app, assets.path());
         app.add_plugins((
             plugins.disable::<WinitPlugin>().disable::<LogPlugin>(),
             VastMapPlugin::default(),

@@ -1,0 +1,117 @@
+// Usage: scroll MAP
+// The arrow keys scroll and the wheel zooms. Slice the map with `--gutter 1`.
+
+#define SDL_MAIN_HANDLED
+#include <SDL.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <vastmap.h>
+
+static const double PIXELS_A_SECOND = 900;
+static const double ZOOM_STEP = 1.25;
+
+static void check(VastmapCode code) {
+  if (code != VASTMAP_OK) {
+    fprintf(stderr, "%s\n", vastmap_error_message());
+    exit(EXIT_FAILURE);
+  }
+}
+
+static uint64_t create_texture(void *renderer, const VastmapTile *tile) {
+  SDL_Texture *texture =
+      SDL_CreateTexture(renderer, SDL_PIXELFORMAT_RGBA32, SDL_TEXTUREACCESS_STATIC, tile->width, tile->height);
+  if (texture) {
+    SDL_UpdateTexture(texture, NULL, tile->data, tile->width * 4);
+    SDL_SetTextureBlendMode(texture, tile->is_opaque ? SDL_BLENDMODE_NONE : SDL_BLENDMODE_BLEND);
+    SDL_SetTextureScaleMode(texture, SDL_ScaleModeLinear);
+  }
+  return (uintptr_t)texture;
+}
+
+static void release_texture(void *renderer, uint64_t texture) {
+  (void)renderer;
+  SDL_DestroyTexture((SDL_Texture *)(uintptr_t)texture);
+}
+
+static void draw_layer(SDL_Renderer *renderer, VastmapLayer layer) {
+  static const int triangles[] = {0, 1, 2, 0, 2, 3};
+  const SDL_Color white = {255, 255, 255, 255};
+  size_t count;
+  check(vastmap_layer_quad_count(layer, &count));
+  for (size_t index = 0; index < count; index++) {
+    VastmapQuad quad = {.size = sizeof quad};
+    check(vastmap_layer_quad(layer, index, &quad));
+    const SDL_Vertex corners[] = {
+        {{quad.screen[0][0], quad.screen[0][1]}, white, {quad.uv.left, quad.uv.top}},
+        {{quad.screen[1][0], quad.screen[1][1]}, white, {quad.uv.right, quad.uv.top}},
+        {{quad.screen[2][0], quad.screen[2][1]}, white, {quad.uv.right, quad.uv.bottom}},
+        {{quad.screen[3][0], quad.screen[3][1]}, white, {quad.uv.left, quad.uv.bottom}},
+    };
+    SDL_RenderGeometry(renderer, (SDL_Texture *)(uintptr_t)quad.texture, corners, 4, triangles, 6);
+  }
+}
+
+// Returns false once the window is closed.
+static bool steer(VastmapView *view, double seconds) {
+  for (SDL_Event event; SDL_PollEvent(&event);) {
+    if (event.type == SDL_QUIT) return false;
+    if (event.type == SDL_MOUSEWHEEL) view->zoom *= SDL_pow(ZOOM_STEP, event.wheel.y);
+  }
+  const Uint8 *keys = SDL_GetKeyboardState(NULL);
+  const double step = PIXELS_A_SECOND * seconds / view->zoom;
+  view->center[0] += step * (keys[SDL_SCANCODE_RIGHT] - keys[SDL_SCANCODE_LEFT]);
+  view->center[1] += step * (keys[SDL_SCANCODE_DOWN] - keys[SDL_SCANCODE_UP]);
+  return true;
+}
+
+int main(int argc, char **argv) {
+  if (argc != 2) {
+    fprintf(stderr, "usage: scroll MAP\n");
+    return EXIT_FAILURE;
+  }
+  VastmapMap map;
+  VastmapMapInfo info = {.size = sizeof info};
+  check(vastmap_map_open(argv[1], &map));
+  check(vastmap_map_info(map, &info));
+
+  SDL_Window *window = SDL_CreateWindow("vastmap", 0, 0, 960, 640, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
+  SDL_Renderer *renderer = SDL_CreateRenderer(window, -1, SDL_RENDERER_PRESENTVSYNC);
+  if (!renderer) {
+    fprintf(stderr, "%s\n", SDL_GetError());
+    return EXIT_FAILURE;
+  }
+
+  const VastmapStreamerOptions options = {
+      .size = sizeof options,
+      .budget = 64 << 20,
+      .alpha = VASTMAP_ALPHA_SPREAD,
+      .user = renderer,
+      .create_texture = create_texture,
+      .release_texture = release_texture,
+  };
+  VastmapStreamer streamer;
+  VastmapLayer world;
+  check(vastmap_streamer_create(&options, &streamer));
+  check(vastmap_streamer_add(streamer, map, &world));
+
+  VastmapView view = {.size = sizeof view, .center = {info.width / 2, info.height / 2}, .zoom = 1};
+  Uint64 before = SDL_GetTicks64();
+  for (Uint64 now = before; steer(&view, (now - before) / 1000.0); now = SDL_GetTicks64()) {
+    before = now;
+    int width, height;
+    SDL_GetRendererOutputSize(renderer, &width, &height);
+    view.viewport[0] = width;
+    view.viewport[1] = height;
+    check(vastmap_layer_set_view(world, &view));
+    check(vastmap_streamer_update(streamer));
+
+    SDL_RenderClear(renderer);
+    draw_layer(renderer, world);
+    SDL_RenderPresent(renderer);
+  }
+
+  check(vastmap_streamer_destroy(streamer));
+  check(vastmap_map_destroy(map));
+  SDL_Quit();
+  return EXIT_SUCCESS;
+}

@@ -1,0 +1,463 @@
+// vastmap: streams a 2D game map that is one huge picture. docs/c.md is the manual.
+//
+// - Every function returns VASTMAP_OK, or a code that vastmap_error_message() explains. A null pointer, unless it is
+//   called optional, and a handle that is zero, destroyed or of another kind are VASTMAP_USAGE.
+// - A struct that begins with `size` may grow. Zero it and set `size` to its sizeof before you pass it, in or out.
+// - A map may be used from any number of threads. Any other handle takes one call at a time, from any thread; a call
+//   that overlaps another, as from a callback, is VASTMAP_USAGE. A layer counts as its streamer.
+// - Text is UTF-8. Map coordinates are full-resolution pixels, with y down. A callback must not throw or longjmp.
+// - Once every handle is destroyed, no thread or memory of the library is left, and it may be unloaded.
+//
+// Generated from the Rust source: `VASTMAP_WRITE_HEADER=1 cargo test -p vastmap-c`.
+
+#ifndef VASTMAP_H
+#define VASTMAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// How a call ended. A later version may add codes.
+typedef enum {
+  // It worked.
+  VASTMAP_OK = 0,
+  // An argument is wrong: change the call.
+  VASTMAP_USAGE = 1,
+  // A file or tile does not exist.
+  VASTMAP_NOT_FOUND = 2,
+  // The data is damaged or cut short.
+  VASTMAP_CORRUPT = 3,
+  // The data may be sound, but vastmap does not read its kind.
+  VASTMAP_UNSUPPORTED = 4,
+  // The work needs more memory than it is allowed.
+  VASTMAP_LIMIT = 5,
+  // Access was denied, or a save belongs to another canvas.
+  VASTMAP_REFUSED = 6,
+  // A disk or network failed, or is busy. The same call may work later.
+  VASTMAP_UNAVAILABLE = 7,
+  // A fault in vastmap. Destroy the handle, and please report it.
+  VASTMAP_INTERNAL = 8,
+} VastmapCode;
+
+// How a tile's bytes hold its texels.
+typedef enum {
+  // Tightly packed RGBA8 rows, the top row first.
+  VASTMAP_TEXTURE_FORMAT_RGBA = 0,
+  // BC7 (BPTC), for desktops: 16 bytes for each block of 4×4.
+  VASTMAP_TEXTURE_FORMAT_BC7 = 1,
+  // ASTC 4×4, for phones: the same size.
+  VASTMAP_TEXTURE_FORMAT_ASTC = 2,
+} VastmapTextureFormat;
+
+// What happened to a tile. A later version may add kinds.
+typedef enum {
+  // It became resident.
+  VASTMAP_EVENT_KIND_LOADED = 0,
+  // It was evicted.
+  VASTMAP_EVENT_KIND_EVICTED = 1,
+  // It failed to load. Retries that fail in the same way are not reported again.
+  VASTMAP_EVENT_KIND_FAILED = 2,
+} VastmapEventKind;
+
+// What a ray met.
+typedef enum {
+  // No pixel that meets the test.
+  VASTMAP_CAST_KIND_CLEAR = 0,
+  // A pixel that meets the test.
+  VASTMAP_CAST_KIND_HIT = 1,
+  // A pixel that is not loaded, before any such.
+  VASTMAP_CAST_KIND_UNLOADED = 2,
+} VastmapCastKind;
+
+// How colour and alpha are stored in a tile.
+typedef enum {
+  // Colour is independent of alpha.
+  VASTMAP_ALPHA_STRAIGHT = 0,
+  // The sRGB bytes are multiplied by alpha.
+  VASTMAP_ALPHA_PREMULTIPLIED = 1,
+  // Colour is multiplied by alpha in linear light, for sRGB texture formats.
+  VASTMAP_ALPHA_PREMULTIPLIED_LINEAR = 2,
+  // Straight, and the transparent texels around a shape have its colour, so that filtering leaves no grey outline.
+  VASTMAP_ALPHA_SPREAD = 3,
+} VastmapAlpha;
+
+// How a stamp meets what is on a canvas.
+typedef enum {
+  // Lays the stamp on it.
+  VASTMAP_BLEND_OVER = 0,
+  // Takes as much of its alpha away as the stamp has.
+  VASTMAP_BLEND_ERASE = 1,
+  // Puts the stamp's pixels in its place, the transparent ones too.
+  VASTMAP_BLEND_REPLACE = 2,
+} VastmapBlend;
+
+// An open map.
+typedef struct {
+  uint64_t id;
+} VastmapMap;
+
+// Reads from a pak file, an APK or an engine's asset system.
+typedef struct {
+  size_t size;
+  // Passed to both callbacks.
+  void *user;
+  // Reads `capacity` bytes at `offset` of the file `name` into `buffer`, fewer only where the file ends, and sets
+  // `length`. It is called from many threads at once. Returns VASTMAP_OK, VASTMAP_NOT_FOUND when there is no such
+  // file, VASTMAP_UNAVAILABLE to be asked again later, or another code to give the tile up.
+  int32_t (*read)(void *user, const char *name, uint64_t offset, void *buffer, size_t capacity, size_t *length);
+  // Optional. Called once, from any thread, when nothing will be read any more: also when the map did not open.
+  void (*close)(void *user);
+} VastmapReader;
+
+// A map's size and grid.
+typedef struct {
+  size_t size;
+  // In pixels.
+  uint32_t width;
+  uint32_t height;
+  // The side of every texture, in texels.
+  uint32_t tile_size;
+  // The neighbours' texels on each side of a tile. With none, a filtered map shows seams: slice with `--gutter 1`.
+  uint32_t gutter;
+  uint32_t levels;
+  // Whether it is known to have no transparency.
+  bool is_opaque;
+  // Whether it was sliced with `--filter nearest`, and is best drawn that way too.
+  bool is_pixel_art;
+  // The pixel at which Tiled's (0, 0) lies.
+  int64_t origin[2];
+} VastmapMapInfo;
+
+// What a camera sees. One whose zoom or viewport is not positive, or with a number that is not finite, sees nothing.
+typedef struct {
+  size_t size;
+  // The map point in the middle of the viewport.
+  double center[2];
+  // Physical screen pixels per map pixel.
+  double zoom;
+  // Width and height in physical pixels.
+  uint32_t viewport[2];
+  // The camera's clockwise turn in radians.
+  double rotation;
+} VastmapView;
+
+// One map seen by one camera, in a streamer.
+typedef struct {
+  uint64_t id;
+} VastmapLayer;
+
+// A layer's state after the last update.
+typedef struct {
+  size_t size;
+  // The share of the view's tiles that are loaded or have failed for good, from 0 to 1. End a loading screen at 1.
+  double progress;
+  // The level that is loaded.
+  uint32_t level;
+  // Whether all of the view is drawn from current tiles of the level that it asks for.
+  bool sharp;
+  // Whether some of the map in view is drawn from nothing.
+  bool blank;
+  // Whether the budget made it coarser than the view asks.
+  bool coarsened;
+  // Whether the link did, since it cannot carry more at the camera's speed.
+  bool link_limited;
+} VastmapLayerStatus;
+
+// One tile's place: level 0 is full resolution, and row 0 is the top.
+typedef struct {
+  uint32_t level;
+  uint32_t column;
+  uint32_t row;
+} VastmapTileId;
+
+// A rectangle given by its edges, with y down.
+typedef struct {
+  double left;
+  double top;
+  double right;
+  double bottom;
+} VastmapRect;
+
+// A textured rectangle to draw. A layer's quads never overlap, and neighbours share their edges exactly.
+typedef struct {
+  size_t size;
+  // What `create_texture` returned.
+  uint64_t texture;
+  // The tile that it is drawn from: a coarser or finer one while the right one loads.
+  VastmapTileId tile;
+  // The part of the texture to draw, in texels.
+  VastmapRect source;
+  // The same from 0 to 1, with v down.
+  VastmapRect uv;
+  // Where it lies in map pixels. With y up, its bottom is at the map's height less `world.bottom`.
+  VastmapRect world;
+  // Where `world`'s corners lie on the screen, clockwise from its top left, with y down.
+  float screen[4][2];
+} VastmapQuad;
+
+// A square tile, to be made into a texture with clamped edges and no mipmaps. It is valid during the callback.
+typedef struct {
+  size_t size;
+  const uint8_t *data;
+  // The number of bytes at `data`.
+  size_t length;
+  uint32_t width;
+  uint32_t height;
+  VastmapTextureFormat format;
+  // Whether it can be drawn without blending.
+  bool is_opaque;
+} VastmapTile;
+
+// Makes a texture and returns a number for it, such as a GL name or a pointer. Zero is a failure: the streamer then
+// releases what no view wants, and tries again.
+typedef uint64_t (*VastmapCreateTexture)(void *user, const VastmapTile *tile);
+
+// Takes back a texture that no quad uses any more.
+typedef void (*VastmapReleaseTexture)(void *user, uint64_t texture);
+
+// How to make a streamer. The callbacks run on the calling thread, inside update, clear_textures and destroy.
+typedef struct {
+  size_t size;
+  // The most bytes that textures, decoded tiles and loads in flight take together. Zero means 128 MiB.
+  uint64_t budget;
+  // A VastmapAlpha.
+  uint32_t alpha;
+  // Passed to both callbacks.
+  void *user;
+  VastmapCreateTexture create_texture;
+  VastmapReleaseTexture release_texture;
+} VastmapStreamerOptions;
+
+// Keeps the tiles that the cameras see, and are about to see, as the game's textures.
+typedef struct {
+  uint64_t id;
+} VastmapStreamer;
+
+// A streamer's state after its last update, and its totals.
+typedef struct {
+  size_t size;
+  // The limit on `bytes`.
+  uint64_t budget;
+  // What textures, decoded tiles and loads in flight take.
+  uint64_t bytes;
+  // The most that `bytes` has been.
+  uint64_t peak_bytes;
+  // The part of `bytes` that is textures.
+  uint64_t texture_bytes;
+  uint64_t textures;
+  // The tiles that are on their way.
+  uint64_t loading;
+  // The tiles whose last load failed.
+  uint64_t failed;
+  // Total: tiles that became resident.
+  uint64_t tiles_loaded;
+  // Total: tiles evicted.
+  uint64_t evictions;
+  // Total: loads cancelled.
+  uint64_t cancellations;
+} VastmapStats;
+
+// Something that happened to a tile in the last update.
+typedef struct {
+  size_t size;
+  VastmapEventKind kind;
+  // The oldest layer of the tile's map, or zero if none is left.
+  VastmapLayer layer;
+  VastmapTileId tile;
+  // Why it failed. With VASTMAP_UNAVAILABLE it is tried again.
+  VastmapCode code;
+  // The failure in words, or "". It is valid until the streamer is next updated, or destroyed.
+  const char *message;
+} VastmapEvent;
+
+// An sRGB colour with straight alpha.
+typedef struct {
+  uint8_t r;
+  uint8_t g;
+  uint8_t b;
+  uint8_t a;
+} VastmapColor;
+
+// A map to draw on: fog of war, decals, destructible ground.
+typedef struct {
+  uint64_t id;
+} VastmapCanvas;
+
+// Answers pixel queries from level 0 of a map, exactly as it is stored.
+typedef struct {
+  uint64_t id;
+} VastmapSampler;
+
+// Whether a pixel stops a ray.
+typedef bool (*VastmapPixelTest)(void *user, VastmapColor color);
+
+// Where a ray ended.
+typedef struct {
+  size_t size;
+  VastmapCastKind kind;
+  // The column and row, unless the ray is clear.
+  uint32_t pixel[2];
+  // A hit's colour.
+  VastmapColor color;
+  // Where the ray enters a hit.
+  double point[2];
+} VastmapCast;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The file, the cause and the remedy of this thread's last failure, or "". The next failure overwrites it.
+const char *vastmap_error_message(void);
+
+// Opens a folder, a .pmtiles or .dzi file or, when built with VASTMAP_HTTP, a URL. This blocks while it reads the
+// description and one tile.
+VastmapCode vastmap_map_open(const char *path, VastmapMap *map);
+
+// Opens a copy of a .pmtiles archive that is in memory. A reader needs no copy.
+VastmapCode vastmap_map_from_bytes(const void *bytes, size_t length, VastmapMap *map);
+
+// Opens the folder or file `name`, in any layout, through the game's own reader.
+VastmapCode vastmap_map_from_reader(const VastmapReader *reader, const char *name, VastmapMap *map);
+
+// Makes a separate map with the same tiles, which a streamer's workers compress to a VastmapTextureFormat.
+VastmapCode vastmap_map_compressed(VastmapMap map, uint32_t format, VastmapMap *compressed);
+
+// Tells a map's size and grid.
+VastmapCode vastmap_map_info(VastmapMap map, VastmapMapInfo *info);
+
+// Gives up the handle. Layers, canvases and samplers that were made from the map keep it open.
+VastmapCode vastmap_map_destroy(VastmapMap map);
+
+// Sets the centre of a view, from a point that is measured upwards from the map's bottom-left corner.
+VastmapCode vastmap_view_y_up(VastmapView *view, double x, double y, uint32_t map_height);
+
+// Sets the centre of a view that has its zoom and viewport, from a cocos-style scroll view's offset: where the map's
+// bottom-left corner lies, in physical pixels from the viewport's bottom left, with y up.
+VastmapCode vastmap_view_from_scroll_offset(VastmapView *view, double x, double y, uint32_t map_height);
+
+// Sets what a layer's camera sees, from the next update on.
+VastmapCode vastmap_layer_set_view(VastmapLayer layer, const VastmapView *view);
+
+// Repeats a layer's map without end in x, in y or in both.
+VastmapCode vastmap_layer_set_wrap(VastmapLayer layer, bool x, bool y);
+
+// Shifts the level that a layer's zoom asks for: 1 is a level coarser, and takes a quarter of the memory.
+VastmapCode vastmap_layer_set_level_bias(VastmapLayer layer, double bias);
+
+// Adds a hidden layer that keeps a view of this one's map loaded, for a teleport. Ask its status, and remove it after.
+VastmapCode vastmap_layer_preload(VastmapLayer layer, const VastmapView *view, VastmapLayer *preloaded);
+
+// Shows another map in every layer that shows this one's, as after a re-slice. Old tiles stay until new ones are there.
+VastmapCode vastmap_layer_reload(VastmapLayer layer, VastmapMap map);
+
+// Tells how a layer stands.
+VastmapCode vastmap_layer_status(VastmapLayer layer, VastmapLayerStatus *status);
+
+// Tells how many quads the last update gave a layer.
+VastmapCode vastmap_layer_quad_count(VastmapLayer layer, size_t *count);
+
+// Gives one of a layer's quads. They may be drawn in any order.
+VastmapCode vastmap_layer_quad(VastmapLayer layer, size_t index, VastmapQuad *quad);
+
+// Removes a layer. The next update releases the textures of a map that has no layer left.
+VastmapCode vastmap_layer_remove(VastmapLayer layer);
+
+// Makes a streamer.
+VastmapCode vastmap_streamer_create(const VastmapStreamerOptions *options, VastmapStreamer *streamer);
+
+// Adds a layer. Layers of one map share their tiles. VASTMAP_LIMIT means that the budget cannot hold each map's top tile.
+VastmapCode vastmap_streamer_add(VastmapStreamer streamer,
+                                 VastmapMap map,
+                                 VastmapLayer *layer);
+
+// Makes and releases textures, and asks for the tiles to come. Call it once a frame, after setting the views. It never
+// waits for a read.
+VastmapCode vastmap_streamer_update(VastmapStreamer streamer);
+
+// Changes the budget, as on a memory warning. The next update meets it.
+VastmapCode vastmap_streamer_set_budget(VastmapStreamer streamer, uint64_t bytes);
+
+// Releases every texture, as after a lost GL context. Updates load them again.
+VastmapCode vastmap_streamer_clear_textures(VastmapStreamer streamer);
+
+// Tells memory, counts and totals.
+VastmapCode vastmap_streamer_stats(VastmapStreamer streamer, VastmapStats *stats);
+
+// Tells how many events the last update had.
+VastmapCode vastmap_streamer_event_count(VastmapStreamer streamer, size_t *count);
+
+// Gives one of the last update's events.
+VastmapCode vastmap_streamer_event(VastmapStreamer streamer, size_t index, VastmapEvent *event);
+
+// Removes its layers, releases every texture and ends its threads. If a read has not returned after 10 s, the result is
+// VASTMAP_UNAVAILABLE: the handle is gone all the same, but the library must stay loaded.
+VastmapCode vastmap_streamer_destroy(VastmapStreamer streamer);
+
+// Makes a canvas of one colour, which may be transparent. It has a gutter.
+VastmapCode vastmap_canvas_filled(uint32_t width, uint32_t height, VastmapColor color, VastmapCanvas *canvas);
+
+// Makes a canvas that shows a map until it is drawn on. Its saves are tied to the map's content or, so that they outlive
+// a patch of the map, to the optional `name`.
+VastmapCode vastmap_canvas_over(VastmapMap map,
+                                const char *name,
+                                VastmapCanvas *canvas);
+
+// Gives the canvas as a map, to stream or sample. It follows every change. Destroy it like any other.
+VastmapCode vastmap_canvas_map(VastmapCanvas canvas, VastmapMap *map);
+
+// Draws a stamp of tightly packed RGBA8 with straight alpha, its top left at (x, y), with a VastmapBlend. It never waits.
+VastmapCode vastmap_canvas_draw(VastmapCanvas canvas,
+                                const uint8_t *pixels,
+                                uint32_t width,
+                                uint32_t height,
+                                int64_t x,
+                                int64_t y,
+                                uint32_t blend);
+
+// Takes back all that was drawn.
+VastmapCode vastmap_canvas_clear(VastmapCanvas canvas);
+
+// Saves what was drawn, in a file that appears whole or not at all.
+VastmapCode vastmap_canvas_save(VastmapCanvas canvas, const char *path);
+
+// Puts a save's changes in place of its own. After a failure, the canvas is as it was.
+VastmapCode vastmap_canvas_restore(VastmapCanvas canvas, const char *path);
+
+// Gives up the handle. Its maps keep showing what was drawn.
+VastmapCode vastmap_canvas_destroy(VastmapCanvas canvas);
+
+// Makes a sampler that holds at most `budget` bytes of tiles, or two tiles if that is more. It has threads of its own.
+VastmapCode vastmap_sampler_create(VastmapMap map, uint64_t budget, VastmapSampler *sampler);
+
+// Asks for a region, and tells whether all of it is loaded and current. Call it on each frame for each region that
+// matters; it never waits. While the region is not loaded and a kept tile has failed, it returns that failure.
+VastmapCode vastmap_sampler_keep(VastmapSampler sampler,
+                                 uint32_t x,
+                                 uint32_t y,
+                                 uint32_t width,
+                                 uint32_t height,
+                                 bool *is_loaded);
+
+// Gives a pixel. One that is off the map or not loaded has all zeros, and `is_loaded` false.
+VastmapCode vastmap_sampler_get(VastmapSampler sampler, uint32_t x, uint32_t y, VastmapColor *color, bool *is_loaded);
+
+// Finds the first pixel from (x0, y0) to (x1, y1) that meets the optional `test` or, without one, has an alpha of at
+// least 128. What is off the map is clear.
+VastmapCode vastmap_sampler_cast(VastmapSampler sampler,
+                                 double x0,
+                                 double y0,
+                                 double x1,
+                                 double y1,
+                                 VastmapPixelTest test,
+                                 void *user,
+                                 VastmapCast *cast);
+
+// Ends its threads, as vastmap_streamer_destroy does.
+VastmapCode vastmap_sampler_destroy(VastmapSampler sampler);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* VASTMAP_H */

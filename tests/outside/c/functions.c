@@ -1,0 +1,545 @@
+// Usage: functions FOLDER
+// Calls every function of vastmap.h, rightly and wrongly. FOLDER has `world`, `world.pmtiles` and `holed`, which lacks
+// tile 0/1_1. All are 1000×700 with a gutter of 1, and pixel (x, y) is expected(x, y).
+
+#define _POSIX_C_SOURCE 200809L
+#include <dirent.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <vastmap.h>
+
+#define CHECK(truth) check(truth, #truth, __LINE__)
+#define OK(call) CHECK((call) == VASTMAP_OK)
+#define MISUSE(call, words) CHECK((call) == VASTMAP_USAGE && strstr(vastmap_error_message(), words))
+
+enum { WIDTH = 1000, HEIGHT = 700, TRIES = 60000 };
+
+static void check(bool truth, const char *text, int line) {
+  if (!truth) {
+    fprintf(stderr, "line %d: %s\nthe last message: %s\n", line, text, vastmap_error_message());
+    exit(EXIT_FAILURE);
+  }
+}
+
+static VastmapColor expected(uint32_t x, uint32_t y) {
+  return (VastmapColor){x % 251, y % 241, x / 251 + 16 * (y / 241), 255};
+}
+
+static bool is_color(const void *bytes, VastmapColor color) { return memcmp(bytes, &color, 4) == 0; }
+
+static void pause_briefly(int *tries) {
+  CHECK(++*tries < TRIES);
+  nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+static int thread_count(void) {
+  DIR *tasks = opendir("/proc/self/task");
+  int count = 0;
+  for (struct dirent *entry; (entry = readdir(tasks));) count += entry->d_name[0] != '.';
+  closedir(tasks);
+  return count;
+}
+
+// The kernel may list a thread for a moment after it has been joined. One that was left would idle for 10 s.
+static void check_no_thread_is_left(void) {
+  for (int tries = TRIES - 1000; thread_count() > 1;) pause_briefly(&tries);
+}
+
+// An engine whose textures are copies on the heap, so that one which is lost or released twice shows.
+
+typedef struct {
+  int live;
+  int refusals;
+  VastmapStreamer streamer;
+} Engine;
+
+typedef struct {
+  VastmapTile tile;
+  uint8_t data[];
+} Texture;
+
+static uint64_t create_texture(void *user, const VastmapTile *tile) {
+  Engine *engine = user;
+  MISUSE(vastmap_streamer_update(engine->streamer), "another call");
+  MISUSE(vastmap_streamer_destroy(engine->streamer), "another call");
+  if (engine->refusals > 0 && engine->refusals--) return 0;
+  CHECK(tile->size == sizeof *tile);
+  Texture *texture = malloc(sizeof *texture + tile->length);
+  texture->tile = *tile;
+  memcpy(texture->data, tile->data, tile->length);
+  engine->live++;
+  return (uintptr_t)texture;
+}
+
+static void release_texture(void *user, uint64_t texture) {
+  ((Engine *)user)->live--;
+  free((Texture *)(uintptr_t)texture);
+}
+
+static VastmapStreamerOptions options_for(Engine *engine) {
+  return (VastmapStreamerOptions){.size = sizeof(VastmapStreamerOptions),
+                                  .user = engine,
+                                  .create_texture = create_texture,
+                                  .release_texture = release_texture};
+}
+
+static VastmapView view_of(double x, double y) {
+  return (VastmapView){.size = sizeof(VastmapView), .center = {x, y}, .zoom = 1, .viewport = {320, 200}};
+}
+
+static VastmapLayer start(Engine *engine, VastmapMap map, VastmapView view) {
+  VastmapStreamerOptions options = options_for(engine);
+  VastmapLayer layer;
+  OK(vastmap_streamer_create(&options, &engine->streamer));
+  OK(vastmap_streamer_add(engine->streamer, map, &layer));
+  OK(vastmap_layer_set_view(layer, &view));
+  return layer;
+}
+
+static void stop(Engine *engine) {
+  OK(vastmap_streamer_destroy(engine->streamer));
+  CHECK(engine->live == 0);
+  check_no_thread_is_left();
+}
+
+static VastmapLayerStatus sharpen(Engine *engine, VastmapLayer layer) {
+  VastmapLayerStatus status = {.size = sizeof status};
+  for (int tries = 0; !status.sharp; pause_briefly(&tries)) {
+    OK(vastmap_streamer_update(engine->streamer));
+    OK(vastmap_layer_status(layer, &status));
+  }
+  return status;
+}
+
+static VastmapQuad quad_at(VastmapLayer layer, double x, double y) {
+  size_t count;
+  OK(vastmap_layer_quad_count(layer, &count));
+  VastmapQuad quad = {.size = sizeof quad};
+  for (size_t index = 0; index < count; index++) {
+    OK(vastmap_layer_quad(layer, index, &quad));
+    if (quad.world.left <= x && x < quad.world.right && quad.world.top <= y && y < quad.world.bottom) return quad;
+  }
+  CHECK(!"a quad covers the point");
+  return quad;
+}
+
+static const Texture *texture_of(VastmapQuad quad) { return (Texture *)(uintptr_t)quad.texture; }
+
+static bool shows(VastmapLayer layer, int x, int y, VastmapColor color) {
+  VastmapQuad quad = quad_at(layer, x, y);
+  int column = quad.source.left + x - quad.world.left;
+  int row = quad.source.top + y - quad.world.top;
+  return is_color(texture_of(quad)->data + 4 * (row * texture_of(quad)->tile.width + column), color);
+}
+
+static void check_streams_the_source(VastmapMap map) {
+  Engine engine = {.refusals = 1};
+  VastmapLayer layer = start(&engine, map, view_of(500, 300));
+  OK(vastmap_map_destroy(map));
+  VastmapLayerStatus status = sharpen(&engine, layer);
+  CHECK(status.progress == 1 && status.level == 0 && !status.blank && !status.coarsened && !status.link_limited);
+  for (int y = 200; y < 400; y += 13)
+    for (int x = 340; x < 660; x += 17) CHECK(shows(layer, x, y, expected(x, y)));
+  VastmapQuad quad = quad_at(layer, 510, 260);
+  CHECK(quad.tile.level == 0 && quad.tile.column == 2 && quad.tile.row == 1);
+  CHECK(quad.screen[0][0] == quad.world.left - 340 && quad.screen[2][1] == quad.world.bottom - 200);
+  CHECK(quad.uv.left * 256 == quad.source.left && texture_of(quad)->tile.format == VASTMAP_TEXTURE_FORMAT_RGBA);
+  stop(&engine);
+}
+
+static VastmapMap open_map(const char *path) {
+  VastmapMap map;
+  OK(vastmap_map_open(path, &map));
+  return map;
+}
+
+// Opening.
+
+static int32_t read_file(void *user, const char *name, uint64_t offset, void *buffer, size_t capacity, size_t *length) {
+  (void)user;
+  FILE *file = fopen(name, "rb");
+  if (!file) return VASTMAP_NOT_FOUND;
+  fseek(file, offset, SEEK_SET);
+  *length = fread(buffer, 1, capacity, file);
+  bool is_folder = ferror(file);
+  fclose(file);
+  return is_folder ? VASTMAP_NOT_FOUND : VASTMAP_OK;
+}
+
+static int32_t overrun(void *user, const char *name, uint64_t offset, void *buffer, size_t capacity, size_t *length) {
+  (void)user, (void)name, (void)offset, (void)buffer;
+  *length = capacity + 1;
+  return VASTMAP_OK;
+}
+
+static void count_closing(void *user) { ++*(int *)user; }
+
+static void a_path_bytes_and_a_reader_give_the_source(void) {
+  VastmapMap map = open_map("world");
+  VastmapMapInfo info = {.size = sizeof info};
+  OK(vastmap_map_info(map, &info));
+  CHECK(info.width == WIDTH && info.height == HEIGHT && info.tile_size == 256 && info.gutter == 1 && info.levels == 3);
+  CHECK(info.is_opaque && !info.is_pixel_art && info.origin[0] == 0 && info.size == sizeof info);
+  check_streams_the_source(map);
+
+  size_t length = 0;
+  uint8_t *bytes = malloc(4 << 20);
+  OK(read_file(NULL, "world.pmtiles", 0, bytes, 4 << 20, &length));
+  CHECK(vastmap_map_from_bytes(bytes, 100, &map) == VASTMAP_CORRUPT);
+  CHECK(vastmap_map_from_bytes(bytes, SIZE_MAX, &map) == VASTMAP_LIMIT);
+  OK(vastmap_map_from_bytes(bytes, length, &map));
+  free(bytes);
+  check_streams_the_source(map);
+
+  int closings = 0;
+  VastmapReader reader = {.size = sizeof reader, .user = &closings, .read = read_file, .close = count_closing};
+  OK(vastmap_map_from_reader(&reader, "world.pmtiles", &map));
+  CHECK(closings == 0);
+  check_streams_the_source(map);
+  OK(vastmap_map_from_reader(&reader, "world", &map));
+  check_streams_the_source(map);
+  CHECK(vastmap_map_from_reader(&reader, "nowhere", &map) == VASTMAP_NOT_FOUND);
+  MISUSE(vastmap_map_from_reader(&reader, NULL, &map), "`name` is null");
+  MISUSE(vastmap_map_from_reader(&reader, "world", NULL), "`map` is null");
+  reader.read = overrun;
+  MISUSE(vastmap_map_from_reader(&reader, "world.pmtiles", &map), "capacity");
+  reader.read = NULL;
+  MISUSE(vastmap_map_from_reader(&reader, "world", &map), "read` is null");
+  CHECK(closings == 7);
+
+  CHECK(vastmap_map_open("nowhere", &map) == VASTMAP_NOT_FOUND && strstr(vastmap_error_message(), "nowhere"));
+  MISUSE(vastmap_map_open("w\xF6rld", &map), "UTF-8");
+}
+
+// Streaming.
+
+static void views_with_y_up_find_their_centre(void) {
+  VastmapView view = view_of(0, 0);
+  OK(vastmap_view_y_up(&view, 30, 100, HEIGHT));
+  CHECK(view.center[0] == 30 && view.center[1] == 600 && view.zoom == 1);
+  view.zoom = 2;
+  OK(vastmap_view_from_scroll_offset(&view, -200, -100, HEIGHT));
+  CHECK(view.center[0] == (200 + 160) / 2 && view.center[1] == HEIGHT - (100 + 100) / 2);
+}
+
+static void layers_wrap_coarsen_preload_and_survive_a_lost_context(void) {
+  Engine engine = {0};
+  VastmapMap map = open_map("world");
+  VastmapLayer layer = start(&engine, map, view_of(0, 300));
+  OK(vastmap_layer_set_wrap(layer, true, false));
+  sharpen(&engine, layer);
+  CHECK(shows(layer, -20, 300, expected(WIDTH - 20, 300)));
+
+  VastmapView far = view_of(600, 590);
+  VastmapLayer preloaded;
+  OK(vastmap_layer_preload(layer, &far, &preloaded));
+  sharpen(&engine, preloaded);
+  OK(vastmap_layer_set_view(layer, &far));
+  OK(vastmap_streamer_update(engine.streamer));
+  CHECK(shows(layer, 600, 590, expected(600, 590)));
+  OK(vastmap_layer_remove(preloaded));
+  MISUSE(vastmap_layer_remove(preloaded), "no layer's handle");
+
+  VastmapStats stats = {.size = sizeof stats};
+  OK(vastmap_streamer_stats(engine.streamer, &stats));
+  CHECK(stats.budget == 128 << 20 && (int)stats.textures == engine.live && stats.texture_bytes == stats.textures << 18);
+  CHECK(vastmap_streamer_set_budget(engine.streamer, 1) == VASTMAP_LIMIT);
+  OK(vastmap_streamer_set_budget(engine.streamer, 8 << 20));
+
+  size_t count;
+  OK(vastmap_streamer_clear_textures(engine.streamer));
+  OK(vastmap_layer_quad_count(layer, &count));
+  CHECK(engine.live == 0 && count == 0);
+  OK(vastmap_layer_set_level_bias(layer, 1));
+  CHECK(sharpen(&engine, layer).level == 1);
+  OK(vastmap_streamer_stats(engine.streamer, &stats));
+  CHECK(stats.budget == 8 << 20);
+
+  far.zoom = NAN;
+  OK(vastmap_layer_set_view(layer, &far));
+  OK(vastmap_streamer_update(engine.streamer));
+  OK(vastmap_layer_quad_count(layer, &count));
+  CHECK(count == 0);
+  OK(vastmap_map_destroy(map));
+  stop(&engine);
+}
+
+static void compressed_tiles_take_a_quarter(void) {
+  VastmapMap map = open_map("world");
+  for (uint32_t format = VASTMAP_TEXTURE_FORMAT_BC7; format <= VASTMAP_TEXTURE_FORMAT_ASTC; format++) {
+    Engine engine = {0};
+    VastmapMap small;
+    OK(vastmap_map_compressed(map, format, &small));
+    VastmapView view = view_of(100, 100);
+    view.zoom = 0.1;
+    VastmapLayer layer = start(&engine, small, view);
+    sharpen(&engine, layer);
+    const VastmapTile *tile = &texture_of(quad_at(layer, 100, 100))->tile;
+    CHECK(tile->format == format && tile->length == 256 * 256);
+    OK(vastmap_map_destroy(small));
+    stop(&engine);
+  }
+  OK(vastmap_map_destroy(map));
+}
+
+static void a_missing_tile_is_an_event_and_a_reload_mends_it(void) {
+  Engine engine = {0};
+  VastmapMap holed = open_map("holed");
+  VastmapLayer layer = start(&engine, holed, view_of(380, 380));
+  int seen[3] = {0};
+  for (int tries = 0; !seen[VASTMAP_EVENT_KIND_FAILED]; pause_briefly(&tries)) {
+    size_t count;
+    VastmapEvent event = {.size = sizeof event};
+    OK(vastmap_streamer_update(engine.streamer));
+    OK(vastmap_streamer_event_count(engine.streamer, &count));
+    for (size_t index = 0; index < count; index++) {
+      OK(vastmap_streamer_event(engine.streamer, index, &event));
+      seen[event.kind]++;
+      CHECK(event.layer.id == layer.id);
+      if (event.kind == VASTMAP_EVENT_KIND_FAILED)
+        CHECK(event.code == VASTMAP_NOT_FOUND && strstr(event.message, "1_1") && event.tile.column == 1);
+      else
+        CHECK(event.code == VASTMAP_OK && !*event.message);
+    }
+    MISUSE(vastmap_streamer_event(engine.streamer, count, &event), "`index`");
+  }
+  CHECK(seen[VASTMAP_EVENT_KIND_LOADED] > 0);
+
+  VastmapSampler sampler;
+  VastmapCode code = VASTMAP_OK;
+  bool is_loaded;
+  OK(vastmap_sampler_create(holed, 0, &sampler));
+  for (int tries = 0; code == VASTMAP_OK; pause_briefly(&tries))
+    code = vastmap_sampler_keep(sampler, 300, 300, 10, 10, &is_loaded);
+  CHECK(code == VASTMAP_NOT_FOUND && !is_loaded && strstr(vastmap_error_message(), "1_1"));
+  OK(vastmap_sampler_destroy(sampler));
+
+  VastmapMap whole = open_map("world");
+  OK(vastmap_layer_reload(layer, whole));
+  sharpen(&engine, layer);
+  CHECK(shows(layer, 380, 380, expected(380, 380)));
+  OK(vastmap_map_destroy(whole));
+  OK(vastmap_map_destroy(holed));
+  stop(&engine);
+}
+
+// Painting and sampling.
+
+static VastmapColor sample(VastmapSampler sampler, uint32_t x, uint32_t y) {
+  bool is_loaded = false;
+  for (int tries = 0; !is_loaded; pause_briefly(&tries)) OK(vastmap_sampler_keep(sampler, x, y, 40, 1, &is_loaded));
+  VastmapColor color;
+  OK(vastmap_sampler_get(sampler, x, y, &color, &is_loaded));
+  CHECK(is_loaded);
+  return color;
+}
+
+static bool is_red(void *calls, VastmapColor color) {
+  ++*(int *)calls;
+  return is_color(&color, (VastmapColor){255, 0, 0, 255});
+}
+
+static void a_canvas_is_drawn_on_streamed_sampled_and_saved(void) {
+  const uint8_t red[] = {255, 0, 0, 255, 255, 0, 0, 255};
+  VastmapMap world = open_map("world"), painted;
+  VastmapCanvas canvas, other;
+  VastmapSampler sampler;
+  OK(vastmap_canvas_over(world, "overworld", &canvas));
+  OK(vastmap_canvas_map(canvas, &painted));
+  OK(vastmap_sampler_create(painted, 4 << 20, &sampler));
+  Engine engine = {0};
+  VastmapLayer layer = start(&engine, painted, view_of(500, 300));
+
+  OK(vastmap_canvas_draw(canvas, red, 2, 1, 520, 300, VASTMAP_BLEND_OVER));
+  OK(vastmap_canvas_draw(canvas, red, 1, 2, 500, 300, VASTMAP_BLEND_ERASE));
+  OK(vastmap_canvas_draw(canvas, red, 2, 1, INT64_MAX, INT64_MIN, VASTMAP_BLEND_REPLACE));
+  OK(vastmap_canvas_draw(canvas, red, 0, 0, 0, 0, VASTMAP_BLEND_REPLACE));
+  sharpen(&engine, layer);
+  CHECK(shows(layer, 521, 300, (VastmapColor){255, 0, 0, 255}) && shows(layer, 522, 300, expected(522, 300)));
+  CHECK(sample(sampler, 500, 300).a == 0);
+
+  int calls = 0;
+  VastmapCast cast = {.size = sizeof cast};
+  OK(vastmap_sampler_cast(sampler, 510.5, 300.5, 530, 300.5, is_red, &calls, &cast));
+  CHECK(cast.kind == VASTMAP_CAST_KIND_HIT && cast.pixel[0] == 520 && cast.point[0] == 520 && cast.color.r == 255);
+  CHECK(calls == 11);
+  OK(vastmap_sampler_cast(sampler, 500.5, 300.5, 500.5, 310, NULL, NULL, &cast));
+  CHECK(cast.kind == VASTMAP_CAST_KIND_HIT && cast.pixel[1] == 302);
+  OK(vastmap_sampler_cast(sampler, -50, -50, -10, NAN, NULL, NULL, &cast));
+  CHECK(cast.kind == VASTMAP_CAST_KIND_CLEAR);
+  OK(vastmap_sampler_cast(sampler, 10, 690, 20, 690, NULL, NULL, &cast));
+  CHECK(cast.kind == VASTMAP_CAST_KIND_UNLOADED && cast.pixel[0] == 10);
+
+  OK(vastmap_canvas_save(canvas, "saves/ground"));
+  OK(vastmap_canvas_clear(canvas));
+  CHECK(sample(sampler, 500, 300).a == 255);
+  OK(vastmap_canvas_restore(canvas, "saves/ground"));
+  CHECK(sample(sampler, 500, 300).a == 0);
+  CHECK(vastmap_canvas_restore(canvas, "saves/none") == VASTMAP_NOT_FOUND);
+  OK(vastmap_canvas_over(world, NULL, &other));
+  CHECK(vastmap_canvas_restore(other, "saves/ground") == VASTMAP_REFUSED);
+  OK(vastmap_canvas_destroy(other));
+  OK(vastmap_canvas_destroy(canvas));
+  OK(vastmap_sampler_destroy(sampler));
+  OK(vastmap_map_destroy(painted));
+  OK(vastmap_map_destroy(world));
+  stop(&engine);
+}
+
+static void a_filled_canvas_arrives_premultiplied_when_asked(void) {
+  Engine engine = {0};
+  VastmapStreamerOptions options = options_for(&engine);
+  options.alpha = VASTMAP_ALPHA_PREMULTIPLIED;
+  VastmapCanvas fog;
+  VastmapMap map;
+  VastmapLayer layer;
+  VastmapView view = view_of(200, 200);
+  OK(vastmap_canvas_filled(WIDTH, HEIGHT, (VastmapColor){255, 0, 255, 51}, &fog));
+  OK(vastmap_canvas_map(fog, &map));
+  OK(vastmap_streamer_create(&options, &engine.streamer));
+  OK(vastmap_streamer_add(engine.streamer, map, &layer));
+  OK(vastmap_layer_set_view(layer, &view));
+  sharpen(&engine, layer);
+  CHECK(shows(layer, 200, 200, (VastmapColor){51, 0, 51, 51}) && !texture_of(quad_at(layer, 200, 200))->tile.is_opaque);
+  OK(vastmap_canvas_destroy(fog));
+  OK(vastmap_map_destroy(map));
+  stop(&engine);
+}
+
+// Misuse.
+
+static void every_function_refuses_this_handle(uint64_t id) {
+  const VastmapMap map = {id};
+  const VastmapStreamer streamer = {id};
+  const VastmapLayer layer = {id};
+  const VastmapCanvas canvas = {id};
+  const VastmapSampler sampler = {id};
+  VastmapView view = view_of(0, 0);
+  bool truth;
+  size_t count;
+  MISUSE(vastmap_map_compressed(map, 1, &(VastmapMap){0}), "no map's");
+  MISUSE(vastmap_map_info(map, &(VastmapMapInfo){.size = sizeof(VastmapMapInfo)}), "no map's");
+  MISUSE(vastmap_map_destroy(map), "no map's");
+  MISUSE(vastmap_canvas_over(map, NULL, &(VastmapCanvas){0}), "no map's");
+  MISUSE(vastmap_sampler_create(map, 0, &(VastmapSampler){0}), "no map's");
+  MISUSE(vastmap_streamer_add(streamer, map, &(VastmapLayer){0}), "no streamer's");
+  MISUSE(vastmap_streamer_update(streamer), "no streamer's");
+  MISUSE(vastmap_streamer_set_budget(streamer, 1 << 30), "no streamer's");
+  MISUSE(vastmap_streamer_clear_textures(streamer), "no streamer's");
+  MISUSE(vastmap_streamer_stats(streamer, &(VastmapStats){.size = sizeof(VastmapStats)}), "no streamer's");
+  MISUSE(vastmap_streamer_event_count(streamer, &count), "no streamer's");
+  MISUSE(vastmap_streamer_event(streamer, 0, &(VastmapEvent){.size = sizeof(VastmapEvent)}), "no streamer's");
+  MISUSE(vastmap_streamer_destroy(streamer), "no streamer's");
+  MISUSE(vastmap_layer_set_view(layer, &view), "no layer's");
+  MISUSE(vastmap_layer_set_wrap(layer, true, true), "no layer's");
+  MISUSE(vastmap_layer_set_level_bias(layer, 1), "no layer's");
+  MISUSE(vastmap_layer_preload(layer, &view, &(VastmapLayer){0}), "no layer's");
+  MISUSE(vastmap_layer_reload(layer, map), "no layer's");
+  MISUSE(vastmap_layer_status(layer, &(VastmapLayerStatus){.size = sizeof(VastmapLayerStatus)}), "no layer's");
+  MISUSE(vastmap_layer_quad_count(layer, &count), "no layer's");
+  MISUSE(vastmap_layer_quad(layer, 0, &(VastmapQuad){.size = sizeof(VastmapQuad)}), "no layer's");
+  MISUSE(vastmap_layer_remove(layer), "no layer's");
+  MISUSE(vastmap_canvas_map(canvas, &(VastmapMap){0}), "no canvas's");
+  MISUSE(vastmap_canvas_draw(canvas, (uint8_t[4]){0}, 1, 1, 0, 0, 0), "no canvas's");
+  MISUSE(vastmap_canvas_clear(canvas), "no canvas's");
+  MISUSE(vastmap_canvas_save(canvas, "saves/stale"), "no canvas's");
+  MISUSE(vastmap_canvas_restore(canvas, "saves/stale"), "no canvas's");
+  MISUSE(vastmap_canvas_destroy(canvas), "no canvas's");
+  MISUSE(vastmap_sampler_keep(sampler, 0, 0, 1, 1, &truth), "no sampler's");
+  MISUSE(vastmap_sampler_get(sampler, 0, 0, &(VastmapColor){0}, &truth), "no sampler's");
+  MISUSE(vastmap_sampler_cast(sampler, 0, 0, 1, 1, NULL, NULL, &(VastmapCast){.size = sizeof(VastmapCast)}), "no sampler's");
+  MISUSE(vastmap_sampler_destroy(sampler), "no sampler's");
+}
+
+static void null_wrong_and_stale_arguments_are_errors(void) {
+  Engine engine = {0};
+  VastmapView view = view_of(500, 300);
+  VastmapMap map = open_map("world"), unmade = {0};
+  VastmapLayer layer = start(&engine, map, view);
+  VastmapStreamer streamer = engine.streamer;
+  VastmapStreamerOptions options = options_for(&engine);
+  VastmapCanvas canvas;
+  VastmapSampler sampler;
+  bool truth;
+  OK(vastmap_canvas_over(map, NULL, &canvas));
+  OK(vastmap_sampler_create(map, 0, &sampler));
+  OK(vastmap_streamer_update(streamer));
+
+  MISUSE(vastmap_map_open(NULL, &unmade), "`path` is null");
+  MISUSE(vastmap_map_open("world", NULL), "`map` is null");
+  MISUSE(vastmap_map_from_bytes(NULL, 10, &unmade), "`bytes` is null");
+  MISUSE(vastmap_map_from_bytes("", 0, NULL), "`map` is null");
+  MISUSE(vastmap_map_from_reader(NULL, "world", &unmade), "`reader` is null");
+  MISUSE(vastmap_map_compressed(map, 1, NULL), "`compressed` is null");
+  MISUSE(vastmap_map_info(map, NULL), "`info` is null");
+  MISUSE(vastmap_view_y_up(NULL, 0, 0, 1), "`view` is null");
+  MISUSE(vastmap_view_from_scroll_offset(NULL, 0, 0, 1), "`view` is null");
+  MISUSE(vastmap_streamer_create(NULL, &streamer), "`options` is null");
+  MISUSE(vastmap_streamer_create(&options, NULL), "`streamer` is null");
+  MISUSE(vastmap_streamer_add(streamer, map, NULL), "`layer` is null");
+  MISUSE(vastmap_streamer_stats(streamer, NULL), "`stats` is null");
+  MISUSE(vastmap_streamer_event_count(streamer, NULL), "`count` is null");
+  MISUSE(vastmap_streamer_event(streamer, 0, NULL), "`event` is null");
+  MISUSE(vastmap_layer_set_view(layer, NULL), "`view` is null");
+  MISUSE(vastmap_layer_preload(layer, NULL, &layer), "`view` is null");
+  MISUSE(vastmap_layer_preload(layer, &view, NULL), "`preloaded` is null");
+  MISUSE(vastmap_layer_status(layer, NULL), "`status` is null");
+  MISUSE(vastmap_layer_quad_count(layer, NULL), "`count` is null");
+  MISUSE(vastmap_layer_quad(layer, 0, NULL), "`quad` is null");
+  MISUSE(vastmap_canvas_filled(1, 1, (VastmapColor){0}, NULL), "`canvas` is null");
+  MISUSE(vastmap_canvas_over(map, NULL, NULL), "`canvas` is null");
+  MISUSE(vastmap_canvas_map(canvas, NULL), "`map` is null");
+  MISUSE(vastmap_canvas_draw(canvas, NULL, 1, 1, 0, 0, 0), "`pixels` is null");
+  MISUSE(vastmap_canvas_save(canvas, NULL), "`path` is null");
+  MISUSE(vastmap_canvas_restore(canvas, NULL), "`path` is null");
+  MISUSE(vastmap_sampler_create(map, 0, NULL), "`sampler` is null");
+  MISUSE(vastmap_sampler_keep(sampler, 0, 0, 1, 1, NULL), "`is_loaded` is null");
+  MISUSE(vastmap_sampler_get(sampler, 0, 0, NULL, &truth), "`color` is null");
+  MISUSE(vastmap_sampler_get(sampler, 0, 0, &(VastmapColor){0}, NULL), "`is_loaded` is null");
+  MISUSE(vastmap_sampler_cast(sampler, 0, 0, 1, 1, NULL, NULL, NULL), "`cast` is null");
+
+  MISUSE(vastmap_map_compressed(map, 9, &unmade), "9 is no VastmapTextureFormat");
+  MISUSE(vastmap_canvas_draw(canvas, (uint8_t[4]){0}, 1, 1, 0, 0, 9), "9 is no VastmapBlend");
+  MISUSE(vastmap_canvas_draw(canvas, (uint8_t[4]){0}, UINT32_MAX, UINT32_MAX, 0, 0, 0), "no stamp");
+  CHECK(vastmap_canvas_filled(0, 10, (VastmapColor){0}, &canvas) != VASTMAP_OK);
+  OK(vastmap_sampler_keep(sampler, UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX, &truth));
+  MISUSE(vastmap_streamer_add(streamer, unmade, &layer), "no map's");
+  MISUSE(vastmap_layer_reload(layer, (VastmapMap){canvas.id}), "no map's");
+  MISUSE(vastmap_layer_quad(layer, 1000, &(VastmapQuad){.size = sizeof(VastmapQuad)}), "`index`");
+  options.alpha = 9;
+  MISUSE(vastmap_streamer_create(&options, &streamer), "9 is no VastmapAlpha");
+  options.release_texture = NULL;
+  MISUSE(vastmap_streamer_create(&options, &streamer), "release_texture` is null");
+  MISUSE(vastmap_layer_status(layer, &(VastmapLayerStatus){0}), "`status->size` is 0");
+
+  // A program that was built against a later header.
+  struct { VastmapStats stats; uint64_t later; } grown = {.stats.size = sizeof grown, .later = 77};
+  OK(vastmap_streamer_stats(streamer, &grown.stats));
+  CHECK(grown.stats.budget == 128 << 20 && grown.stats.size == sizeof grown && grown.later == 77);
+  struct { VastmapView view; uint64_t later; } grown_view = {.view.size = sizeof grown_view};
+  CHECK(vastmap_layer_set_view(layer, &grown_view.view) == VASTMAP_UNSUPPORTED);
+
+  OK(vastmap_sampler_destroy(sampler));
+  OK(vastmap_canvas_destroy(canvas));
+  OK(vastmap_map_destroy(map));
+  stop(&engine);
+  const uint64_t stale[] = {0, UINT64_MAX, map.id, streamer.id, layer.id, canvas.id, sampler.id};
+  for (size_t index = 0; index < sizeof stale / sizeof *stale; index++) every_function_refuses_this_handle(stale[index]);
+}
+
+int main(int argc, char **argv) {
+  CHECK(argc == 2 && chdir(argv[1]) == 0 && !*vastmap_error_message());
+  a_path_bytes_and_a_reader_give_the_source();
+  views_with_y_up_find_their_centre();
+  layers_wrap_coarsen_preload_and_survive_a_lost_context();
+  compressed_tiles_take_a_quarter();
+  a_missing_tile_is_an_event_and_a_reload_mends_it();
+  a_canvas_is_drawn_on_streamed_sampled_and_saved();
+  a_filled_canvas_arrives_premultiplied_when_asked();
+  null_wrong_and_stale_arguments_are_errors();
+  return EXIT_SUCCESS;
+}

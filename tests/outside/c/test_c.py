@@ -1,0 +1,102 @@
+"""The C interface, as it is installed by CMake."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ENGINES_BUILT, ROOT, distance, eventually, is_seamless, magnified, pixels, vastmap
+from PIL import Image
+
+HERE = Path(__file__).parent
+PACKAGE = ROOT / "integrations/c"
+STRICT = ["-Wall", "-Wextra", "-Werror"]
+VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]
+SIZE = (960, 640)
+
+
+def run(*command):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-6000:]
+    return done.stdout
+
+
+def build(source, folder, prefix):
+    flags = " ".join(["-g", *STRICT])
+    run("cmake", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_FLAGS={flags}")
+    run("cmake", "--build", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    options = ["-DVASTMAP_CARGO_PROFILE=dev", f"-DVASTMAP_CARGO_TARGET_DIR={ENGINES_BUILT.parent}"]
+    run("cmake", "-S", PACKAGE, "-B", folder / "build", *options)
+    run("cmake", "--build", folder / "build")
+    run("cmake", "--install", folder / "build", "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved since")
+
+
+@pytest.fixture(scope="module")
+def checks(prefix, tmp_path_factory):
+    folder = build(HERE, tmp_path_factory.mktemp("checks"), prefix)
+    y, x = np.mgrid[:700, :1000]
+    Image.fromarray(np.dstack([x % 251, y % 241, x // 251 + 16 * (y // 241)]).astype(np.uint8)).save(folder / "world.png")
+    for name in ("world", "world.pmtiles"):
+        vastmap("slice", folder / "world.png", "-o", folder / name, "--gutter", "1")
+    shutil.copytree(folder / "world", folder / "holed")
+    (folder / "holed/0/1_1.png").unlink()
+    return folder
+
+
+@pytest.mark.parametrize("compiler", [["gcc", "-xc", "-std=c99"], ["g++", "-xc++", "-std=c++11"]])
+def test_the_header_stands_alone_in_c99_and_cpp11(compiler, prefix):
+    run(*compiler, *STRICT, "-pedantic", "-fsyntax-only", prefix / "include/vastmap.h")
+
+
+def test_the_library_exports_the_headers_functions_and_the_c_test_calls_them_all(prefix):
+    declared = set(re.findall(r"^\w.*\b(vastmap_\w+)\(", (prefix / "include/vastmap.h").read_text(), re.MULTILINE))
+    exported = run("nm", "--dynamic", "--defined-only", "--just-symbols", prefix / "lib/libvastmap.so").split()
+    assert declared == set(exported)
+    assert declared == set(re.findall(r"(vastmap_\w+)\(", (HERE / "functions.c").read_text()))
+
+
+def test_every_function_and_its_misuse_is_clean_under_valgrind(checks):
+    run(*VALGRIND, checks / "functions", checks)
+
+
+def test_the_library_can_be_unloaded_again_and_again(checks, prefix):
+    command = [checks / "unloading", prefix / "lib/libvastmap.so", checks / "world.pmtiles"]
+    run(*command, 100)
+    run(*VALGRIND, "--errors-for-leak-kinds=all", "--show-leak-kinds=all", *command, 3)
+
+
+def check_shows_the_source(desktop, wide):
+    source = pixels(wide / "world.png")
+    middle = (source.shape[1] // 2, source.shape[0] // 2)
+    eventually(lambda: distance(desktop.screenshot(), magnified(source, middle, 1, SIZE)).max() == 0)
+    desktop.do("mousemove", 400, 300, "click", 4)
+    zoomed = magnified(source, middle, 1.25, SIZE)
+    eventually(lambda: is_seamless(distance(desktop.screenshot(), zoomed)))
+    desktop.do("keydown", "Right")
+    eventually(lambda: distance(desktop.screenshot(), zoomed).mean() > 10)
+    desktop.do("keyup", "Right")
+
+
+def test_the_sdl2_example_shows_the_source(prefix, desktop, wide, tmp_path):
+    folder = build(PACKAGE / "examples/sdl2", tmp_path / "build", prefix)
+    desktop.start(folder / "scroll", wide / "world")
+    check_shows_the_source(desktop, wide)
+    desktop.program.terminate()
+    assert desktop.program.wait() == 0
+
+
+def test_the_love_example_shows_the_source(prefix, desktop, wide):
+    installed = [prefix / "include/vastmap.h", prefix / "lib/libvastmap.so"]
+    desktop.start("love", PACKAGE / "examples/love", *installed, wide / "world.pmtiles")
+    check_shows_the_source(desktop, wide)
+    desktop.program.terminate()
+    assert desktop.program.wait() == 0
