@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const DESCRIPTION: &str = include_str!("vastmap.gdextension");
+const ADDRESS: &str = "res://addons/vastmap/vastmap.gdextension";
 const LICENCES: [(&str, &str); 2] = [
     ("LICENSE-MIT", include_str!("../../../LICENSE-MIT")),
     ("LICENSE-APACHE", include_str!("../../../LICENSE-APACHE")),
@@ -45,7 +46,18 @@ fn install() -> Result<PathBuf, Box<dyn Error>> {
         write(&addon, name, text.as_bytes())?;
     }
     write(&addon, "vastmap.gdextension", DESCRIPTION.as_bytes())?;
+    register(&project)?;
     Ok(addon)
+}
+
+/// Godot would find the addon by itself, but only in the editor, and a headless one then crashes as it quits.
+fn register(project: &Path) -> Result<(), String> {
+    const LIST: &str = "extension_list.cfg";
+    let cache = project.join(".godot");
+    let known = fs::read_to_string(cache.join(LIST)).unwrap_or_default();
+    let others = known.lines().filter(|line| *line != ADDRESS);
+    let lines: Vec<&str> = others.chain([ADDRESS, ""]).collect();
+    write(&cache, LIST, lines.join("\n").as_bytes())
 }
 
 /// By renaming, since writing into a library would crash an editor that has it loaded.
