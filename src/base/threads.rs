@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::error::{Error, ErrorKind, Result};
 
-const POLL: Duration = Duration::from_millis(1);
+pub(crate) const POLL: Duration = Duration::from_millis(1);
 
 static LEFT: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
 

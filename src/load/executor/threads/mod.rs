@@ -4,10 +4,10 @@ mod dispatcher;
 mod mailbox;
 mod pool;
 
-use std::thread::JoinHandle;
+use std::thread::{JoinHandle, sleep};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
 
 use self::dispatcher::{Dispatcher, Message};
 use self::mailbox::{Slot, mailbox};
@@ -104,17 +104,16 @@ impl Threads {
         };
         let began = Instant::now();
         let _ = running.messages.send(Message::Stop);
+        // Blocking on the channel would leave thread-local state on the host's thread, which leak checkers report.
         loop {
-            match running
-                .results
-                .recv_timeout(timeout.saturating_sub(began.elapsed()))
-            {
+            match running.results.try_recv() {
                 Ok(_) => {}
-                Err(RecvTimeoutError::Timeout) => {
+                Err(TryRecvError::Disconnected) => return running.dispatcher.join().is_ok(),
+                Err(TryRecvError::Empty) if began.elapsed() < timeout => sleep(threads::POLL),
+                Err(TryRecvError::Empty) => {
                     threads::leave(running.dispatcher);
                     return false;
                 }
-                Err(RecvTimeoutError::Disconnected) => return running.dispatcher.join().is_ok(),
             }
         }
     }
