@@ -71,7 +71,10 @@ class Handler(SimpleHTTPRequestHandler):
 def fly(site: Path, viewer: str, name: str, speed: int, round_trip: int) -> Any:
     """One flight, in a new browser."""
     handler = functools.partial(Handler, directory=str(site))
-    with Server(("127.0.0.1", 0), handler) as server, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+    with (
+        Server(("127.0.0.1", 0), handler) as server,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
+    ):
         server.round_trip = round_trip / 1000
         server.reports = queue.Queue()
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -39,21 +39,14 @@ def main() -> None:
     vastmap, world = maps.command(), maps.WORK / "world"
     subprocess.run([vastmap, "slice", maps.mirrored(32768, 16384), "-o", world], check=True, stdout=sys.stderr)
     maps.assert_distinct(world)
-    ours = [
-        "sharp",
-        "blank",
-        "longest blur, frames",
-        "peak MiB",
-        "loaded ÷ drawn",
-        "`update` p99, ms",
-        "less uploads: p50, p99",
-        "frames with none: p99",
-    ]
+    ours = ["sharp", "loaded ÷ drawn", "`update` p99, ms", "less uploads: p50, p99"]
     maps.print_header("case", *ours, "background: sharp", "blocking: frames a second")
+    flights = []
     for viewport, speed, latency, budget, path in CASES:
         options = f"--viewport {viewport} --speed {speed} --latency-ms {latency} --budget {budget}MiB --path {path}"
         command = [vastmap, "bench", str(world), *options.split()]
         found = fly(command, "predict")
+        flights.append({**found, "budget_share": found["peak_bytes"] / (budget << 20)})
         baselines = ["", ""]
         if "--no-baselines" not in sys.argv and "--preload" not in path:
             baselines = [sharp(fly(command, "background")), f"{fly(command, 'blocking')['frames'] / 10:.1f}"]
@@ -61,15 +54,14 @@ def main() -> None:
         maps.print_row(
             f"{viewport.replace('x', '×')}, {pace}{latency} ms, {budget} MiB, {path.replace(' --', ', ')}",
             sharp(found),
-            found["blank_frames"],
-            found["frames_to_sharp_max"],
-            f"{found['peak_bytes'] / 2**20:.1f}",
             f"{found['tiles_loaded'] / found['tiles_drawn']:.2f}" if found["tiles_drawn"] else "",
             f"{found['update_us_p99'] / 1000:.2f}",
             ", ".join(f"{found[f'update_without_uploads_us_{rank}'] / 1000:.3f}" for rank in ("p50", "p99")),
-            f"{found['quiet_update_us_p99'] / 1000:.3f}" if found["quiet_update_us_p99"] else "",
             *baselines,
         )
+    print("\nThe most in any row:")
+    for key in ("blank_frames", "frames_to_sharp_max", "budget_share", "quiet_update_us_p99"):
+        print(key, max(flight[key] or 0 for flight in flights))
 
 
 if __name__ == "__main__":

@@ -31,3 +31,6 @@ execSync("tsc", { stdio: "inherit" });
 for (const name of ["bindings.js", "code.js"]) {
   cpSync(`src/wasm/${name}`, `dist/wasm/${name}`);
 }
+for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) {
+  cpSync(`../../${name}`, `dist/${name}`);
+}

@@ -44,7 +44,9 @@ def prefix(tmp_path_factory):
 def checks(prefix, tmp_path_factory):
     folder = build(HERE, tmp_path_factory.mktemp("checks"), prefix)
     y, x = np.mgrid[:700, :1000]
-    Image.fromarray(np.dstack([x % 251, y % 241, x // 251 + 16 * (y // 241)]).astype(np.uint8)).save(folder / "world.png")
+    Image.fromarray(np.dstack([x % 251, y % 241, x // 251 + 16 * (y // 241)]).astype(np.uint8)).save(
+        folder / "world.png"
+    )
     for name in ("world", "world.pmtiles"):
         vastmap("slice", folder / "world.png", "-o", folder / name, "--gutter", "1")
     shutil.copytree(folder / "world", folder / "holed")

@@ -119,7 +119,7 @@ def test_every_view_shows_the_source(origin, driver, desktop, project, shipped, 
     assert is_seamless(run.error("magnified", magnified(source, (4000, 600), 2.37, SIZE)))
     assert 36 < psnr(run.shot("compressed"), middle) < 60
     assert run.report["compressed"]["texture_bytes"] < 0.5 * run.report["compressed"]["textures"] * 4 * 256**2
-    assert run.report["size"] == [9000, 1200]
+    assert run.report["size"] == [source.shape[1], source.shape[0]]
     assert (run.report["to_map"], run.report["to_world"]) == ("Vector2(3000, 500)", "Vector2(4000, 600)")
     assert run.report["has_private"] == (origin == "folder")
 

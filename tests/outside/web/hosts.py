@@ -10,20 +10,21 @@ from pathlib import Path
 from helpers import Pages, pixels
 from PIL import Image
 
+asked = collections.Counter()
+
 
 class Host(Pages):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-    asked = collections.Counter()
 
     def do_GET(self):
         _, first, rest = (self.path + "/").split("/", 2)
         manner = first if first in ("cors", "whole", "slow", "flaky", "holed", "private") else None
         path = Path(self.translate_path(f"/{rest[:-1]}" if manner else self.path))
-        self.asked[self.server, self.path] += 1
+        asked[self.server, self.path] += 1
         if manner == "slow" and "/0/" in rest:
             time.sleep(3)
-        if manner == "flaky" and self.asked[self.server, self.path] == 1:
+        if manner == "flaky" and asked[self.server, self.path] == 1:
             return self.answer(503)
         if manner == "private" and self.headers["Authorization"] != "secret":
             return self.answer(401)

@@ -64,7 +64,9 @@ def test_a_map_wider_than_a_texture_is_drawn_true(engine, play, wide, tmp_path):
 
 @both_engines
 def test_compressed_maps_show_what_their_blocks_hold(engine, play, wide, tmp_path):
-    report = play("views", engine, views=[("world", {"compressed": wanted}, FAR, 1) for wanted in ("bc7", "astc", True)])
+    report = play(
+        "views", engine, views=[("world", {"compressed": wanted}, FAR, 1) for wanted in ("bc7", "astc", True)]
+    )
     assert report["formats"] == ["bc7", "astc", "bc7"]
     for url, name in zip(report["pictures"], report["formats"], strict=True):
         view = ["--center", "8400,600", "--viewport", "640x400", "--texture", name]
@@ -92,7 +94,9 @@ def test_painting_sampling_and_preloading(engine, play, wide, tmp_path):
     expected = np.zeros_like(source) + np.uint8([0, 0, 0, 255])
     expected[450:750, 850:1150] = source[450:750, 850:1150]
     expected[490:530, 1000:1040] = [255, 0, 0, 255]
-    assert distance(picture(report["near"], tmp_path / "near.png"), magnified(expected, (1000, 600), 1, SIZE)).max() <= 1
+    assert (
+        distance(picture(report["near"], tmp_path / "near.png"), magnified(expected, (1000, 600), 1, SIZE)).max() <= 1
+    )
     assert picture(report["far"], tmp_path / "far.png")[189, 322].tolist() == [255, 0, 0, 255]
     assert report["samples"] == [source[450, 950].tolist(), [255, 0, 0, 255], None, None]
     assert report["cast"]["pixel"] == [1000, 500] and report["cast"]["point"] == pytest.approx([1000, 500.5])

@@ -15,7 +15,9 @@ BUILT = Path(os.environ["VASTMAP_WEB_TARGET_DIR"]) / "wasm32-unknown-unknown/deb
 def game(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     options = ["--target", "web", "--out-name", "game", "--out-dir", folder, "--no-typescript", "--no-demangle"]
-    subprocess.run(["wasm-bindgen", BUILT / f"{request.param}_page.wasm", *options, "--remove-name-section"], check=True)
+    subprocess.run(
+        ["wasm-bindgen", BUILT / f"{request.param}_page.wasm", *options, "--remove-name-section"], check=True
+    )
     return request.param, folder
 
 
@@ -35,7 +37,9 @@ def test_a_map_wider_than_a_texture_is_drawn_true(game, layout, wide, tmp_path):
         assert "error" not in report, report["error"]
         if not report.get("picture") or (shown := picture(report["picture"], tmp_path / "shown.png")).shape[0] != 600:
             return False
-        is_plain_true = distance(shown[:300, :400], plain).max() <= 1 and is_seamless(distance(shown[:300, 400:], zoomed))
+        is_plain_true = distance(shown[:300, :400], plain).max() <= 1 and is_seamless(
+            distance(shown[:300, 400:], zoomed)
+        )
         return is_plain_true and 38 < psnr(shown[300:, :400], plain) < 50 and psnr(shown[300:, 400:], zoomed) > 38
 
     with reports_of(tmp_path, Host) as next_report:

@@ -17,6 +17,8 @@ func _ready():
 		camera.zoom = Vector2.ONE
 		camera.rotation = 0
 		await call(check)
+		# A node cannot be freed from inside its own signal.
+		await frame()
 		for child in get_children().slice(1):
 			child.free()
 	FileAccess.open(folder.path_join("report.json"), FileAccess.WRITE).store_string(JSON.stringify(report))
