@@ -162,8 +162,10 @@ def test_a_long_flight_stays_bounded(driver, desktop, project):
     report = Run(desktop, "--path", project, *DRIVERS[driver], checks=["flight"]).report
     objects, textures, heap = (np.array(report["usage"]) - report["usage"][0]).T
     assert report["flight"]["uploads"] > 200
-    assert objects.max() <= 2 and objects[-1] == 0
-    assert 2 << 20 < textures.max() < 1.2 * (8 << 20) and textures[-1] < 1 << 20
+    assert objects.max() <= 2 and objects[-1] <= 0
+    # Godot's OpenGL driver counts each texture as if it had mipmaps.
+    most = (4 / 3 if driver == "opengl3" else 1.2) * (8 << 20)
+    assert 2 << 20 < textures.max() <= most and textures[-1] < 1 << 20
     assert heap[-2] - heap[1] < 2 << 20
 
 

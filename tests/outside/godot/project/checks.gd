@@ -94,11 +94,12 @@ func looks():
 	var map = add_map(WORLD, {"self_modulate": Color(1, 0.5, 0.25), "modulate": Color(1, 1, 1, 0.5)})
 	await shoot("tinted", map)
 	map.modulate = Color.WHITE
-	map.material = ShaderMaterial.new()
-	map.material.shader = Shader.new()
-	map.material.shader.code = """shader_type canvas_item; varying vec2 on_map;
+	var shader = Shader.new()
+	shader.code = """shader_type canvas_item; varying vec2 on_map;
 		void vertex() { on_map = VERTEX; }
 		void fragment() { COLOR = vec4(mod(floor(on_map), 256.0) / 255.0, texture(TEXTURE, UV).b, 1.0); }"""
+	map.material = ShaderMaterial.new()
+	map.material.shader = shader
 	await shoot("shaded", map)
 	map.free()
 	camera.position = Vector2(40, 40)
