@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::values::{Entries, items, number, pair, texts};
+use super::values::{Entries, is_set, items, number, pair, texts};
 use super::{
     Format, Frame, Listed, Numbers, Page, Rotation, Sheet, bad_frame, not_an_atlas, page, tags,
     triangles,
@@ -107,7 +107,7 @@ fn add_page<'a>(
     let file = description["image"].as_str().unwrap_or_default();
     let flags = ["premultiplyAlpha", "premultipliedAlpha", "pma"];
     sheet.pages.push(Page {
-        is_premultiplied: flags.iter().any(|key| description[key] == true),
+        is_premultiplied: flags.iter().any(|key| is_set(&description[key])),
         ..page(
             file,
             pair(&description["size"], "w", "h").unwrap_or_default(),
@@ -143,7 +143,7 @@ fn frame(name: &str, fields: &Value) -> Result<Frame> {
     {
         (position, size) = (position.map(|at| at + excess / 2.0), kept);
     }
-    let rotation = if fields["rotated"] == true {
+    let rotation = if is_set(&fields["rotated"]) {
         Rotation::Clockwise
     } else {
         Rotation::None
@@ -153,14 +153,15 @@ fn frame(name: &str, fields: &Value) -> Result<Frame> {
     let flat = |key: &str| {
         items(&fields[key])
             .flat_map(items)
-            .filter_map(Value::as_f64)
+            .filter_map(number)
             .collect::<Vec<_>>()
     };
     Ok(Frame {
         pivot: pair(&fields["anchor"], "x", "y")
             .or(pair(&fields["pivot"], "x", "y"))
             .map(|pivot| pivot.map(|at| at as f32)),
-        duration: fields["duration"].as_u64().map(Duration::from_millis),
+        duration: number(&fields["duration"])
+            .map(|millis| Duration::from_millis(millis.round() as u64)),
         triangles: triangles(name, &flat("vertices"), &flat("triangles"))?,
         ..Numbers {
             position,

@@ -26,6 +26,10 @@ pub(super) fn number(value: &Value) -> Option<f64> {
         .or_else(|| value.as_str()?.trim().parse().ok())
 }
 
+pub(super) fn is_set(flag: &Value) -> bool {
+    flag == true || flag == "true" || number(flag) == Some(1.0)
+}
+
 impl<'de> Deserialize<'de> for Entries {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self(Vec::new()))

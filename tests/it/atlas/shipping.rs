@@ -337,6 +337,27 @@ fn a_scaled_nine_patch_keeps_something_to_stretch() {
 }
 
 #[test]
+fn numbers_and_flags_count_however_they_are_spelled() {
+    let folder = tempdir().unwrap();
+    let page = noise(4, 4, false, 9);
+    page.save_png(folder.path().join("hero.png")).unwrap();
+    let path = folder.path().join("hero.json");
+    let sprites = [("80", "true"), ("80.0", "1"), ("\"80\"", "\"true\"")].map(|(duration, rotated)| {
+        let frame = format!(r#"{{"frame": {{"x": 0, "y": 0, "w": 4, "h": 4}}, "duration": {duration}, "rotated": {rotated}}}"#);
+        fs::write(&path, format!(r#"{{"frames": {{"hero": {frame}}}}}"#)).unwrap();
+        let atlas = Atlas::open(&path).unwrap();
+        let frame = atlas.frame("hero").unwrap();
+        assert_eq!(frame.duration().unwrap().as_millis(), 80);
+        atlas.sprite(frame).unwrap()
+    });
+    assert!(
+        sprites
+            .iter()
+            .all(|sprite| *sprite == sprites[0] && *sprite != page)
+    );
+}
+
+#[test]
 fn an_atlas_is_packed_again_with_what_it_has_and_each_loss_is_named() {
     let folder = tempdir().unwrap();
     let page = noise(12, 4, false, 9);

@@ -15,6 +15,7 @@ mod terrain;
 use std::path::PathBuf;
 
 use bevy::prelude::*;
+use bevy::render::RenderPlugin;
 use bevy_vastmap::VastMapPlugin;
 
 fn main() -> Result {
@@ -35,11 +36,17 @@ fn main() -> Result {
         primary_window: Some(window),
         ..default()
     };
+    // Otherwise the world can be drawn before the fog's shader is ready.
+    let render = RenderPlugin {
+        synchronous_pipeline_compilation: true,
+        ..default()
+    };
     App::new()
         .add_plugins(
             DefaultPlugins
                 .set(assets)
                 .set(window)
+                .set(render)
                 .set(ImagePlugin::default_nearest()),
         )
         .add_plugins((
