@@ -4,6 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 
+use same_file::Handle;
+
 use crate::base::error::{Error, ErrorKind, Result};
 
 pub(super) const LOCK: &str = "lock";
@@ -31,8 +33,8 @@ pub(super) fn lock(work: &Path) -> Result<File> {
         _ => {}
     }
     // A run that ended just now has removed the file that was opened, and a lock on that guards nothing.
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0 {
+    let locked = Handle::from_file(file.try_clone()?)?;
+    if Handle::from_path(&path).ok() != Some(locked) {
         return Err(busy());
     }
     Ok(file)

@@ -3,6 +3,7 @@
 mod archive;
 mod folder;
 mod foreign_files;
+mod in_use;
 mod lock;
 mod staging;
 mod target;
@@ -141,6 +142,8 @@ impl Output {
             foreign_files::carry_over(&tiles, &self.claim.staged(&tiles), self.claim.old_map())?;
         }
         cancel.check()?;
+        // Windows may not replace a file that is open.
+        drop(self.claim.old);
         self.claim.staging.commit().at(path.display())?;
         Ok(totals)
     }

@@ -7,6 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::foreign_files::{remove_tree, rescue};
+use super::in_use;
 use super::lock::{LOCK, lock};
 use crate::base::error::{At, Error, Result};
 use crate::io::{SWAP_MARKER, work_folder};
@@ -21,20 +22,19 @@ type Rename<'a> = &'a mut dyn FnMut(&Path, &Path) -> io::Result<()>;
 /// work folder on [`commit`](Self::commit); dropping it first changes nothing.
 pub(super) struct Staging {
     work: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Staging {
     /// Takes the lock, ends a swap that was cut off, and clears what an earlier run left.
     pub(super) fn begin(target: &Path) -> Result<Self> {
         let work = work_folder(target);
-        let lock = lock(&work).at(target.display())?;
-        let staging = Self { work, _lock: lock };
+        let lock = Some(lock(&work).at(target.display())?);
+        let staging = Self { work, lock };
         staging.recover().at(target.display())?;
+        staging.clear().at(staging.work.display())?;
         for folder in [staging.fresh(), staging.old(), staging.scratch()] {
-            remove_tree(&folder)
-                .and_then(|()| fs::create_dir(&folder))
-                .at(folder.display())?;
+            fs::create_dir(&folder).at(folder.display())?;
         }
         Ok(staging)
     }
@@ -58,13 +58,19 @@ impl Staging {
         let names = names_in(&self.fresh())?;
         File::create(self.work.join(UNSWEPT))?;
         let outcome = match names.as_slice() {
-            [name] if !self.target(name).is_dir() => {
-                fs::rename(self.fresh().join(name), self.target(name)).map_err(unmoved)
-            }
-            [name] if exchange(&self.fresh().join(name), &self.target(name)) => Ok(()),
+            [name] if replace(&self.fresh().join(name), &self.target(name)) => Ok(()),
             _ => self.swap_in_steps(&mut |from, to| fs::rename(from, to)),
         };
         outcome.and(self.sweep())
+    }
+
+    fn clear(&self) -> io::Result<()> {
+        remove_tree(&self.fresh())?;
+        remove_tree(&self.scratch())?;
+        if cfg!(windows) {
+            in_use::discard(&self.old(), &self.work)?;
+        }
+        remove_tree(&self.old())
     }
 
     fn recover(&self) -> Result<()> {
@@ -162,10 +168,10 @@ impl Drop for Staging {
     fn drop(&mut self) {
         // With either flag down, the work folder holds something that is nowhere else.
         if !self.marker().exists() && !self.work.join(UNSWEPT).exists() {
-            for folder in [self.fresh(), self.old(), self.scratch()] {
-                let _ = remove_tree(&folder);
-            }
+            let _ = self.clear();
             let _ = fs::remove_file(self.work.join(LOCK));
+            // On Windows the file may stay in its folder until it is closed.
+            drop(self.lock.take());
             let _ = fs::remove_dir(&self.work);
         }
     }
@@ -189,6 +195,15 @@ fn unmoved(cause: io::Error) -> Error {
          make it writable and close what has it open, or slice to a new name"
     );
     Error::refused(message).caused_by(cause)
+}
+
+/// Tries it in one step.
+fn replace(new: &Path, target: &Path) -> bool {
+    if target.is_dir() {
+        exchange(new, target)
+    } else {
+        fs::rename(new, target).is_ok()
+    }
 }
 
 /// Swaps two paths in one step, where the system and the file system can.

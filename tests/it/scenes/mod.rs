@@ -7,7 +7,7 @@ mod watch;
 mod zipped;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use tempfile::TempDir;
 use vastmap::{Error, Image, Map, Result, Sliced, Slicer};
@@ -79,7 +79,7 @@ fn drawing(rows: &[&str]) -> Image {
 
 #[track_caller]
 fn assert_says(error: &Error, words: &[&str]) {
-    let message = error.to_string();
+    let message = error.to_string().replace(MAIN_SEPARATOR, "/");
     for word in words {
         assert!(message.contains(word), "{word} is not in: {message}");
     }
