@@ -37,25 +37,21 @@ impl<T> Streamer<T> {
             return LayerStatus::default();
         };
         let needed = layer.needed(layer.choice.level).len();
-        let loaded = layer
-            .keys()
-            .filter(|&key| self.residency.tiles.is_current(key))
-            .count() as u64;
-        let lost = layer
-            .keys()
-            .filter(|&key| self.failures.is_lost(key))
-            .count() as u64;
+        let tiles = &self.residency.tiles;
+        let current = layer.keys().filter(|&key| tiles.is_current(key)).count() as u64;
+        let is_settled = |key: &Key| tiles.has_arrived(*key) || self.failures.is_lost(*key);
+        let settled = layer.keys().filter(is_settled).count();
         let progress = if needed == 0 {
             1.0
         } else {
-            (loaded + lost) as f64 / needed as f64
+            settled as f64 / needed as f64
         };
         let latency = Duration::try_from_secs_f64(self.feeds[layer.feed].latency());
         LayerStatus {
             level: layer.choice.level,
             coarsened: layer.choice.is_coarsened,
             link_limited: layer.choice.is_link_limited,
-            sharp: layer.is_sharp() && (!layer.is_hidden || loaded >= needed),
+            sharp: layer.is_sharp() && (!layer.is_hidden || current >= needed),
             blank: layer.cover.is_blank,
             has_fallback: layer.pyramid.top().is_some(),
             progress: progress.min(1.0),

@@ -63,7 +63,8 @@ pub struct LayerStatus {
     pub blank: bool,
     /// Whether the map has a top tile to fall back on. One without can go blank; slicing it again adds one.
     pub has_fallback: bool,
-    /// The share of the view's tiles that are loaded or have failed for good, from 0 to 1.
+    /// The share of the view's tiles that are loaded or have failed for good, from 0 to 1. Drawing on a canvas does not
+    /// lower it.
     pub progress: f64,
     /// The estimated time to read and decode a tile that does not queue behind others.
     pub latency: Duration,

@@ -14,6 +14,8 @@ pub(in crate::stream) struct Resident {
     pub(in crate::stream) since: Duration,
     /// From before a reload or a change: good to draw, but due to be replaced.
     pub(in crate::stream) is_outdated: bool,
+    /// From before a reload.
+    is_of_old_map: bool,
     was_drawn: bool,
     /// Mirrors the list of unwanted tiles, which saves a second look-up for every wanted tile in every plan.
     is_unwanted: bool,
@@ -45,6 +47,12 @@ impl Tiles {
 
     pub(in crate::stream) fn is_current(&self, key: Key) -> bool {
         self.get(key).is_some_and(|resident| !resident.is_outdated)
+    }
+
+    /// Also if it has changed since, as a canvas's may on every frame.
+    pub(in crate::stream) fn has_arrived(&self, key: Key) -> bool {
+        self.get(key)
+            .is_some_and(|resident| !resident.is_of_old_map)
     }
 
     pub(in crate::stream) fn keys(&self) -> impl Iterator<Item = Key> {
@@ -83,6 +91,7 @@ impl Tiles {
     pub(in crate::stream) fn outdate(&mut self, feed: FeedId) {
         for (key, resident) in &mut self.residents {
             resident.is_outdated |= key.feed == feed;
+            resident.is_of_old_map |= key.feed == feed;
         }
     }
 
@@ -108,6 +117,7 @@ impl Tiles {
             digest,
             since: now,
             is_outdated: false,
+            is_of_old_map: false,
             was_drawn: false,
             is_unwanted: false,
         };

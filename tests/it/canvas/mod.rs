@@ -77,6 +77,24 @@ fn a_decal_replaces_only_the_tiles_under_it() {
 }
 
 #[test]
+fn a_canvas_that_changes_on_every_frame_finishes_loading() {
+    let mut canvas = Canvas::over(&marked_map(512, 512, 64));
+    let mut streamer = Streamer::builder().deterministic(true).build();
+    let slow = canvas.map().delayed(|_| 2 * FRAME);
+    let layer = streamer.add(&slow).unwrap();
+    streamer.set_view(layer, View::new([100.0; 2], 1.0, [200; 2]));
+    let preload = streamer.preload(layer, View::new([200.0; 2], 1.0, [200; 2]));
+    for frame in 0..60 {
+        canvas.draw(&square(90, RED), [90 + frame, 120], Blend::Over);
+        streamer.advance(FRAME);
+        streamer.update(|_| ());
+        let progress = [layer, preload].map(|layer| streamer.status(layer).progress);
+        assert!(frame > 0 || progress[0] < 1.0);
+        assert!(frame < 40 || progress == [1.0; 2], "{frame}: {progress:?}");
+    }
+}
+
+#[test]
 fn memory_follows_what_was_drawn() {
     let side = 1 << 31;
     let mut fog = Canvas::filled(Pyramid::new(side, side, 256).unwrap(), BLACK);
