@@ -115,7 +115,7 @@ fn write(node: &Node, bytes: &mut Vec<u8>) {
 pub(super) fn read(bytes: &[u8], base: Base) -> Result<Node> {
     let Some(rest) = bytes.strip_prefix(SIGNATURE) else {
         return Err(Error::unsupported(
-            "this is not a canvas's save; check the path",
+            "this is not a canvas's save; restore what a canvas has saved",
         ));
     };
     let version = u32::from_le_bytes(Reader(rest).array()?);
@@ -142,16 +142,19 @@ pub(super) fn read(bytes: &[u8], base: Base) -> Result<Node> {
 
 fn check_base([width, height]: [u32; 2], digest: u128, base: Base) -> Result<()> {
     let [own_width, own_height] = base.size;
-    let other = if [width, height] != base.size {
-        format!("a canvas of {width}×{height} px, not {own_width}×{own_height}")
-    } else if digest != base.digest {
-        "another base map or fill, or the map has been sliced again since".into()
-    } else {
-        return Ok(());
-    };
-    Err(Error::refused(format!(
-        "the save was made for {other}; restore it on the canvas that it was made for"
-    )))
+    if [width, height] != base.size {
+        return Err(Error::refused(format!(
+            "the save was made for a canvas of {width}×{height} px, not {own_width}×{own_height}; \
+             restore it on the canvas that it was made for"
+        )));
+    }
+    if digest != base.digest {
+        return Err(Error::refused(
+            "the save was made for another base map or fill, or the map has been sliced again since; \
+             restore it on the canvas that it was made for, and give a canvas a name if its saves must outlive a new slice",
+        ));
+    }
+    Ok(())
 }
 
 fn damaged() -> Error {

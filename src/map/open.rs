@@ -61,7 +61,7 @@ pub(super) async fn within(store: Store, name: &str, path: Option<&Path>) -> Res
                    or make one with `vastmap slice`";
     Err(Error::new(
         ErrorKind::NotFound,
-        format!("this is not a map{doubt}; {remedy}"),
+        format!("this is not a map of tiles{doubt}; {remedy}"),
     ))
     .at(place)
 }

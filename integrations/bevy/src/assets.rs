@@ -25,9 +25,10 @@ impl AssetRoot {
             AssetMode::Unprocessed => &plugin.file_path,
             AssetMode::Processed => &plugin.processed_file_path,
         };
+        let folder = PathBuf::from(folder);
         #[cfg(not(target_os = "unknown"))]
         let folder = bevy::asset::io::file::FileAssetReader::get_base_path().join(folder);
-        Self(folder.into())
+        Self(folder)
     }
 
     /// Where a path lies, if that is on a disk.
@@ -37,6 +38,10 @@ impl AssetRoot {
     }
 
     pub(crate) fn open(&self, server: &AssetServer, path: &str) -> Result<Opening> {
+        if path.is_empty() {
+            let message = "this VastMap's path is empty; name a map in the assets";
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
         if path.starts_with("http://") || path.starts_with("https://") || Path::new(path).has_root()
         {
             return Ok(Opening::new(path));
@@ -80,6 +85,15 @@ impl Source {
         }
     }
 
+    fn explain(&self, error: AssetReaderError, name: &str) -> Error {
+        match (&error, &self.1) {
+            (AssetReaderError::NotFound(_), AssetSourceId::Name(source)) => {
+                no_such(Path::new(&format!("{source}://{name}")))
+            }
+            _ => explain(error),
+        }
+    }
+
     async fn bytes(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
         let source = self.0.get_source(self.1.clone());
         let source = source.map_err(|cause| Error::new(ErrorKind::Usage, cause.to_string()))?;
@@ -87,7 +101,7 @@ impl Source {
             .reader()
             .read(Path::new(name))
             .await
-            .map_err(explain)?;
+            .map_err(|error| self.explain(error, name))?;
         match reader.seekable() {
             Ok(seekable) => seekable.seek(SeekFrom::Start(range.start)).await?,
             Err(_) => io::copy((&mut reader).take(range.start), io::sink()).await?,

@@ -130,12 +130,15 @@ impl VastMap2D {
         self.preloads.insert(name.to_string(), point);
     }
 
-    /// From 0 to 1: the share of the tiles there that are loaded or have failed for good. It is 0 for an unknown name.
+    /// From 0 to 1: the share of the tiles there that are loaded or have failed for good. An unknown name is an error, and gives 1.
     #[func]
     fn get_preload_progress(&self, name: GString) -> f64 {
         let name = name.to_string();
         match (self.preloads.get(&name), &self.state.stream) {
-            (None, _) => 0.0,
+            (None, _) => {
+                godot_error!("there is no preload \"{name}\"; name one that set_preload has made");
+                1.0
+            }
             (Some(point), Some(stream)) if !self.is_opening() => {
                 stream.preload_progress(&name, *point)
             }
