@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use vastmap::{
-    Alpha, Compositor, Error, ErrorKind, Filter, Image, Result, Streamer, Texture, TextureFormat,
-    View,
+    Alpha, Compositor, Error, ErrorKind, Filter, Image, LayerId, Map, Result, Streamer, Texture,
+    TextureFormat, View,
 };
 
 use crate::terminal::open_map;
@@ -13,6 +13,8 @@ use crate::values::{self, MAP_HELP, TEXTURE_FORMATS, one_of};
 
 /// How long a render waits without a tile arriving.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// Enough that no view is drawn coarser to fit.
+const BUDGET: u64 = 5 << 30;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,32 +57,15 @@ pub fn run(args: Args) -> Result<()> {
             "warning: the view is off the {width}×{height} map, so the picture is empty; check --center"
         );
     }
-    // Where nothing is blended, straight alpha passes through, which premultiplying would round.
-    let texel = f64::from(1u32 << map.pyramid().level_for(args.zoom));
-    let aligned =
-        args.zoom * texel == 1.0 && view.to_map([0.0; 2]).iter().all(|at| at % texel == 0.0);
-    let alpha = if aligned || args.filter == Filter::Nearest {
-        Alpha::Straight
-    } else {
-        Alpha::Premultiplied
-    };
-
+    let alpha = alpha_for(&map, &view, args.filter);
     let mut streamer = Streamer::builder()
-        .budget(5 << 30)
+        .budget(BUDGET)
         .alpha(alpha)
         .prefetch(false)
         .build();
     let layer = streamer.add(&map)?;
     streamer.set_view(layer, view);
-    loop {
-        let loaded = streamer.stats().tiles_loaded.max(1);
-        match streamer.wait(layer, PATIENCE, |tile| {
-            Texture::from_premultiplied(tile.to_image())
-        }) {
-            Err(error) if error.is_passing() && streamer.stats().tiles_loaded > loaded => {}
-            outcome => break outcome?,
-        }
-    }
+    wait_until_sharp(&mut streamer, layer)?;
 
     let mut frame = Image::new(args.viewport[0], args.viewport[1]);
     Compositor::new()
@@ -98,4 +83,30 @@ pub fn run(args: Args) -> Result<()> {
         streamer.status(layer).level
     );
     Ok(())
+}
+
+/// Where nothing is blended, straight alpha passes through, which premultiplying would round.
+fn alpha_for(map: &Map, view: &View, filter: Filter) -> Alpha {
+    let texel = f64::from(1u32 << map.pyramid().level_for(view.zoom()));
+    let corner = view.to_map([0.0; 2]);
+    let is_aligned = view.zoom() * texel == 1.0 && corner.iter().all(|at| at % texel == 0.0);
+    if is_aligned || filter == Filter::Nearest {
+        Alpha::Straight
+    } else {
+        Alpha::Premultiplied
+    }
+}
+
+/// A slow link is waited for as long as tiles keep arriving.
+fn wait_until_sharp(streamer: &mut Streamer<Texture>, layer: LayerId) -> Result<()> {
+    loop {
+        let loaded = streamer.stats().tiles_loaded.max(1);
+        let outcome = streamer.wait(layer, PATIENCE, |tile| {
+            Texture::from_premultiplied(tile.to_image())
+        });
+        match outcome {
+            Err(error) if error.is_passing() && streamer.stats().tiles_loaded > loaded => {}
+            outcome => return outcome,
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use guillotiere::{AllocId, AtlasAllocator};
+use guillotiere::{AllocId, Allocation, AtlasAllocator};
 
 use super::Frame;
 use crate::base::error::{Error, Result};
@@ -96,38 +96,11 @@ impl Allocator {
                 "a {width}×{height} image is empty or larger than the {page_width}×{page_height} pages"
             )));
         }
-        // Padding follows each image, and may hang over the page's edge.
-        let padded = |[width, height]: [u32; 2]| {
-            guillotiere::size2(
-                (width + self.padding) as i32,
-                (height + self.padding) as i32,
-            )
-        };
-        let mut found = self
-            .pages
-            .iter_mut()
-            .enumerate()
-            .find_map(|(page, sheet)| Some((page, sheet.tree.allocate(padded(image.size()))?)));
-        if found.is_none() && self.pages.len() < self.max_pages {
-            let mut tree = AtlasAllocator::new(padded(self.page_size));
-            found = tree
-                .allocate(padded(image.size()))
-                .map(|place| (self.pages.len(), place));
-            let dirty = vec![Region::new(0, 0, page_width, page_height)];
-            self.pages.push(Sheet {
-                tree,
-                image: Image::new(page_width, page_height),
-                sprites: 0,
-                dirty,
-            });
-        }
-        let full = || {
-            Error::limit(format!(
+        let Some((page, place)) = self.find_room(image.size()) else {
+            return Err(Error::limit(format!(
                 "no page has room for {width}×{height} px; remove images or allow more pages"
-            ))
+            )));
         };
-        let (page, place) = found.ok_or_else(full)?;
-
         let region = Region {
             x: place.rectangle.min.x as u32,
             y: place.rectangle.min.y as u32,
@@ -145,6 +118,34 @@ impl Allocator {
         };
         self.sprites.insert(id, (frame, place.id));
         Ok(id)
+    }
+
+    /// On the first page that has it, or else on a new one.
+    fn find_room(&mut self, size: [u32; 2]) -> Option<(usize, Allocation)> {
+        let size = self.padded(size);
+        for (page, sheet) in self.pages.iter_mut().enumerate() {
+            if let Some(place) = sheet.tree.allocate(size) {
+                return Some((page, place));
+            }
+        }
+        if self.pages.len() >= self.max_pages {
+            return None;
+        }
+        let [width, height] = self.page_size;
+        let mut tree = AtlasAllocator::new(self.padded(self.page_size));
+        let place = tree.allocate(size)?;
+        self.pages.push(Sheet {
+            tree,
+            image: Image::new(width, height),
+            sprites: 0,
+            dirty: vec![Region::new(0, 0, width, height)],
+        });
+        Some((self.pages.len() - 1, place))
+    }
+
+    /// Padding follows each image, and may hang over the page's edge.
+    fn padded(&self, size: [u32; 2]) -> guillotiere::Size {
+        size.map(|side| (side + self.padding) as i32).into()
     }
 
     /// Frees an image's room and clears its pixels. Returns whether it was there.

@@ -34,8 +34,6 @@ pub struct Overlay<'a> {
 impl Overlay<'_> {
     pub fn draw(&self, canvas: &mut Canvas<'_>) {
         self.grid(canvas);
-        let stats = self.streamer.stats();
-        let status = self.streamer.status(self.layer);
         let map_height = (WIDTH * f64::from(self.pyramid.height())
             / f64::from(self.pyramid.width()))
         .clamp(8.0, WIDTH)
@@ -45,15 +43,16 @@ impl Overlay<'_> {
         self.minimap(canvas, [x, 16.0, WIDTH, map_height]);
 
         let mut y = map_height + 24.0;
-        for (index, (_, name, color)) in STATES.iter().enumerate() {
-            let [x, y] = [
-                x + (index % 2) as f64 * 104.0,
-                y + (index / 2) as f64 * LINE_HEIGHT,
-            ];
-            canvas.fill([x, y, 8.0, 8.0], *color);
-            canvas.text([x + 12.0, y], name, WHITE);
-        }
-        y += 3.0 * LINE_HEIGHT + 6.0;
+        y = legend(canvas, [x, y]);
+        y = self.figures(canvas, [x, y]);
+        self.memory(canvas, [x, y]);
+        self.graph(canvas, [x, y + 18.0]);
+    }
+
+    /// Returns the y below them.
+    fn figures(&self, canvas: &mut Canvas<'_>, [x, mut y]: [f64; 2]) -> f64 {
+        let stats = self.streamer.stats();
+        let status = self.streamer.status(self.layer);
         let state = match () {
             () if status.blank => "blank",
             () if status.coarsened => "coarsened to fit",
@@ -75,17 +74,19 @@ impl Overlay<'_> {
             canvas.text([x, y], &line, WHITE);
             y += LINE_HEIGHT;
         }
+        y
+    }
+
+    fn memory(&self, canvas: &mut Canvas<'_>, [x, y]: [f64; 2]) {
+        let stats = self.streamer.stats();
         for (bytes, color) in [
             (stats.budget, TROUGH),
             (stats.bytes, YELLOW),
             (stats.texture_bytes, BLUE),
         ] {
-            canvas.fill(
-                [x, y, WIDTH * bytes as f64 / stats.budget as f64, 8.0],
-                color,
-            );
+            let width = WIDTH * bytes as f64 / stats.budget as f64;
+            canvas.fill([x, y, width, 8.0], color);
         }
-        self.graph(canvas, [x, y + 18.0]);
     }
 
     fn grid(&self, canvas: &mut Canvas<'_>) {
@@ -181,4 +182,15 @@ impl Overlay<'_> {
             }
         }
     }
+}
+
+/// Names the tiles' colours in two columns, and returns the y below them.
+fn legend(canvas: &mut Canvas<'_>, [left, top]: [f64; 2]) -> f64 {
+    for (index, (_, name, color)) in STATES.iter().enumerate() {
+        let x = left + (index % 2) as f64 * 104.0;
+        let y = top + (index / 2) as f64 * LINE_HEIGHT;
+        canvas.fill([x, y, 8.0, 8.0], *color);
+        canvas.text([x + 12.0, y], name, WHITE);
+    }
+    top + 3.0 * LINE_HEIGHT + 6.0
 }

@@ -37,13 +37,10 @@ impl Block<'_> {
     }
 }
 
-pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
+fn blocks(text: &str) -> Vec<Block<'_>> {
     let mut blocks: Vec<Block<'_>> = Vec::new();
-    for line in text
-        .split(['\n', '\r'])
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-    {
+    let lines = text.split(['\n', '\r']).map(str::trim);
+    for line in lines.filter(|line| !line.is_empty()) {
         match (line.split_once(':'), blocks.last_mut()) {
             (Some((key, value)), Some(block)) => block.fields.push((key.trim(), value.trim())),
             (Some(_), None) => {}
@@ -53,11 +50,21 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
             }),
         }
     }
-    let is_region = |block: &Block<'_>| {
-        ["xy", "bounds", "rotate", "index", "orig", "offsets"]
-            .iter()
-            .any(|key| block.text(key).is_some())
-    };
+    blocks
+}
+
+fn is_region(block: &Block<'_>) -> bool {
+    let keys = ["xy", "bounds", "rotate", "index", "orig", "offsets"];
+    keys.iter().any(|key| block.text(key).is_some())
+}
+
+fn is_nearest(block: &Block<'_>) -> bool {
+    let filter = block.text("filter");
+    filter.is_some_and(|filter| filter.ends_with("Nearest"))
+}
+
+pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
+    let blocks = blocks(text);
     if blocks.first().is_none_or(is_region) || !blocks.iter().any(is_region) {
         return Err(not_an_atlas());
     }
@@ -79,11 +86,6 @@ pub(super) fn read(text: &str) -> Result<(Format, Sheet)> {
             return Err(bad_frame(block.name, "has no fields"));
         }
     }
-    let is_nearest = |block: &Block<'_>| {
-        block
-            .text("filter")
-            .is_some_and(|filter| filter.ends_with("Nearest"))
-    };
     if blocks.iter().any(is_nearest) {
         sheet.unread.push("choice of nearest filtering");
     }

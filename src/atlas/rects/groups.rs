@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::problem::{Layout, Method, Problem};
+use super::method::Method;
+use super::problem::{Layout, Problem};
 
 /// How often smaller groups are tried in the room that is left on a page.
 const ROUNDS: usize = 4;

@@ -6,6 +6,7 @@
 mod groups;
 mod llabf;
 mod maxrects;
+mod method;
 mod pages;
 mod problem;
 mod search;

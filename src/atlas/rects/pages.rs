@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::problem::{Layout, Method, ORDERS, Problem};
+use super::method::Method;
+use super::problem::{Layout, ORDERS, Problem};
 use super::{Algorithm, Packing, Placement, groups, search};
 use crate::base::image::Region;
 use crate::base::names::Effort;

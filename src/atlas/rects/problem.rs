@@ -14,6 +14,14 @@ impl Item {
         u64::from(self.width) * u64::from(self.height)
     }
 
+    pub(super) fn least_width(self) -> u32 {
+        if self.may_turn {
+            self.width.min(self.height)
+        } else {
+            self.width
+        }
+    }
+
     /// As it lies, and turned if it may be.
     #[inline(always)]
     pub(super) fn ways(self) -> impl Iterator<Item = Self> {
@@ -54,26 +62,6 @@ impl Layout {
             self.extent[1].max(y + item.height),
         ];
         self.area += item.area();
-    }
-}
-
-/// One way to lay items out in a given order.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Method {
-    Llabf,
-    /// A skyline packer that leaves more to the order, which suits a search.
-    Snug,
-    MaxRects,
-}
-
-impl Method {
-    pub(super) fn run(self, items: &[Item], page: [u32; 2], layout: &mut Layout) {
-        layout.clear();
-        match self {
-            Self::Llabf => super::llabf::pack(items, page, layout),
-            Self::Snug => super::skyline::pack_snugly(items, page, layout),
-            Self::MaxRects => super::maxrects::pack(items, page, layout),
-        }
     }
 }
 
@@ -173,10 +161,7 @@ impl Problem {
 
     /// The narrowest page that takes every item.
     pub(super) fn least_width(&self) -> u32 {
-        let widths = self
-            .items
-            .iter()
-            .filter_map(|item| item.ways().map(|way| way.width).min());
+        let widths = self.items.iter().map(|item| item.least_width());
         widths.max().unwrap_or(1)
     }
 

@@ -6,7 +6,8 @@
 
 use rayon::prelude::*;
 
-use super::problem::{Item, Layout, Method, ORDERS, Problem};
+use super::method::Method;
+use super::problem::{Item, Layout, ORDERS, Problem};
 use crate::base::names::Effort;
 
 /// The number of climbers in each round. Every round gets the same work.

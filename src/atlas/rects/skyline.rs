@@ -114,57 +114,70 @@ impl Skyline {
 pub(super) fn pack_snugly(items: &[Item], page: [u32; 2], layout: &mut Layout) {
     let mut skyline = Skyline::new(page);
     let mut waiting = items.to_vec();
-    let narrowest = items
-        .iter()
-        .map(|item| {
-            if item.may_turn {
-                item.width.min(item.height)
-            } else {
-                item.width
-            }
-        })
-        .min()
-        .unwrap_or(0);
+    let least_widths = items.iter().map(|item| item.least_width());
+    let narrowest = least_widths.min().unwrap_or(0);
     while !waiting.is_empty()
         && let Some(gap) = skyline.lowest(layout)
     {
-        let taller = gap.left.max(gap.right);
-        let lower = gap.left.min(gap.right);
-        let score = |item: Item| match (item.width == gap.width, item.height) {
-            (true, height) if height == taller => 5,
-            (true, height) if height == lower => 4,
-            (true, _) => 3,
-            (false, height) if height == taller => 2,
-            (false, _) => 1,
-        };
-        let mut best = None;
-        let mut best_score = 0;
-        for (index, &item) in waiting
-            .iter()
-            .enumerate()
-            .take_while(|_| gap.width >= narrowest)
+        if gap.width >= narrowest
+            && let Some((index, item)) = snuggest(&waiting, gap, &mut layout.work)
         {
-            layout.work += 2;
-            // Once something fits, only an item with a matching side can do better.
-            let matches = |side: u32| (side == gap.width) | (side == taller);
-            if best_score > 0 && !(matches(item.width) | matches(item.height)) {
-                continue;
-            }
-            for item in item.ways() {
-                if gap.takes(item) && score(item) > best_score {
-                    (best, best_score) = (Some((index, item)), score(item));
-                }
-            }
-            if best_score == 5 {
-                break;
-            }
-        }
-        match best {
-            Some((index, item)) => {
-                waiting.remove(index);
-                skyline.place(gap, item, gap.left >= gap.right, layout);
-            }
-            None => skyline.raise(gap),
+            waiting.remove(index);
+            skyline.place(gap, item, gap.left >= gap.right, layout);
+        } else {
+            skyline.raise(gap);
         }
     }
+}
+
+/// Which sides of a gap an item matches, from the worst to the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    TooLarge,
+    Loose,
+    TallerSide,
+    Width,
+    WidthAndLowerSide,
+    WidthAndTallerSide,
+}
+
+impl Fit {
+    fn of(item: Item, gap: Gap) -> Self {
+        let taller = gap.left.max(gap.right);
+        let lower = gap.left.min(gap.right);
+        match (item.width == gap.width, item.height) {
+            _ if !gap.takes(item) => Self::TooLarge,
+            (true, height) if height == taller => Self::WidthAndTallerSide,
+            (true, height) if height == lower => Self::WidthAndLowerSide,
+            (true, _) => Self::Width,
+            (false, height) if height == taller => Self::TallerSide,
+            (false, _) => Self::Loose,
+        }
+    }
+}
+
+/// The first item with the best fit: its place in the list, and the way that it lies.
+fn snuggest(waiting: &[Item], gap: Gap, work: &mut u64) -> Option<(usize, Item)> {
+    let taller = gap.left.max(gap.right);
+    let matches = |side: u32| (side == gap.width) | (side == taller);
+    let mut best = None;
+    let mut best_fit = Fit::TooLarge;
+    for (index, &item) in waiting.iter().enumerate() {
+        *work += 2;
+        // Once something fits, only an item with a matching side can do better.
+        if best.is_some() && !(matches(item.width) | matches(item.height)) {
+            continue;
+        }
+        for item in item.ways() {
+            let fit = Fit::of(item, gap);
+            if fit > best_fit {
+                best = Some((index, item));
+                best_fit = fit;
+            }
+        }
+        if best_fit == Fit::WidthAndTallerSide {
+            break;
+        }
+    }
+    best
 }
