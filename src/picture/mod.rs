@@ -46,6 +46,7 @@ pub(crate) struct Picture<'a> {
 }
 
 impl Picture<'static> {
+    #[cfg(feature = "atlas")]
     pub(crate) fn open(path: &Path) -> Result<Self> {
         Self::open_with(path, Opening::PLAIN)
     }

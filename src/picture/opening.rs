@@ -24,6 +24,7 @@ pub(crate) enum Treatment {
     Unchanged,
 }
 
+#[cfg(feature = "atlas")]
 impl Opening {
     pub(crate) const PLAIN: Self = Self {
         threads: 1,
