@@ -4,7 +4,7 @@ project(checks C)
 find_package(vastmap 0.1 REQUIRED)
 
 add_executable(functions functions.c)
-target_link_libraries(functions vastmap::shared)
+target_link_libraries(functions vastmap::shared pthread)
 
 add_executable(unloading unloading.c)
 target_include_directories(unloading PRIVATE $<TARGET_PROPERTY:vastmap::shared,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -5,6 +5,7 @@
 #define _POSIX_C_SOURCE 200809L
 #include <dirent.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@
 #define OK(call) CHECK((call) == VASTMAP_OK)
 #define MISUSE(call, words) CHECK((call) == VASTMAP_USAGE && strstr(vastmap_error_message(), words))
 
-enum { WIDTH = 1000, HEIGHT = 700, TRIES = 60000 };
+enum { WIDTH = 1000, HEIGHT = 700, TRIES = 60000, OWN_THREADS = 2 };
 
 static void check(bool truth, const char *text, int line) {
   if (!truth) {
@@ -46,7 +47,7 @@ static int thread_count(void) {
 
 // The kernel may list a thread for a moment after it has been joined. One that was left would idle for 10 s.
 static void check_no_thread_is_left(void) {
-  for (int tries = TRIES - 1000; thread_count() > 1;) pause_briefly(&tries);
+  for (int tries = TRIES - 1000; thread_count() > OWN_THREADS;) pause_briefly(&tries);
 }
 
 // An engine whose textures are copies on the heap, so that one which is lost or released twice shows.
@@ -531,8 +532,8 @@ static void null_wrong_and_stale_arguments_are_errors(void) {
   for (size_t index = 0; index < sizeof stale / sizeof *stale; index++) every_function_refuses_this_handle(stale[index]);
 }
 
-int main(int argc, char **argv) {
-  CHECK(argc == 2 && chdir(argv[1]) == 0 && !*vastmap_error_message());
+static void *run_all(void *unused) {
+  CHECK(!*vastmap_error_message());
   a_path_bytes_and_a_reader_give_the_source();
   views_with_y_up_find_their_centre();
   layers_wrap_coarsen_preload_and_survive_a_lost_context();
@@ -541,5 +542,13 @@ int main(int argc, char **argv) {
   a_canvas_is_drawn_on_streamed_sampled_and_saved();
   a_filled_canvas_arrives_premultiplied_when_asked();
   null_wrong_and_stale_arguments_are_errors();
+  return unused;
+}
+
+// A thread's own storage is freed when it ends, but not when the process does. So the main thread calls nothing.
+int main(int argc, char **argv) {
+  pthread_t thread;
+  CHECK(argc == 2 && chdir(argv[1]) == 0);
+  CHECK(pthread_create(&thread, NULL, run_all, NULL) == 0 && pthread_join(thread, NULL) == 0);
   return EXIT_SUCCESS;
 }

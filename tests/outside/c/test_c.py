@@ -13,7 +13,8 @@ from PIL import Image
 HERE = Path(__file__).parent
 PACKAGE = ROOT / "integrations/c"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
-VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]
+ALL_LEAKS = ["--leak-check=full", "--errors-for-leak-kinds=all", "--show-leak-kinds=all"]
+VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--fair-sched=yes", *ALL_LEAKS]
 SIZE = (960, 640)
 
 
@@ -73,7 +74,7 @@ def test_every_function_and_its_misuse_is_clean_under_valgrind(checks):
 def test_the_library_can_be_unloaded_again_and_again(checks, prefix):
     command = [checks / "unloading", prefix / "lib/libvastmap.so", checks / "world.pmtiles"]
     run(*command, 100)
-    run(*VALGRIND, "--errors-for-leak-kinds=all", "--show-leak-kinds=all", *command, 3)
+    run(*VALGRIND, *command, 3)
 
 
 def check_shows_the_source(desktop, wide):
