@@ -1,6 +1,6 @@
 //! Makes one row of the next level from two rows.
 //!
-//! The work is table look-ups, and stays scalar: with AVX2 gathers it measured four times slower.
+//! The work is table look-ups, and stays scalar: AVX2 gathers measured four times slower, and a table of pairs no faster.
 
 use crate::base::color::{LIGHT, Light, alpha_range};
 use crate::base::names::Filter;

@@ -23,6 +23,8 @@ use crate::picture::Picture;
 const REMEMBERED_BYTES: usize = 1 << 20;
 const DEFAULT_QUALITY: u8 = 85;
 const QUEUED_STRIPS: usize = 2;
+/// Enough to keep an encoder busy. More would only hold a wide picture's rows for longer.
+const QUEUED_TILES_PER_THREAD: usize = 32;
 
 pub(super) struct Outcome {
     pub(super) opaque: bool,
@@ -66,8 +68,10 @@ pub(super) fn run(
     let outcome = thread::scope(|scope| {
         let shared = &shared;
         let (strips, strip_queue) = bounded(QUEUED_STRIPS);
-        // One row of tiles waits here, so the next row is decoded while this one is encoded.
-        let (jobs, job_queue) = bounded(pyramid.grid_size(0)[0] as usize + options.threads);
+        // Up to a row of tiles waits here, so the next row is decoded while this one is encoded.
+        let columns = pyramid.grid_size(0)[0] as usize;
+        let queued_tiles = columns.min(QUEUED_TILES_PER_THREAD * options.threads);
+        let (jobs, job_queue) = bounded(queued_tiles + options.threads);
         let encoders = std::iter::repeat_n(job_queue, options.threads)
             .map(|queue| spawn(scope, move || shared.encode(&queue)));
         let encoders = encoders.collect::<Result<Vec<_>>>()?;

@@ -79,6 +79,7 @@ impl Transform {
     pub(super) fn apply(&self, units: &Units, blocks: &mut [Blocks]) {
         with_vectors!(self.level, simd => {
             let mut planes = [[[f32x16::splat(simd, 0.0); 8]; 8]; 3];
+            let mut scratch = planes[0];
             let luma_blocks = blocks.len() - 2;
             for (index, blocks) in blocks.iter_mut().enumerate() {
                 let component = (index + 1).saturating_sub(luma_blocks);
@@ -86,7 +87,8 @@ impl Transform {
                     let corner = [index % 2 * 8, index / 2 * 8];
                     convert(simd, units, corner, luma_blocks > 1, &mut planes);
                 }
-                quantise(simd, &mut planes[component], &self.factors[component.min(1)], blocks);
+                to_frequencies(&mut planes[component], &mut scratch);
+                quantise(simd, &planes[component], &self.factors[component.min(1)], blocks);
             }
         });
     }
@@ -169,11 +171,10 @@ fn products<S: Simd>(simd: S, pairs: u32x16<S>, [low, high]: [i16; 2]) -> i32x16
 }
 
 #[inline(always)]
-fn quantise<S: Simd>(simd: S, samples: &mut Samples<S>, factors: &[f32; 64], blocks: &mut Blocks) {
+fn to_frequencies<S: Simd>(samples: &mut Samples<S>, scratch: &mut Samples<S>) {
     // Each pass turns the rows into columns, so the second one works down the block and turns it back.
-    let mut turned = [[f32x16::splat(simd, 0.0); 8]; 8];
-    let mut source = &mut *samples;
-    let mut target = &mut turned;
+    let mut source = samples;
+    let mut target = scratch;
     for _ in 0..2 {
         for (index, line) in source.iter().enumerate() {
             for (frequency, row) in cosine_transform(*line).into_iter().zip(target.iter_mut()) {
@@ -182,7 +183,10 @@ fn quantise<S: Simd>(simd: S, samples: &mut Samples<S>, factors: &[f32; 64], blo
         }
         std::mem::swap(&mut source, &mut target);
     }
+}
 
+#[inline(always)]
+fn quantise<S: Simd>(simd: S, samples: &Samples<S>, factors: &[f32; 64], blocks: &mut Blocks) {
     for (half, present) in blocks.present.iter_mut().enumerate() {
         let mut bits = u32x16::splat(simd, 0);
         for index in (32 * half..32 * half + 32).rev() {
