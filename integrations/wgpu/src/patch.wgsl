@@ -70,7 +70,8 @@ fn fetch(in: Point, texel: vec2i) -> vec4f {
     if layer == TRANSPARENT {
         return vec4(0.0);
     }
-    let within = select(select(texel, vec2(0), before), vec2(0), after);
+    // WebGL2 cannot select between integers by a vector.
+    let within = texel * vec2<i32>(!before) * vec2<i32>(!after);
     let color = textureLoad(tiles, vec2i(vec2(start & 0xffffu, start >> 16u)) + within, layer, 0);
     return premultiplied(color, in.owned_and_flags.z);
 }

@@ -7,6 +7,9 @@ fn main() {
 
 #[cfg(target_os = "unknown")]
 fn main() {
+    std::panic::set_hook(Box::new(|panic| {
+        web_sys::wasm_bindgen::throw_str(&panic.to_string())
+    }));
     wasm_bindgen_futures::spawn_local(page::run());
 }
 
@@ -16,6 +19,17 @@ mod page {
     use vastmap_wgpu::{Renderer, Target};
     use web_sys::js_sys::Promise;
     use web_sys::wasm_bindgen::JsCast;
+    use wgpu::rwh::{DisplayHandle, HandleError, HasDisplayHandle};
+
+    /// wgpu makes a canvas's WebGL surface only for an instance that has a display.
+    #[derive(Debug)]
+    struct Page;
+
+    impl HasDisplayHandle for Page {
+        fn display_handle(&self) -> Result<DisplayHandle<'_>, HandleError> {
+            Ok(DisplayHandle::web())
+        }
+    }
 
     pub async fn run() {
         let window = web_sys::window().unwrap();
@@ -26,7 +40,8 @@ mod page {
             .unwrap()
             .append_child(&canvas)
             .unwrap();
-        let instance = wgpu::Instance::default();
+        let with_display = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(Page));
+        let instance = wgpu::Instance::new(with_display);
         let surface = instance
             .create_surface(wgpu::SurfaceTarget::Canvas(canvas.unchecked_into()))
             .unwrap();
