@@ -57,7 +57,7 @@ impl<T> StreamerBuilder<T> {
     }
 
     /// Stops an update's uploads once they have taken this long or come to this many bytes; the first always goes
-    /// through. The defaults are 1.5 ms and 8 MiB. In a browser, decoding gets the same time again.
+    /// through. The defaults are 1.5 ms and 8 MiB. In a browser, decoding gets that time in each 60th of a second.
     pub fn upload_allowance(mut self, time: Duration, bytes: u64) -> Self {
         self.options.upload_time = time;
         self.options.upload_bytes = bytes;

@@ -78,7 +78,7 @@ export interface StreamerOptions<Texture> {
   budget?: number;
   /** The default is `premultiplied`. */
   alpha?: Alpha;
-  /** The milliseconds that an update may spend on decoding, and again on uploads. The default is 1.5. */
+  /** The milliseconds that an update may spend on uploads, and each 60th of a second on decoding. The default is 1.5. */
   allowance?: number;
 }
 

@@ -24,6 +24,6 @@ impl Orders {
 #[allow(dead_code)]
 pub(crate) struct Workers {
     pub(crate) decoders: usize,
-    /// In each frame, where there are no threads.
+    /// In each 60th of a second, where there are no threads.
     pub(crate) allowance: Duration,
 }

@@ -17,6 +17,9 @@ use crate::load::wire::Wires;
 
 /// The expected time of a step is a mean over about this many.
 const STEP_MEMORY: u32 = 8;
+/// The allowance is for a frame of this length. A slower game gets it several times in a frame, or it would never catch up.
+const USUAL_FRAME: Duration = Duration::from_micros(16_667);
+const MOST_ALLOWANCES: f64 = 8.0;
 
 pub(crate) struct Polled {
     epoch: Instant,
@@ -25,8 +28,12 @@ pub(crate) struct Polled {
     spares: Spares,
     reads: Vec<Read>,
     allowance: Duration,
-    /// Since the last poll that gave nothing, which ends a frame's polls.
+    /// Of the current allowance.
     spent: Duration,
+    /// Those of this frame that have not been begun. It is `None` between frames.
+    further_allowances: Option<u32>,
+    /// When the last poll gave nothing, which ends a frame's polls.
+    frame_ended: Duration,
     usual_step: Duration,
     /// The queue must be told of things in the order of their times.
     told_to: Duration,
@@ -67,6 +74,8 @@ impl Polled {
             reads: Vec::new(),
             allowance,
             spent: Duration::ZERO,
+            further_allowances: None,
+            frame_ended: Duration::ZERO,
             usual_step: Duration::ZERO,
             told_to: Duration::ZERO,
         }
@@ -95,6 +104,30 @@ impl Polled {
     }
 
     pub(super) fn poll(&mut self) -> Option<Done> {
+        let mut further = self
+            .further_allowances
+            .unwrap_or_else(|| self.frames_missed());
+        let mut done = self.work();
+        while done.is_none() && !self.has_time() && further > 0 {
+            further -= 1;
+            self.spent = Duration::ZERO;
+            done = self.work();
+        }
+        self.further_allowances = done.is_some().then_some(further);
+        if done.is_none() {
+            self.spent = Duration::ZERO;
+            self.frame_ended = self.now();
+        }
+        done
+    }
+
+    /// Decoding's own time is left out, so that it cannot earn itself more.
+    fn frames_missed(&self) -> u32 {
+        let frames = (self.now() - self.frame_ended).div_duration_f64(USUAL_FRAME);
+        frames.round().clamp(1.0, MOST_ALLOWANCES) as u32 - 1
+    }
+
+    fn work(&mut self) -> Option<Done> {
         // A generated tile is all work, so reading must leave decoding its turn.
         let waiting = self.decode();
         if waiting.is_some() {
@@ -102,14 +135,10 @@ impl Polled {
         }
         self.advance_reads();
         self.begin_reads();
-        let done = self.decode();
-        if done.is_none() {
-            self.spent = Duration::ZERO;
-        }
-        done
+        self.decode()
     }
 
-    /// The first step of a frame always has.
+    /// The first step of an allowance always has.
     fn has_time(&self) -> bool {
         self.spent.is_zero() || self.spent + self.usual_step <= self.allowance
     }
