@@ -3,6 +3,7 @@
 Usage: python benches/browser.py, after `npm ci` and `npm run build` in integrations/web. NODE_PATH must have openseadragon.
 """
 
+import contextlib
 import functools
 import json
 import os
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import dataclass
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -19,14 +21,35 @@ from typing import Any
 import maps
 
 PACKAGE = maps.ROOT / "integrations/web"
-# Pixels a second, and the round trip in milliseconds.
-FLIGHTS = [(1000, 100), (3000, 30)]
-FLAGS = "headless no-sandbox no-first-run use-angle=swiftshader enable-unsafe-swiftshader window-size=1200,900"
+FLAGS = [
+    *("--headless", "--no-sandbox", "--no-first-run", "--window-size=1200,900"),
+    *("--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"),
+]
 PAGE = """<!doctype html>
 <script type="importmap">{"imports": {"pixi.js": "/pixi/pixi.min.mjs"}}</script>
 <script src="openseadragon/openseadragon.min.js"></script>
 <div id="map" style="width: 960px; height: 640px"></div>
 <script type="module" src="pages/flight.js"></script>"""
+
+
+@dataclass
+class Flight:
+    """One row of the table."""
+
+    tiles: str
+    speed: int
+    round_trip_ms: int
+    fills_pixels: bool = False
+
+
+FLIGHTS = [
+    Flight("jpeg", 1000, 100),
+    Flight("jpeg", 3000, 30),
+    Flight("png", 1000, 100),
+    Flight("png", 3000, 30),
+    Flight("jpeg", 1000, 100, fills_pixels=True),
+    Flight("jpeg", 3000, 30, fills_pixels=True),
+]
 
 
 class Server(ThreadingHTTPServer):
@@ -48,10 +71,12 @@ class Handler(SimpleHTTPRequestHandler):
         """Sends a file."""
         if "_files/" in self.path:
             time.sleep(self.server.round_trip)
-        try:
-            super().do_GET()
-        except ConnectionError:
-            self.close_connection = True
+        super().do_GET()
+
+    def handle(self) -> None:
+        """An aborted download ends its connection."""
+        with contextlib.suppress(ConnectionError):
+            super().handle()
 
     def do_POST(self) -> None:
         """Takes the page's result."""
@@ -68,18 +93,20 @@ class Handler(SimpleHTTPRequestHandler):
         """Keeps the benchmark's output clean."""
 
 
-def fly(site: Path, viewer: str, name: str, speed: int, round_trip: int) -> Any:
+def fly(site: Path, viewer: str, flight: Flight) -> Any:
     """One flight, in a new browser."""
     handler = functools.partial(Handler, directory=str(site))
     with (
         Server(("127.0.0.1", 0), handler) as server,
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
     ):
-        server.round_trip = round_trip / 1000
+        server.round_trip = flight.round_trip_ms / 1000
         server.reports = queue.Queue()
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/?viewer={viewer}&map={name}.dzi&speed={speed}"
-        command = ["chromium", *(f"--{flag}" for flag in FLAGS.split()), f"--user-data-dir={profile}", url]
+        fill = "yes" if flight.fills_pixels else "no"
+        query = f"viewer={viewer}&map={flight.tiles}.dzi&speed={flight.speed}&fill={fill}"
+        url = f"http://127.0.0.1:{server.server_port}/?{query}"
+        command = ["chromium", *FLAGS, f"--user-data-dir={profile}", url]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
             try:
                 return json.loads(server.reports.get(timeout=120))
@@ -100,27 +127,28 @@ def build(site: Path) -> None:
         subprocess.run([maps.command(), "slice", maps.chart(32768, 3200), *options], check=True, stdout=sys.stderr)
 
 
+def print_flight(flight: Flight, ours: Any, theirs: Any) -> None:
+    """Prints its row."""
+    maps.print_row(
+        f"{flight.tiles}, {flight.speed:,} px/s, {flight.round_trip_ms} ms",
+        "yes" if flight.fills_pixels else "no",
+        f"{ours['sharp']:.1%} at {ours['fps']:.0f} Hz",
+        f"{theirs['sharp']:.1%} at {theirs['fps']:.0f} Hz",
+        f"{ours['p50']:.1f}, {ours['p99']:.1f}",
+        " → ".join(map(str, ours["textures"])),
+        " → ".join(f"{size / 2**20:.1f}" for size in ours["memory"]),
+    )
+
+
 def main() -> None:
     """Prints the table."""
-    ours_alone = ["our ms a frame: p50, p99", "frames a second", "textures", "wasm MiB"]
-    maps.print_header("tiles", "flight", "sharp", "OpenSeadragon: sharp", *ours_alone)
+    ours_alone = ["our ms a frame: p50, p99", "textures", "wasm MiB"]
+    maps.print_header("flight", "pixels filled", "sharp", "OpenSeadragon: sharp", *ours_alone)
     with tempfile.TemporaryDirectory() as folder:
-        build(Path(folder))
-        for name in ("jpeg", "png"):
-            for speed, round_trip in FLIGHTS:
-                ours = fly(Path(folder), "pixi", name, speed, round_trip)
-                theirs = fly(Path(folder), "openseadragon", name, speed, round_trip)
-                cells = [
-                    name,
-                    f"{speed:,} px/s, {round_trip} ms",
-                    f"{ours['sharp']:.1%}",
-                    f"{theirs['sharp']:.1%}",
-                    f"{ours['p50']:.2f}, {ours['p99']:.2f}",
-                    f"{ours['fps']:.0f}",
-                    " → ".join(map(str, ours["textures"])),
-                    " → ".join(f"{size / 2**20:.1f}" for size in ours["memory"]),
-                ]
-                maps.print_row(*cells)
+        site = Path(folder)
+        build(site)
+        for flight in FLIGHTS:
+            print_flight(flight, fly(site, "pixi", flight), fly(site, "openseadragon", flight))
 
 
 if __name__ == "__main__":

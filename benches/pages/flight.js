@@ -69,6 +69,20 @@ async function openseadragon() {
   };
 }
 
+// Without a GPU, filling the pixels takes both cores. This leaves that out, for either viewer.
+function skipFilling() {
+  document.getElementById("map").style.visibility = "hidden";
+  const { getContext } = HTMLCanvasElement.prototype;
+  HTMLCanvasElement.prototype.getContext = function (...words) {
+    const context = getContext.apply(this, words);
+    context?.enable?.(context.RASTERIZER_DISCARD);
+    return context;
+  };
+}
+
+if (options.fill === "no") {
+  skipFilling();
+}
 const show = await { pixi, openseadragon }[options.viewer]();
 const frames = [];
 const began = await new Promise(requestAnimationFrame);

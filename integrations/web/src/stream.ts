@@ -15,7 +15,7 @@ export interface MapOptions extends OpenOptions {
   nearest?: boolean;
   /** `true` takes a compressed format that the device has. That, or one that is named, falls back to RGBA. */
   compressed?: boolean | TextureFormat;
-  /** The milliseconds that a frame may spend on decoding, and again on uploads. The default is 1.5. */
+  /** The milliseconds that a frame may spend on uploads, and each 60th of a second on decoding. The default is 1.5. */
   allowance?: number;
   /** Hears of each failure, in place of the console. */
   onFailure?(failure: Failure): void;
