@@ -76,6 +76,8 @@ export class Stream<Texture> implements MapStream {
   readonly #options: MapOptions;
   readonly #engine: Engine<Texture>;
   readonly #layers = new Map<unknown, Layer>();
+  /** The layers that were sharp when drawn. Another camera's update may sharpen one too late for the frame. */
+  readonly #drawnSharp = new Set<Layer>();
   readonly #pins = new Set<Pin>();
   #streamer: Streamer<Texture> | undefined;
   /** A handle of its own, which the game cannot destroy. */
@@ -95,7 +97,7 @@ export class Stream<Texture> implements MapStream {
   }
 
   get isSharp(): boolean {
-    return this.#layers.size > 0 && [...this.#layers.values()].every((layer) => this.#streamer?.status(layer).sharp);
+    return this.#layers.size > 0 && [...this.#layers.values()].every((layer) => this.#drawnSharp.has(layer));
   }
 
   stats(): Stats {
@@ -137,6 +139,11 @@ export class Stream<Texture> implements MapStream {
     }
     // A game may destroy the map when it hears of a failure, so that comes after the frame.
     streamer.update().forEach((error) => queueMicrotask(() => this.#report(error)));
+    if (streamer.status(layer).sharp) {
+      this.#drawnSharp.add(layer);
+    } else {
+      this.#drawnSharp.delete(layer);
+    }
     return streamer.quads(layer);
   }
 
@@ -145,11 +152,13 @@ export class Stream<Texture> implements MapStream {
     if (layer) {
       this.#streamer?.remove(layer);
       this.#layers.delete(camera);
+      this.#drawnSharp.delete(layer);
     }
   }
 
   clearTextures(): void {
     this.#streamer?.clearTextures();
+    this.#drawnSharp.clear();
   }
 
   destroy(): void {
