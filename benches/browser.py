@@ -39,16 +39,14 @@ class Flight:
     tiles: str
     speed: int
     round_trip_ms: int
-    fills_pixels: bool = False
+    fills_pixels: bool
 
 
 FLIGHTS = [
-    Flight("jpeg", 1000, 100),
-    Flight("jpeg", 3000, 30),
-    Flight("png", 1000, 100),
-    Flight("png", 3000, 30),
-    Flight("jpeg", 1000, 100, fills_pixels=True),
-    Flight("jpeg", 3000, 30, fills_pixels=True),
+    Flight(tiles, speed, round_trip_ms, fills_pixels)
+    for fills_pixels in (False, True)
+    for tiles in ("jpeg", "png")
+    for speed, round_trip_ms in ((1000, 100), (3000, 30))
 ]
 
 
