@@ -9,7 +9,7 @@ pub enum Cast {
         /// Its column and row.
         pixel: [u32; 2],
         /// Its RGBA.
-        value: [u8; 4],
+        color: [u8; 4],
         /// Where the ray enters it.
         point: [f64; 2],
     },

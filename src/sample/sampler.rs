@@ -178,11 +178,11 @@ impl Sampler {
         for (pixel, share) in ray::pixels_along(from, to, self.pyramid.size()) {
             match self.get(pixel[0], pixel[1]) {
                 None => return Cast::Unloaded(pixel),
-                Some(value) if test(value) => {
+                Some(color) if test(color) => {
                     let point = ray::point_at(from, to, share);
                     return Cast::Hit {
                         pixel,
-                        value,
+                        color,
                         point,
                     };
                 }

@@ -29,7 +29,7 @@ pub enum MapCast {
     #[non_exhaustive]
     Hit {
         /// Its RGBA.
-        value: [u8; 4],
+        color: [u8; 4],
         /// Where the ray enters it, in the world.
         point: Vec2,
     },
@@ -84,8 +84,8 @@ impl MapSampler {
             return MapCast::Unloaded;
         };
         match sampler.cast(place.to_map(from).into(), place.to_map(to).into(), test) {
-            Cast::Hit { value, point, .. } => MapCast::Hit {
-                value,
+            Cast::Hit { color, point, .. } => MapCast::Hit {
+                color,
                 point: place.to_world(point.into()),
             },
             Cast::Clear => MapCast::Clear,

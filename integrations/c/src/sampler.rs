@@ -154,14 +154,14 @@ impl From<vastmap::Cast> for Cast {
             },
             vastmap::Cast::Hit {
                 pixel,
-                value,
+                color,
                 point,
                 ..
             } => Self {
                 size: 0,
                 kind: CastKind::Hit,
                 pixel,
-                color: value.into(),
+                color: color.into(),
                 point,
             },
         }

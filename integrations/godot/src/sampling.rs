@@ -51,12 +51,12 @@ impl Sampling {
         });
         match self.sampler.cast(from, to, |value| test(color(value))) {
             Cast::Hit {
-                value,
+                color: rgba,
                 point: [x, y],
                 ..
             } => {
                 let position = place * Vector2::new(x as f32, y as f32);
-                vdict! { "is_loaded" => true, "position" => position, "color" => color(value) }
+                vdict! { "is_loaded" => true, "position" => position, "color" => color(rgba) }
             }
             Cast::Unloaded([x, y]) => unloaded(place * Vector2::new(x as f32, y as f32)),
             Cast::Clear => VarDictionary::new(),

@@ -28,7 +28,7 @@ impl Sampler {
             .map(u32::from_be_bytes)
     }
 
-    /// Nothing if the ray is clear, a pixel that is not loaded, or a pixel with its value and the point of entry.
+    /// Nothing if the ray is clear, a pixel that is not loaded, or a pixel with its colour and the point of entry.
     pub fn cast(
         &self,
         x0: f64,
@@ -48,14 +48,14 @@ impl Sampler {
             Cast::Unloaded(pixel) => pixel.map(f64::from).into(),
             Cast::Hit {
                 pixel: [x, y],
-                value,
+                color,
                 point,
                 ..
             } => {
                 vec![
                     x.into(),
                     y.into(),
-                    u32::from_be_bytes(value).into(),
+                    u32::from_be_bytes(color).into(),
                     point[0],
                     point[1],
                 ]

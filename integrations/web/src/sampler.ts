@@ -5,7 +5,7 @@ import { RawSampler } from "./wasm/bindings.js";
 
 /** What a ray met: a pixel that meets the test, with the point where the ray enters it; one that is not loaded; or neither. */
 export type Cast =
-  | { kind: "hit"; pixel: Pair; value: Color; point: Pair }
+  | { kind: "hit"; pixel: Pair; color: Color; point: Pair }
   | { kind: "unloaded"; pixel: Pair }
   | { kind: "clear" };
 
@@ -32,14 +32,14 @@ export class Sampler {
   /** Finds the first pixel from one point to another that meets `test`. */
   cast(from: Pair, to: Pair, test: (pixel: Color) => boolean): Cast {
     const found = this.#handle.raw.cast(...from, ...to, (word: number) => test(unpackColor(word)));
-    const [x, y, value, entryX, entryY] = found;
+    const [x, y, packed, entryX, entryY] = found;
     if (found.length === 0) {
       return { kind: "clear" };
     }
     if (found.length === 2) {
       return { kind: "unloaded", pixel: [x, y] };
     }
-    return { kind: "hit", pixel: [x, y], value: unpackColor(value), point: [entryX, entryY] };
+    return { kind: "hit", pixel: [x, y], color: unpackColor(packed), point: [entryX, entryY] };
   }
 
   /** Why one of the kept tiles did not load, if any did not. */

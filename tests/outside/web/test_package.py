@@ -100,6 +100,7 @@ def test_painting_sampling_and_preloading(engine, play, wide, tmp_path):
     assert picture(report["far"], tmp_path / "far.png")[189, 322].tolist() == [255, 0, 0, 255]
     assert report["samples"] == [source[450, 950].tolist(), [255, 0, 0, 255], None, None]
     assert report["cast"]["pixel"] == [1000, 500] and report["cast"]["point"] == pytest.approx([1000, 500.5])
+    assert report["cast"]["color"] == [255, 0, 0, 255]
     assert report["refusal"].startswith("refused: the save was made for") and report["isSharpAtOnce"]
 
 
