@@ -1,11 +1,19 @@
 //! A small web server on loopback, whose answers each test writes.
 
+use std::cell::RefCell;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
 use std::thread;
+
+type Answer = dyn Fn(&str, &mut TcpStream) -> bool + Send + Sync;
+
+thread_local! {
+    /// A server outlives its test. The test's thread owns the answers, so that the folders in them are removed when it ends.
+    static ANSWERS: RefCell<Vec<Arc<Answer>>> = const { RefCell::new(Vec::new()) };
+}
 
 /// `answer` gets a request's head in lower case, and returns the raw response; an empty one drops the connection.
 /// Returns the base URL and the number of connections.
@@ -27,7 +35,9 @@ pub fn serve_with(
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let connections = Arc::new(AtomicUsize::new(0));
-    let answer = Arc::new(answer);
+    let owned: Arc<Answer> = Arc::new(answer);
+    let answer = Arc::downgrade(&owned);
+    ANSWERS.with_borrow_mut(|answers| answers.push(owned));
     for _ in 0..workers.unwrap_or(1) {
         let listener = listener.try_clone().unwrap();
         let connections = connections.clone();
@@ -36,7 +46,7 @@ pub fn serve_with(
             for stream in listener.incoming().flatten() {
                 connections.fetch_add(1, SeqCst);
                 let answer = answer.clone();
-                let worker = thread::spawn(move || converse(stream, &*answer));
+                let worker = thread::spawn(move || converse(stream, &answer));
                 if workers.is_some() {
                     worker.join().unwrap();
                 }
@@ -46,11 +56,14 @@ pub fn serve_with(
     (url, connections)
 }
 
-fn converse(mut stream: TcpStream, answer: &impl Fn(&str, &mut TcpStream) -> bool) {
+fn converse(mut stream: TcpStream, answer: &Weak<Answer>) {
     let reader = BufReader::new(stream.try_clone().unwrap());
     let mut lines = reader.lines().map_while(Result::ok);
     loop {
         let head: Vec<String> = lines.by_ref().take_while(|line| !line.is_empty()).collect();
+        let Some(answer) = answer.upgrade() else {
+            return;
+        };
         if head.is_empty() || !answer(&head.join("\n").to_lowercase(), &mut stream) {
             return;
         }
