@@ -1,9 +1,9 @@
 """Fails when anything that a release offered is gone: a public item, a feature, a flag, a default or a JSON key.
 
-Usage: python .ci/compatibility.py [--record] core|engines
+Usage: python .ci/compatibility.py [--record] core|engines|c|web|godot
 
 Each file in .ci/released lists one kind of promise, a line for each. --record adds the tree's to them, for a new
-release. Needs cargo-public-api.
+release. Run it after the CI stage of the same name (`compatibility` for core), which installs and builds what it needs.
 """
 
 import argparse
@@ -17,12 +17,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from other_languages import c_items, godot_items, web_items
+
 ROOT = Path(__file__).resolve().parent.parent
 RELEASED = ROOT / ".ci/released"
 FIXTURES = ROOT / "tests/fixtures/v1"
 ENGINES = ROOT / "integrations"
 LIBRARY_FEATURES = ["slice", "atlas", "http", "compress"]
 ENGINE_CRATES = ["bevy_vastmap", "vastmap-wgpu"]
+# Examples give the dependencies the features that they have in tests, so cargo reuses what it built for those.
+WITH_TEST_FEATURES = "--examples"
 # No program depends on a trait that a type lacks, or on one that stable Rust cannot name.
 NO_PROMISE = re.compile(r" !core::|\b(Freeze|UnsafeUnpin|StructuralPartialEq)\b")
 # Another crate's signatures name vastmap's types by the private modules that define them, which may move.
@@ -44,7 +48,7 @@ def public_items(folder: Path, package: str, *options: str) -> set[str]:
     env = {"RUSTDOC": str(ROOT / ".ci/unstable-rustdoc"), "RUSTDOCFLAGS": "-Z unstable-options --output-format json"}
     description = Path(metadata(folder)["target_directory"], "doc", f"{package.replace('-', '_')}.json")
     description.unlink(missing_ok=True)
-    run("cargo", "doc", "--quiet", "--locked", "--no-deps", "--lib", "-p", package, *options, folder=folder, env=env)
+    run("cargo", "doc", "--quiet", "--locked", "--no-deps", "--lib", *options, folder=folder, env=env)
     items = run("cargo", "public-api", "--simplified", "--rustdoc-json", description).splitlines()
     return {item for item in items if not NO_PROMISE.search(item)}
 
@@ -59,7 +63,7 @@ def library_items() -> Iterator[str]:
 def engine_items() -> Iterator[str]:
     """The engine crates' items."""
     for package in ENGINE_CRATES:
-        for item in public_items(ENGINES, package):
+        for item in public_items(ENGINES, package, "--workspace", WITH_TEST_FEATURES):
             yield PRIVATE_MODULES.sub("vastmap::", item)
 
 
@@ -77,7 +81,7 @@ def features(folder: Path) -> Iterator[str]:
 
 def built_command() -> Path:
     """Builds the command."""
-    run("cargo", "build", "--quiet", "--locked", "--bin", "vastmap")
+    run("cargo", "build", "--quiet", "--locked", "--bins", WITH_TEST_FEATURES)
     return Path(metadata(ROOT)["target_directory"], "debug/vastmap")
 
 
@@ -160,6 +164,9 @@ PARTS: dict[str, dict[str, Callable[[], Iterator[str]]]] = {
         "json-keys": json_keys,
     },
     "engines": {"engine-items": engine_items, "engine-features": lambda: features(ENGINES)},
+    "c": {"c-items": c_items},
+    "web": {"web-items": web_items},
+    "godot": {"godot-items": lambda: godot_items(Path(metadata(ENGINES)["target_directory"], "debug"))},
 }
 
 
