@@ -24,9 +24,10 @@ def main() -> None:
     )
     for options in ("png", "png --effort best", "webp", "qoi", "jpeg"):
         cells = []
+        background = ["--background", "black"] if options == "jpeg" else []
         for source in (maps.relief(), maps.corpus("maps/browserquest-world.png")):
             shutil.rmtree(output, ignore_errors=True)
-            sliced = run("slice", source, "-o", output, "--background", "black", "--format", *options.split())
+            sliced = run("slice", source, "-o", output, "--format", *options.split(), *background)
             start = time.perf_counter()
             run("verify", output)
             cells += [f"{sliced['bytes'] / 1e6:.1f}", f"{sliced['seconds']:.2f}", f"{time.perf_counter() - start:.2f}"]
