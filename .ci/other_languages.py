@@ -42,4 +42,6 @@ def godot_items(built: Path) -> Iterator[str]:
         subprocess.run([built / "addon", project], check=True, stdout=subprocess.DEVNULL)
         godot: list[str | Path] = [os.environ.get("GODOT", "godot"), "--headless", "--path", project]
         printed = subprocess.check_output([*godot, "--script", HERE / "godot_items.gd"], text=True)
-    yield from (line for line in printed.splitlines() if line.startswith("VastMap2D "))
+    items = (line for line in printed.splitlines() if line.startswith("VastMap2D "))
+    # In Godot, a name that starts with an underscore is private.
+    yield from (item for item in items if not item.startswith("VastMap2D _"))
