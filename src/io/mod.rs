@@ -8,6 +8,7 @@ mod image_file;
 mod safe_write;
 mod store;
 mod transport;
+mod web_page;
 
 pub use callbacks::{CallbackTransport, Request};
 pub(crate) use disk::OpenFile;

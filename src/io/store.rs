@@ -12,6 +12,7 @@ use super::disk::Disk;
 #[cfg(any(feature = "http", target_os = "unknown"))]
 use super::http::Http;
 use super::transport::Transport;
+use super::web_page::is_web_page;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::location::url_of;
@@ -188,12 +189,4 @@ impl Backend {
         }
         Self::Blocking(transport)
     }
-}
-
-fn is_web_page(bytes: &[u8]) -> bool {
-    let text = bytes.trim_ascii_start();
-    [&b"<!doctype html"[..], b"<html"].iter().any(|opening| {
-        text.get(..opening.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(opening))
-    })
 }

@@ -182,6 +182,35 @@ fn a_web_page_in_place_of_a_tile_is_named() {
 }
 
 #[test]
+fn a_wrong_url_on_a_one_page_site_is_not_taken_for_a_damaged_map() {
+    let pages = [
+        "<script type=\"module\" src=\"/@vite/client\"></script>\n<body></body>",
+        "\u{feff}<!doctype html><title>Game</title>",
+        "<!-- A licence that is longer than all the bytes which are read to see whether a file is there. -->\r\n<html>",
+        "<BODY style=\"margin:0\">",
+    ];
+    for page in pages {
+        let (url, _) = serve(move |_| response("200 OK", "", page.as_bytes()));
+        let message = Map::open(format!("{url}/typo")).unwrap_err().to_string();
+        assert!(message.contains("web page"), "{message}");
+    }
+}
+
+#[test]
+fn xml_that_starts_as_a_web_page_might_is_served_as_a_file() {
+    let files = [
+        "<plist version=\"1.0\"/>",
+        "<!DOCTYPE plist><plist/>",
+        "<!-- <html> --><Image/>",
+    ];
+    for text in files {
+        let (url, _) = serve(move |_| response("200 OK", "", text.as_bytes()));
+        let message = Map::open(format!("{url}/m.dzi")).unwrap_err().to_string();
+        assert!(!message.contains("web page"), "{message}");
+    }
+}
+
+#[test]
 fn a_password_is_sent_and_is_in_no_message() {
     let site = site();
     std::fs::remove_file(site.path().join("my grid/0/1_1.png")).unwrap();
