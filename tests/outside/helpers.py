@@ -6,19 +6,28 @@ import http.server
 import json
 import os
 import queue
+import re
 import subprocess
 import threading
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 Image.MAX_IMAGE_PIXELS = None
 ROOT = Path(__file__).resolve().parents[2]
+RELEASE = Path(os.environ["VASTMAP_RELEASE"])
 CORPUS = Path(os.environ["VASTMAP_CORPUS"]).resolve()
 BUILT = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug"
 ENGINES_BUILT = Path(os.environ.get("VASTMAP_ENGINES_TARGET_DIR", ROOT / "integrations/target")) / "debug"
+# What the latest release's manual shows must work as well as what today's does.
+both_manuals = pytest.mark.parametrize("manual", [ROOT, RELEASE], ids=["today", "released"])
+
+
+def snippets(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def vastmap(*arguments, status=0):

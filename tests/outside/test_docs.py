@@ -1,4 +1,4 @@
-"""Every `vastmap` command in the manual runs, and every link in it leads somewhere."""
+"""Every `vastmap` command in today's manual and the release's runs, and every link in it leads somewhere."""
 
 import os
 import re
@@ -6,13 +6,14 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import BUILT, CORPUS, ROOT
+from helpers import BUILT, CORPUS, RELEASE, ROOT, snippets, vastmap
 from PIL import Image
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+RELEASED_PAGES = [RELEASE / "README.md", *sorted(RELEASE.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + RELEASED_PAGES, ids=lambda page: page.name)
 def test_the_commands_run(page, chart, desktop, tmp_path):
     shutil.copy(chart, tmp_path / "world.png")
     shutil.copytree(CORPUS / "atlases/xx2d-space-shooter/originals", tmp_path / "art/sprites")
@@ -25,7 +26,7 @@ def test_the_commands_run(page, chart, desktop, tmp_path):
     for x in range(2):
         Image.open(chart).save(tmp_path / f"parts/map_{x}_0.png", compress_level=1)
     env = {**desktop.env, "PATH": f"{BUILT}:{os.environ['PATH']}"}
-    for line in "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)).splitlines():
+    for line in "".join(snippets(page, "sh")).splitlines():
         if line.startswith("vastmap view"):
             desktop.start("bash", "-c", f"exec {line}", PATH=env["PATH"])
         elif "--watch" in line:
@@ -41,3 +42,12 @@ def test_the_commands_run(page, chart, desktop, tmp_path):
 def test_the_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!https://)([^)#]+)", page.read_text()):
         assert (page.parent / link).exists(), link
+
+
+def test_the_command_takes_every_option_that_the_released_manual_names():
+    commands = ["demo", "slice", "join", "info", "verify", "view", "render", "bench"]
+    commands += ["atlas pack", "atlas unpack", "atlas info"]
+    known = "".join(vastmap(*command.split(), "--help").stdout for command in commands)
+    named = "".join((RELEASE / "docs" / name).read_text() for name in ("command.md", "atlases.md", "editors.md"))
+    options = set(re.findall(r"`(--[a-z-]+)", named))
+    assert options and options <= set(re.findall(r"--[a-z-]+", known))

@@ -7,7 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ENGINES_BUILT, ROOT, distance, eventually, is_seamless, magnified, pixels, vastmap
+from helpers import (
+    ENGINES_BUILT,
+    RELEASE,
+    ROOT,
+    both_manuals,
+    distance,
+    eventually,
+    is_seamless,
+    magnified,
+    pixels,
+    vastmap,
+)
 from PIL import Image
 
 HERE = Path(__file__).parent
@@ -67,6 +78,10 @@ def test_the_library_exports_the_headers_functions_and_the_c_test_calls_them_all
     assert declared == set(re.findall(r"(vastmap_\w+)\(", (HERE / "functions.c").read_text()))
 
 
+def test_a_program_that_calls_all_of_the_released_header_still_builds(prefix, tmp_path):
+    assert (build(RELEASE / "tests/outside/c", tmp_path, prefix) / "functions").exists()
+
+
 def test_every_function_and_its_misuse_is_clean_under_valgrind(checks):
     run(*VALGRIND, checks / "functions", checks)
 
@@ -89,17 +104,19 @@ def check_shows_the_source(desktop, wide):
     desktop.do("keyup", "Right")
 
 
-def test_the_sdl2_example_shows_the_source(prefix, desktop, wide, tmp_path):
-    folder = build(PACKAGE / "examples/sdl2", tmp_path / "build", prefix)
+@both_manuals
+def test_the_sdl2_example_shows_the_source(manual, prefix, desktop, wide, tmp_path):
+    folder = build(manual / "integrations/c/examples/sdl2", tmp_path / "build", prefix)
     desktop.start(folder / "scroll", wide / "world")
     check_shows_the_source(desktop, wide)
     desktop.program.terminate()
     assert desktop.program.wait() == 0
 
 
-def test_the_love_example_shows_the_source(prefix, desktop, wide):
+@both_manuals
+def test_the_love_example_shows_the_source(manual, prefix, desktop, wide):
     installed = [prefix / "include/vastmap.h", prefix / "lib/libvastmap.so"]
-    desktop.start("love", PACKAGE / "examples/love", *installed, wide / "world.pmtiles")
+    desktop.start("love", manual / "integrations/c/examples/love", *installed, wide / "world.pmtiles")
     check_shows_the_source(desktop, wide)
     desktop.program.terminate()
     assert desktop.program.wait() == 0

@@ -4,11 +4,24 @@ import json
 import os
 import shutil
 import subprocess
+import textwrap
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import BUILT, ENGINES_BUILT, ROOT, distance, eventually, is_seamless, magnified, pixels, psnr, vastmap
+from helpers import (
+    BUILT,
+    ENGINES_BUILT,
+    both_manuals,
+    distance,
+    eventually,
+    is_seamless,
+    magnified,
+    pixels,
+    psnr,
+    snippets,
+    vastmap,
+)
 from PIL import Image, ImageDraw
 from rpg import play
 
@@ -202,9 +215,28 @@ def test_the_editor_shows_a_preview_and_reloads_the_library(desktop, project, so
     assert distance(preview, source[top : top + 200, left : left + 300]).max() <= 1
 
 
-def test_the_rpg_can_be_played(desktop, tmp_path):
-    example = shutil.copytree(ROOT / "integrations/godot/example", tmp_path / "example")
+@both_manuals
+def test_the_rpg_can_be_played(manual, desktop, tmp_path):
+    example = shutil.copytree(manual / "integrations/godot/example", tmp_path / "example")
     subprocess.run([BUILT / "examples/rpg_assets", example / "art"], check=True)
     install(example)
     desktop.start("stdbuf", "-oL", *GODOT, "--path", example)
     play(desktop, example / "art")
+
+
+@both_manuals
+def test_the_manuals_snippets_compile(manual, tmp_path):
+    given = dict.fromkeys(["map", "fog", "walls"], "VastMap2D") | {
+        "hero": "Node2D",
+        "light": "Image",
+        "step": "Vector2",
+    }
+    script = "extends Node\n" + "".join(f"var {name}: {kind}\n" for name, kind in given.items())
+    for number, snippet in enumerate(snippets(manual / "docs/godot.md", "gdscript")):
+        script += f"func snippet_{number}() -> void:\n" + textwrap.indent(snippet, "\t")
+    # A bare node path has no type, so its members would count as unknown.
+    (tmp_path / "snippets.gd").write_text(script.replace("$Bar", "Range.new()").replace("$Label", "Label.new()"))
+    strict = "".join(f"gdscript/warnings/unsafe_{kind}_access=2\n" for kind in ("method", "property"))
+    (tmp_path / "project.godot").write_text(f"config_version=5\n[debug]\n{strict}")
+    install(tmp_path)
+    godot("--headless", "--path", tmp_path, "--check-only", "--script", "snippets.gd")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, distance, is_seamless, magnified, pixels, psnr, report_of, vastmap
+from helpers import ROOT, both_manuals, distance, is_seamless, magnified, pixels, psnr, report_of, snippets, vastmap
 from hosts import Host, picture
 
 PACKAGE = ROOT / "integrations/web"
@@ -149,3 +149,19 @@ def test_a_new_vite_project_runs_and_grows_by_what_the_manual_says(project, wide
     shutil.copytree(project / "dist", tmp_path, dirs_exist_ok=True)
     os.symlink(wide / "world", tmp_path / "world")
     assert report_of(tmp_path, Host) == "sharp"
+
+
+@both_manuals
+def test_the_manuals_snippets_fit_the_packages_types(manual, project, tmp_path):
+    (tmp_path / "node_modules").symlink_to(project / "node_modules")
+    for number, snippet in enumerate(snippets(manual / "docs/browser.md", "js")):
+        (tmp_path / f"snippet_{number}.mjs").write_text(snippet)
+    (tmp_path / "given.d.ts").write_text(
+        """declare const app: import("pixi.js").Application, world: import("vastmap/pixi").VastMap;
+        declare const map: import("vastmap").TileMap, VastMap: typeof import("vastmap/pixi").VastMap;
+        declare const imageData: ImageData, canvas: HTMLCanvasElement, bar: { width: number };
+        declare const x: number, y: number, zoom: number, upload: any, free: any, draw: any;"""
+    )
+    options = ["--noEmit", "--allowJs", "--checkJs", "--skipLibCheck", "--target", "esnext", "--module", "preserve"]
+    files = [*tmp_path.glob("*.mjs"), tmp_path / "given.d.ts"]
+    subprocess.run([PACKAGE / "node_modules/.bin/tsc", *options, "--strict", "false", *files], cwd=tmp_path, check=True)
