@@ -79,9 +79,10 @@ impl Error {
         matches!(self.kind, ErrorKind::Unavailable | ErrorKind::Cancelled)
     }
 
-    /// How long the source asked to be left alone, if it did.
-    pub fn retry_after(&self) -> Option<Duration> {
-        self.retry_after
+    /// Whether the source asked to be left alone for a while.
+    #[cfg(all(feature = "http", not(target_os = "unknown")))]
+    pub(crate) fn asks_for_pause(&self) -> bool {
+        self.retry_after.is_some()
     }
 
     /// How long to leave the source alone.

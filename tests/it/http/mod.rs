@@ -89,40 +89,28 @@ fn headers_are_sent() {
 #[test]
 fn lasting_and_passing_failures_are_told_apart() {
     type Answer = fn() -> Vec<u8>;
-    let answers: [(Answer, ErrorKind, Option<u64>); 7] = [
-        (
-            || response("404 Not Found", "", b""),
-            ErrorKind::NotFound,
-            None,
-        ),
-        (
-            || response("503 Busy", "", b""),
-            ErrorKind::Unavailable,
-            None,
-        ),
+    let answers: [(Answer, ErrorKind); 7] = [
+        (|| response("404 Not Found", "", b""), ErrorKind::NotFound),
+        (|| response("503 Busy", "", b""), ErrorKind::Unavailable),
         (
             || response("429 Slow Down", "Retry-After: 7\r\n", b""),
             ErrorKind::Unavailable,
-            Some(7),
         ),
-        (Vec::new, ErrorKind::Unavailable, None),
+        (Vec::new, ErrorKind::Unavailable),
         (
             || b"HTTP/1.1 200 OK\r\nContent-Length: 900\r\n\r\nand then silence".to_vec(),
             ErrorKind::Unavailable,
-            None,
         ),
         (
             || response("200 OK", "", &vec![0; 3 << 20]),
             ErrorKind::Limit,
-            None,
         ),
         (
             || response("302 Found", "Location: 1_1.png\r\n", b""),
             ErrorKind::Refused,
-            None,
         ),
     ];
-    for (answer, kind, retry_after) in answers {
+    for (answer, kind) in answers {
         let site = site();
         let (url, _) = serve(move |head| {
             if head.contains("1_1.png") {
@@ -135,11 +123,7 @@ fn lasting_and_passing_failures_are_told_apart() {
             .unwrap()
             .read_tile(TILE)
             .unwrap_err();
-        assert_eq!(
-            (error.kind(), error.retry_after().map(|time| time.as_secs())),
-            (kind, retry_after),
-            "{error}"
-        );
+        assert_eq!(error.kind(), kind, "{error}");
         assert!(error.to_string().contains("0/1_1.png"));
     }
 }

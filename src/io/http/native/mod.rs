@@ -90,7 +90,7 @@ impl Server {
             }
             let result = result?.check(request.range.is_some());
             if let Err(error) = &result
-                && error.retry_after().is_some()
+                && error.asks_for_pause()
             {
                 self.gate.pause(error);
             }
