@@ -4,13 +4,15 @@ use super::area::Area;
 use super::blend::Blend;
 use super::choice::{Choice, Place};
 use super::plane::Plane;
+use super::request::Request;
 use crate::base::error::Result;
 
 pub(super) struct Layer {
     pub(super) name: String,
     pub(super) is_visible: bool,
     pub(super) opacity: f32,
-    pub(super) blend: Blend,
+    /// Or the name of a mode that is not drawn.
+    pub(super) blend: Result<Blend, String>,
     /// Whether it shows only on the first layer below it that is not clipped.
     pub(super) is_clipped: bool,
     pub(super) masks: Vec<Mask>,
@@ -52,11 +54,27 @@ pub(super) enum Body {
     PassThrough(Vec<Drawn>),
 }
 
+/// Whether a visible layer has an opacity or a blend mode, which the file's flattened picture then has in its values.
+pub(super) fn have_looks(layers: &[Layer]) -> bool {
+    layers.iter().filter(|layer| layer.is_visible).any(|layer| {
+        let within = matches!(&layer.content, Content::Group { layers, .. } if have_looks(layers));
+        within || layer.opacity < 1.0 || layer.blend != Ok(Blend::Normal)
+    })
+}
+
 /// `remedy` is for a layer that cannot be drawn.
-pub(super) fn choose(layers: Vec<Layer>, wanted: &[String], remedy: &str) -> Result<Vec<Drawn>> {
-    let choice = Choice::new(wanted);
+pub(super) fn choose(
+    layers: Vec<Layer>,
+    request: &Request<'_>,
+    remedy: &str,
+) -> Result<Vec<Drawn>> {
+    let choice = Choice::new(request.layers);
     let root = choice.root();
-    let mut chooser = Chooser { choice, remedy };
+    let mut chooser = Chooser {
+        choice,
+        remedy,
+        is_data: request.is_data(),
+    };
     let drawn = chooser.among(layers, &root)?;
     chooser.choice.check()?;
     Ok(drawn)
@@ -65,6 +83,7 @@ pub(super) fn choose(layers: Vec<Layer>, wanted: &[String], remedy: &str) -> Res
 struct Chooser<'a> {
     choice: Choice<'a>,
     remedy: &'a str,
+    is_data: bool,
 }
 
 impl Chooser<'_> {
@@ -116,10 +135,15 @@ impl Chooser<'_> {
         if let Some(obstacle) = &layer.obstacle {
             return Err(place.refusal(obstacle, self.remedy));
         }
+        let (opacity, blend) = match layer.blend {
+            _ if self.is_data => (1.0, Blend::Normal),
+            Ok(blend) => (layer.opacity, blend),
+            Err(mode) => return Err(place.refusal(&mode, self.remedy)),
+        };
         Ok(Some(Drawn {
             area,
-            opacity: layer.opacity,
-            blend: layer.blend,
+            opacity,
+            blend,
             masks: layer.masks,
             body,
             clipped: Vec::new(),

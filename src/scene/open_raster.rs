@@ -14,7 +14,8 @@ use crate::base::text::Element;
 use crate::picture::{Depth, Model, Opening, Picture};
 
 pub(super) const STACK: &str = "stack.xml";
-const REMEDY: &str = "merge it into a plain layer, or slice the flattened picture";
+const NORMAL: &str = "svg:src-over";
+const REMEDY: &str = "merge it into a plain layer, or flatten the picture";
 /// A PNG decoder's buffers, besides its rows.
 const DECODER_BYTES: u64 = 512 << 10;
 
@@ -30,6 +31,7 @@ pub(super) fn open(file: &mut Zipped, request: &Request<'_>) -> Result<Picture<'
     let [width, height] = ["w", "h"].map(|key| image.element.required(key).at(&name));
     let size = [width?, height?];
     if request.layers.is_empty()
+        && !(request.is_data() && has_looks(&image))
         && let Some(picture) = file.merged(size, request.opening)?
     {
         return Ok(picture);
@@ -45,7 +47,7 @@ pub(super) fn open(file: &mut Zipped, request: &Request<'_>) -> Result<Picture<'
     };
     let root = image.child("stack");
     let layers = reading.layers(root.map_or(&[], |root| &root.children))?;
-    let drawn = layers::choose(layers, request.layers, REMEDY).at(&name)?;
+    let drawn = layers::choose(layers, request, REMEDY).at(&name)?;
     if drawn.is_empty() && request.layers.is_empty() {
         let message =
             "it has no flattened picture and no visible layer; show one, or name it with --layer";
@@ -55,6 +57,19 @@ pub(super) fn open(file: &mut Zipped, request: &Request<'_>) -> Result<Picture<'
     let mut picture = Picture::from_stored(stored, name, request.opening)?;
     picture.warnings.append(&mut reading.warnings);
     Ok(picture)
+}
+
+/// Whether a visible layer has an opacity or a blend mode, which the flattened picture then has in its values.
+fn has_looks(node: &Node) -> bool {
+    let element = &node.element;
+    let is_faded = element
+        .optional("opacity")
+        .is_ok_and(|opacity| opacity.unwrap_or(1.0) < 1.0);
+    let is_blended = element
+        .text("composite-op")
+        .is_some_and(|mode| mode != NORMAL);
+    element.text("visibility") != Some("hidden")
+        && (is_faded || is_blended || node.children.iter().any(has_looks))
 }
 
 impl Reading<'_> {
@@ -69,19 +84,18 @@ impl Reading<'_> {
             .optional("opacity")
             .at(&self.file.name)?
             .unwrap_or(1.0);
-        let operation = element.text("composite-op").unwrap_or("svg:src-over");
+        let operation = element.text("composite-op").unwrap_or(NORMAL);
         let blend = Blend::named(operation.trim_start_matches("svg:"));
-        let mut obstacle = blend.clone().err();
+        let mut obstacle = None;
         if element.text("alpha-preserve") == Some("true") {
             obstacle = Some("inherited alpha".into());
         }
-        let blend = blend.unwrap_or_default();
         let is_png = |source: &str| source.to_ascii_lowercase().ends_with(".png");
         let content = match (node.name(), element.text("src")) {
             ("stack", _) => Content::Group {
                 layers: self.layers(&node.children)?,
                 is_isolated: element.text("isolation") != Some("auto")
-                    || blend != Blend::Normal
+                    || blend != Ok(Blend::Normal)
                     || opacity < 1.0,
             },
             ("layer", Some(source)) if is_png(source) => {

@@ -1,7 +1,7 @@
 //! What is asked of an input, and what it gives.
 
 use crate::base::sources::Sources;
-use crate::picture::{Opening, Picture};
+use crate::picture::{Opening, Picture, Treatment};
 
 pub(crate) struct Request<'a> {
     /// Empty for the picture as its editor shows it.
@@ -24,5 +24,12 @@ impl From<Picture<'static>> for Scene {
             picture,
             origin: [0, 0],
         }
+    }
+}
+
+impl Request<'_> {
+    /// Whether the layers hold values, which take no opacity, tint or blend mode: those are only how the editor shows them.
+    pub(super) fn is_data(&self) -> bool {
+        matches!(self.opening.treatment, Treatment::Data)
     }
 }

@@ -17,20 +17,23 @@ use crate::base::error::{At, Error, Result};
 use crate::picture::{Model, Picture, Reader, Section, Stored};
 
 const RASTERISE: &str = "merge it into a plain layer, or choose other layers";
+const FLATTEN: &str = "name the data's layers with --layer, or flatten the picture";
 const SAVE_FLATTENED: &str =
     "the file has no flattened picture, so save it with \"Maximize Compatibility\" on";
 
 pub(super) fn open(path: &Path, request: &Request<'_>) -> Result<Picture<'static>> {
-    let stored = read(path, request.layers).at(path.display())?;
+    let stored = read(path, request).at(path.display())?;
     Picture::from_stored(stored, path.display().to_string(), request.opening)
 }
 
-fn read(path: &Path, wanted: &[String]) -> Result<Stored> {
+fn read(path: &Path, request: &Request<'_>) -> Result<Stored> {
     let document = Document::read(Section::whole(Reader::open(path)?))?;
-    let stored = if !wanted.is_empty() {
-        composed(&document, wanted, RASTERISE)?
+    let stored = if !request.layers.is_empty() {
+        composed(&document, request, RASTERISE)?
+    } else if request.is_data() && layers::have_looks(&tree::read(&document)?) {
+        composed(&document, request, FLATTEN)?
     } else if document.layers.count > 0 && flattened::is_blank(&document)? {
-        composed(&document, wanted, SAVE_FLATTENED)?
+        composed(&document, request, SAVE_FLATTENED)?
     } else {
         flattened::open(&document)?
     };
@@ -40,7 +43,7 @@ fn read(path: &Path, wanted: &[String]) -> Result<Stored> {
     })
 }
 
-fn composed(document: &Document, wanted: &[String], remedy: &str) -> Result<Stored> {
+fn composed(document: &Document, request: &Request<'_>, remedy: &str) -> Result<Stored> {
     let model = match document.mode {
         Mode::Grey => Model::GreyAlpha,
         Mode::Rgb => Model::Rgba,
@@ -49,8 +52,8 @@ fn composed(document: &Document, wanted: &[String], remedy: &str) -> Result<Stor
             return Err(Error::unsupported(message));
         }
     };
-    let drawn = layers::choose(tree::read(document)?, wanted, remedy)?;
-    if drawn.is_empty() && wanted.is_empty() {
+    let drawn = layers::choose(tree::read(document)?, request, remedy)?;
+    if drawn.is_empty() && request.layers.is_empty() {
         let message = "no layer is visible; show one, or name it with --layer";
         return Err(Error::unsupported(message));
     }

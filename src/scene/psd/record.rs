@@ -93,6 +93,16 @@ impl Record {
         Ok(record)
     }
 
+    /// Or else what a refusal should say.
+    pub(super) fn blend_mode(&self) -> Result<Blend, String> {
+        match obstacles::blend(&self.blend)? {
+            Blend::Difference | Blend::LinearDodge if self.fill < 255 => {
+                Err("a fill opacity that changes its blend mode".into())
+            }
+            blend => Ok(blend),
+        }
+    }
+
     fn read_masks(&mut self, mut data: Cursor) -> Result<()> {
         if data.left() == 0 {
             return Ok(());
@@ -157,8 +167,6 @@ impl Record {
             Some("a fill that is saved without its pixels")
         } else if traits.has_old_effects && !traits.has_effects {
             Some("an effect")
-        } else if self.fill < 255 && matches!(blend, Blend::Difference | Blend::LinearDodge) {
-            Some("a fill opacity that changes its blend mode")
         } else if traits.blends_clipped_apart && blend != Blend::Normal {
             Some("\"Blend Clipped Layers as Group\" switched off")
         } else {

@@ -3,7 +3,6 @@
 use super::channel::{Channel, Shape};
 use super::cursor::{Cursor, damaged};
 use super::document::{Document, Mode};
-use super::obstacles;
 use super::record::{Record, Role, TRANSPARENCY};
 use crate::base::error::Result;
 use crate::picture::Depth;
@@ -61,7 +60,7 @@ fn find(channels: &[(i16, Cursor)], wanted: i16) -> Option<Cursor> {
 }
 
 fn layer(record: Record, channels: &[(i16, Cursor)], content: Content, depth: Depth) -> Layer {
-    let blend = obstacles::blend(&record.blend);
+    let blend = record.blend_mode();
     let masks = record.masks.into_iter().filter_map(|mask| {
         let feed = (find(channels, mask.channel)?, ALPHA);
         Some(Mask {
@@ -75,8 +74,8 @@ fn layer(record: Record, channels: &[(i16, Cursor)], content: Content, depth: De
         opacity: f32::from(record.opacity) * f32::from(record.fill) / (255.0 * 255.0),
         is_clipped: record.is_clipped,
         masks: masks.collect(),
-        obstacle: record.obstacle.or(blend.clone().err()),
-        blend: blend.unwrap_or_default(),
+        obstacle: record.obstacle,
+        blend,
         content,
     }
 }

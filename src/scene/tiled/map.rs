@@ -25,6 +25,7 @@ const CHUNK: i64 = 16;
 pub(super) struct Reading<'a> {
     pub(super) files: Files<'a>,
     pub(super) choice: Choice<'a>,
+    pub(super) is_data: bool,
 }
 
 /// What a layer has from its groups, and then from itself.
@@ -72,13 +73,14 @@ impl Reading<'_> {
             obstacle: None,
             depth: 0,
         };
+        let objects = Objects::new(file, geometry, self.is_data);
         let mut walk = Walk {
             reading: self,
             file,
             geometry,
             is_infinite: root.flag("infinite")? == Some(true),
             tilesets: Tilesets::new(root.take("tileset"), file)?,
-            objects: Objects::new(file, geometry),
+            objects,
             figures: Vec::new(),
             chunks: Area::default(),
             backdrops: Vec::new(),
@@ -112,7 +114,11 @@ impl Walk<'_, '_> {
                 .choice
                 .visit(&outer.place, layer.word("name"), is_visible);
             let name = place.describe();
-            let context = outer.within(&layer, place).at(&name)?;
+            let mut context = outer.within(&layer, place).at(&name)?;
+            if self.reading.is_data {
+                context.paint = Paint::PLAIN;
+                context.obstacle = None;
+            }
             if layer.name() == "group" {
                 self.layers(layer, &context)?;
                 continue;

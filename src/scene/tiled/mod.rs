@@ -44,6 +44,7 @@ pub(super) fn recognises(path: &Path, start: &[u8]) -> bool {
 pub(super) fn open(path: &Path, request: &Request<'_>) -> Result<Scene> {
     let mut reading = Reading {
         files: Files::new(request),
+        is_data: request.is_data(),
         choice: Choice::new(request.layers),
     };
     let drawing = read(path, &mut reading).at(path.display())?;

@@ -19,6 +19,7 @@ use crate::scene::xml::{ELEMENT_BYTES, Node};
 pub(super) struct Objects<'a> {
     file: &'a Path,
     geometry: Geometry,
+    is_data: bool,
     templates: FxHashMap<PathBuf, Template>,
 }
 
@@ -32,10 +33,11 @@ struct Template {
 struct Values<'a>(&'a Node, Option<&'a Node>);
 
 impl<'a> Objects<'a> {
-    pub(super) fn new(file: &'a Path, geometry: Geometry) -> Self {
+    pub(super) fn new(file: &'a Path, geometry: Geometry, is_data: bool) -> Self {
         Self {
             file,
             geometry,
+            is_data,
             templates: FxHashMap::default(),
         }
     }
@@ -67,7 +69,10 @@ impl<'a> Objects<'a> {
             if let Some(tile) = tile {
                 files.hold(ELEMENT_BYTES, "its objects")?;
                 let stamp = values.stamp(tile, cell, &geometry, offset)?;
-                let opacity = values.number("opacity")?.unwrap_or(1.0);
+                let opacity = values
+                    .number("opacity")?
+                    .filter(|_| !self.is_data)
+                    .unwrap_or(1.0);
                 figures.push((
                     object.pair(["x", "y"])?[1],
                     figure(stamp, paint.faded(opacity)),

@@ -44,6 +44,16 @@ impl Project {
         picture_at(&self.slice(name, layers).unwrap().path)
     }
 
+    fn data(&self, name: &str, layers: &[&str]) -> Result<Image> {
+        let slicer = layers
+            .iter()
+            .copied()
+            .fold(Slicer::new().data(true), Slicer::layer);
+        Ok(picture_at(
+            &slicer.slice(self.path(name), self.path("out"))?.path,
+        ))
+    }
+
     fn refusal(&self, name: &str, layers: &[&str]) -> Error {
         self.slice(name, layers).unwrap_err()
     }

@@ -176,3 +176,25 @@ fn a_file_that_is_cut_anywhere_is_refused_and_leaves_the_map() {
     }
     assert_eq!(picture_at(&project.path("out")), flattened);
 }
+
+#[test]
+fn data_takes_no_fill_or_blend_mode_even_from_the_flattened_picture() {
+    let project = Project::new();
+    let walls = Layer {
+        blend: b"hue ",
+        block: Some((b"iOpa", &[100, 0, 0, 0])),
+        ..layer("walls", [1, 0], &["gg"])
+    };
+    project.write(
+        "a.psd",
+        psd(
+            &drawing(&["bbb"]),
+            &[layer("ground", [0, 0], &["rr"]), walls],
+        ),
+    );
+    assert_eq!(project.data("a.psd", &[]).unwrap(), drawing(&["rgg"]));
+    assert_eq!(
+        project.data("a.psd", &["walls"]).unwrap(),
+        drawing(&[".gg"])
+    );
+}

@@ -286,3 +286,23 @@ fn a_tile_may_be_part_of_a_picture_and_fill_its_cell() {
         assert_eq!(project.picture("a.tmx", &[]), drawing(&expected));
     }
 }
+
+#[test]
+fn data_takes_no_opacity_tint_or_blend_mode() {
+    let project = project();
+    let looks = r##"opacity="0.4" tintcolor="#80ff4000" mode="hue""##;
+    let layers = format!(
+        r#"{}<group name="all" {looks}>{}<objectgroup {looks}><object gid="3" x="2" y="2" width="1" height="1" opacity="0.5"/></objectgroup></group>"#,
+        layer(r#"name="ground""#, "1,1,0,0,0,0"),
+        layer(&format!(r#"name="walls" {looks}"#), "0,2,2,0,0,0")
+    );
+    project.write("a.tmx", map("", &layers));
+    assert_eq!(
+        project.data("a.tmx", &[]).unwrap(),
+        drawing(&["rgg", "..b"])
+    );
+    assert_eq!(
+        project.data("a.tmx", &["walls"]).unwrap(),
+        drawing(&[".gg", "..."])
+    );
+}

@@ -34,7 +34,7 @@ fn a_krita_file_gives_its_flattened_picture() {
     let entries = [
         (
             "maindoc.xml",
-            br#"<!DOCTYPE DOC><DOC><IMAGE width="300" height="200"/></DOC>"#.to_vec(),
+            br#"<!DOCTYPE DOC><DOC><IMAGE width="300" height="200"><layers><layer name="walls" opacity="102"/></layers></IMAGE></DOC>"#.to_vec(),
         ),
         ("mergedimage.png", png(&picture)),
     ];
@@ -43,6 +43,10 @@ fn a_krita_file_gives_its_flattened_picture() {
         assert!(project.picture("a.kra", &[]) == picture);
     }
     assert_says(&project.refusal("a.kra", &["ground"]), &["a.kra", ".ora"]);
+    assert_says(
+        &project.data("a.kra", &[]).unwrap_err(),
+        &["a.kra", "walls", "opacity"],
+    );
     project.write("a.krz", archive(&entries[..1], CompressionMethod::STORE));
     assert_says(
         &project.refusal("a.krz", &[]),
@@ -72,6 +76,14 @@ fn an_open_raster_file_is_flattened_composed_or_taken_by_layer() {
     assert_eq!(
         project.picture("a.ora", &["moss"]).pixel(0, 0),
         [0, 255, 0, 128]
+    );
+    assert_eq!(
+        project.data("a.ora", &[]).unwrap(),
+        drawing(&["gr.", ".r."])
+    );
+    assert_eq!(
+        project.data("a.ora", &["glow"]).unwrap(),
+        drawing(&["g..", "..."])
     );
     assert_says(
         &project.refusal("a.ora", &["glow"]),
