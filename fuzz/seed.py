@@ -131,7 +131,7 @@ def main() -> None:
         **slicer_seeds(),
         "picture": read("grid-*/0/0_0.*"),
         "png": [png_seed(level, channels) for level in (0, 1, 9) for channels in (3, 4)],
-        "save": [save[36:-8] for save in read("fog.save")],
+        "save": [(FIXTURES.parent / "v2/fog.save").read_bytes()[44:-8]],
         "manifest": read("*/map.json"),
         "deep_zoom": [*read("*.dzi"), read("*.dzi")[0].split(b"<!--")[0]],
         "pmtiles": [archive(metadata, compression) for metadata in (b"{}", manifest) for compression in (1, 2)],

@@ -77,7 +77,7 @@ pub use base::names::Filter;
 pub use base::threads::join_threads;
 pub use codec::{TextureFormat, TileFormat};
 pub use compose::{Compositor, Texture};
-pub use edit::{Blend, Canvas, Snapshot};
+pub use edit::{Blend, Canvas, Restored, Snapshot};
 pub use grid::{Pyramid, Rect, TileId, TileRange, View};
 #[cfg(any(feature = "http", target_os = "unknown"))]
 pub use io::Http;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use vastmap::{Coverage, Map, Region, Result};
 
-use crate::terminal::open_map;
+use crate::terminal::{open_map, print_lines};
 use crate::values::{MAP_HELP, show_bytes, show_location};
 
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ fn print_json(map: &Map, coverage: Coverage) {
         "has_fallback": pyramid.top().is_some(),
         "pyramid": levels.collect::<Vec<_>>(),
     });
-    say!("{info:#}");
+    print_lines(&format!("{info:#}"));
 }
 
 fn print_text(map: &Map, coverage: Coverage, location: &str) {

@@ -45,7 +45,7 @@ enum Command {
     Join(join::Args),
     /// Describe a map
     Info(info::Args),
-    /// Check that every tile of a map is there and decodes
+    /// Check that every tile of a map is there, has its hash and decodes
     Verify(verify::Args),
     /// Open maps, pictures, working files, an atlas or a folder of sprites in a window
     #[cfg(feature = "viewer")]
@@ -106,7 +106,7 @@ fn run(command: Command) -> Result<()> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "vastmap", &mut script);
-            say!("{}", String::from_utf8_lossy(&script).trim_end());
+            terminal::print_lines(&String::from_utf8_lossy(&script));
             Ok(())
         }
     }

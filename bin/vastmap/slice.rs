@@ -7,7 +7,7 @@ use serde_json::json;
 use vastmap::{Effort, Filter, Layout, Result, Sliced, Slicer, TileFormat};
 
 use crate::progress::Progress;
-use crate::terminal::{cancel_on_ctrl_c, warn_of};
+use crate::terminal::{cancel_on_ctrl_c, print_lines, warn_of};
 use crate::values::{self, count, one_of, show_bytes};
 
 #[derive(clap::Args)]
@@ -20,9 +20,12 @@ pub struct Args {
     /// Take only this layer or group, even if it is hidden, on the full canvas; may be repeated (Tiled, Photoshop, OpenRaster)
     #[arg(long, value_name = "NAME")]
     layer: Vec<String>,
-    /// Keep the values as they are, with no colour conversion: for masks and height maps
+    /// Keep the values as they are, with no colour conversion and no layer's opacity, tint or blend mode: for masks and height maps
     #[arg(long)]
     data: bool,
+    /// Treat the values as colours, though the input is a map that was sliced with --data
+    #[arg(long, conflicts_with = "data")]
+    no_data: bool,
     /// Slice again whenever the input or a file that it refers to is saved, until Ctrl-C
     #[arg(long)]
     watch: bool,
@@ -44,12 +47,12 @@ pub struct Args {
     /// Write at most this many zoom levels (grid only) [default: all]
     #[arg(long, value_name = "N")]
     levels: Option<u8>,
-    /// Neighbouring pixels on each side of a tile; use 1 for an engine that filters each tile alone (grid, dzi and pmtiles)
-    #[arg(long, default_value_t = 0, value_name = "PX")]
-    gutter: u32,
-    /// How levels are halved; nearest is for pixel art, and for data whose values are ids
-    #[arg(long, default_value = "linear", value_parser = one_of::<Filter>(&["linear", "nearest"]))]
-    filter: Filter,
+    /// Neighbouring pixels on each side of a tile, which keep seams away; 0 gives plain cuts [default: 1; 0 for xyz and cocos]
+    #[arg(long, value_name = "PX")]
+    gutter: Option<u32>,
+    /// How levels are halved; nearest is for pixel art, and for data whose values are ids [default: an input map's, else linear]
+    #[arg(long, value_parser = one_of::<Filter>(&["linear", "nearest"]))]
+    filter: Option<Filter>,
     /// Lay the picture on this colour, like '#203040' or white; JPEG tiles need it for transparency
     #[arg(long, value_name = "COLOR", value_parser = values::color)]
     background: Option<[u8; 3]>,
@@ -105,7 +108,7 @@ fn report(args: &Args, sliced: &Sliced, time: Duration) {
             "width": width,
             "height": height,
             "tile_size": args.tile_size,
-            "gutter": args.gutter,
+            "gutter": sliced.pyramid.gutter(),
             "levels": sliced.pyramid.levels(),
             "format": args.format.to_string(),
             "tiles": sliced.tiles,
@@ -117,7 +120,7 @@ fn report(args: &Args, sliced: &Sliced, time: Duration) {
         return if args.watch {
             say!("{summary}")
         } else {
-            say!("{summary:#}")
+            print_lines(&format!("{summary:#}"))
         };
     }
     let tiles = count(sliced.tiles, "tile");
@@ -131,7 +134,7 @@ fn report(args: &Args, sliced: &Sliced, time: Duration) {
         sliced.path.display(),
         args.format,
         sliced.layout,
-        args.gutter,
+        sliced.pyramid.gutter(),
         show_bytes(sliced.bytes)
     );
 }
@@ -140,13 +143,14 @@ impl Args {
     fn slicer(&self) -> Slicer {
         let mut slicer = Slicer::new()
             .tile_size(self.tile_size)
-            .gutter(self.gutter)
-            .filter(self.filter);
-        slicer = slicer
             .format(self.format)
             .effort(self.effort)
-            .data(self.data)
             .max_memory(self.max_memory);
+        if self.data || self.no_data {
+            slicer = slicer.data(self.data);
+        }
+        slicer = self.gutter.into_iter().fold(slicer, Slicer::gutter);
+        slicer = self.filter.into_iter().fold(slicer, Slicer::filter);
         slicer = self.layer.iter().fold(slicer, Slicer::layer);
         slicer = self.quality.into_iter().fold(slicer, Slicer::quality);
         slicer = self.layout.into_iter().fold(slicer, Slicer::layout);

@@ -1,4 +1,6 @@
 //! What the command prints. The standard macros panic when their stream is closed or full.
+//!
+//! Names come from strangers' files, so every line is escaped here, and no message need think of that.
 
 use std::fmt::Arguments;
 use std::io::{self, Write};
@@ -20,7 +22,7 @@ macro_rules! complain {
 
 /// A reader that has gone away, as `head` does, is no reason to fail; a full disk is.
 pub fn print_result(line: Arguments<'_>) {
-    if let Err(error) = writeln!(io::stdout(), "{line}")
+    if let Err(error) = writeln!(io::stdout(), "{}", escaped(line))
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         complain!("error: stdout: {}", vastmap::Error::from(error));
@@ -30,7 +32,29 @@ pub fn print_result(line: Arguments<'_>) {
 
 /// If stderr fails there is nowhere to say so, and the exit status still tells how the work went.
 pub fn print_remark(line: Arguments<'_>) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(io::stderr(), "{}", escaped(line));
+}
+
+/// For a result whose line breaks are our own: indented JSON, a script.
+pub fn print_lines(text: &str) {
+    for line in text.lines() {
+        print_result(format_args!("{line}"));
+    }
+}
+
+/// The escapes are JSON's, so a line of JSON keeps its meaning.
+fn escaped(line: Arguments<'_>) -> String {
+    let mut text = String::new();
+    for letter in line.to_string().chars() {
+        let breaks_or_reorders =
+            matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if letter.is_control() || breaks_or_reorders {
+            text += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            text.push(letter);
+        }
+    }
+    text
 }
 
 pub fn warn_of(warnings: &[String]) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use vastmap::{Error, ErrorKind, Fault, Result};
 
-use crate::terminal::open_map;
+use crate::terminal::{open_map, print_lines};
 use crate::values::{MAP_HELP, count, show_location};
 
 #[derive(clap::Args)]
@@ -25,10 +25,8 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         let describe = |Fault { tile, error, .. }: &Fault| json!({"level": tile.level, "column": tile.column, "row": tile.row, "error": error.to_string()});
         let faults: Vec<_> = found.faults.iter().map(describe).collect();
-        say!(
-            "{:#}",
-            json!({"ok": faults.is_empty(), "tiles": found.tiles, "stopped_early": found.stopped_early, "faults": faults})
-        );
+        let report = json!({"ok": faults.is_empty(), "tiles": found.tiles, "stopped_early": found.stopped_early, "faults": faults});
+        print_lines(&format!("{report:#}"));
     } else if found.faults.is_empty() {
         say!("{name}: {tiles}, all sound");
     } else {

@@ -37,7 +37,7 @@ pub fn write(folder: &Path) -> Result<()> {
             rocks.draw(&hole, [x as i64 + step - 45, y as i64 - 45], Blend::Erase);
         }
     }
-    let slicer = Slicer::new().gutter(1);
+    let slicer = Slicer::new();
     slicer.slice_map(&art::clouds()?, folder.join("clouds.pmtiles"))?;
     slicer.slice_map(&rocks.map(), folder.join("rocks.pmtiles"))?;
     slicer.slice_map(&world, last).map(drop)

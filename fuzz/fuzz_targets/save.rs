@@ -2,14 +2,14 @@
 
 use vastmap::{Blend, Canvas, Image, Pyramid};
 
-const HEADER: usize = 36;
+const HEADER: usize = 44;
 
-// The input is a save's tree. It gets a header and a checksum that fit, which no fuzzer would find.
-libfuzzer_sys::fuzz_target!(|tree: &[u8]| {
+// The input is a save's sheets. It gets a header and a checksum that fit, which no fuzzer would find.
+libfuzzer_sys::fuzz_target!(|sheets: &[u8]| {
     let pyramid = Pyramid::new(200, 150, 64).unwrap();
     let mut canvas = Canvas::filled(pyramid, [10, 20, 30, 255]);
-    let _ = canvas.restore_bytes(tree);
-    let mut save = [&canvas.snapshot().to_bytes()[..HEADER], tree].concat();
+    let _ = canvas.restore_bytes(sheets);
+    let mut save = [&canvas.snapshot().to_bytes()[..HEADER], sheets].concat();
     save.extend(xxhash_rust::xxh3::xxh3_64(&save).to_le_bytes());
     if canvas.restore_bytes(&save).is_err() {
         return;

@@ -6,9 +6,9 @@ use super::formats::{self, Format, Sheet};
 use super::model::Atlas;
 use super::names;
 use super::pages::{self, Search, base_name, stem};
-use crate::base::error::{At, Error, Result};
+use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::task::finish;
-use crate::io::{CallbackTransport, Store};
+use crate::io::{Caching, CallbackTransport, Store, is_being_swapped};
 
 pub(super) const MAX_METADATA: u64 = 32 << 20;
 /// What the pages of one atlas may take, decoded.
@@ -40,7 +40,14 @@ impl Atlas {
     /// # Errors
     /// As for [`open`](Self::open), or when the atlas has fewer pages.
     pub fn open_with_pages(location: impl AsRef<Path>, pages: &[impl AsRef<Path>]) -> Result<Self> {
-        let (store, name) = Store::around(location.as_ref())?;
+        let location = location.as_ref();
+        if is_being_swapped(location) {
+            let message = "replacing this atlas was interrupted, or is under way; pack to it again, which finishes the swap";
+            return Err(Error::new(ErrorKind::Unavailable, message)).at(location.display());
+        }
+        let (store, name) = Store::around(location)?;
+        // A cache could hold the metadata of one version and a page of another.
+        let store = store.caching(Caching::Revalidate);
         let given: Vec<&Path> = pages.iter().map(AsRef::as_ref).collect();
         finish(async {
             let metadata = Metadata::read(&store, &name).await?;

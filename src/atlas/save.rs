@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::formats::{self, Format, Listed, Sheet};
@@ -11,7 +9,7 @@ use super::{Atlas, Frame, Page, names, owners};
 use crate::base::color::Alpha;
 use crate::base::error::{At, Error, Result};
 use crate::base::image::{Image, Region};
-use crate::io::Draft;
+use crate::io::Staging;
 
 /// The names of an atlas's files, from that of its first metadata file.
 struct Naming<'a> {
@@ -67,7 +65,8 @@ impl Atlas {
         let (sheet, pages) = self.sheet(&naming, format).at(path.display())?;
         let documents = formats::write(format, &sheet).at(path.display())?;
 
-        // The first metadata file goes last: it is what a game opens.
+        // First, so that a swap that was cut off is finished before the files there are judged.
+        let staging = Staging::begin(path, |_, _| Ok(()))?;
         let page_names = (0..pages.len()).map(|index| naming.page(index));
         let document_names = (0..documents.len())
             .rev()
@@ -77,25 +76,20 @@ impl Atlas {
         let earlier = owners::files_of(path);
         owners::check_replaceable(path, &files, &earlier)?;
 
-        let mut drafts = Vec::new();
         for (page, file) in pages.iter().zip(&files) {
-            drafts.push(page.draft_png(file)?);
+            staging.write(file, |output| page.write_png(output))?;
         }
         for (document, file) in documents.iter().rev().zip(&files[pages.len()..]) {
-            drafts.push(Draft::write(
-                file,
-                |output| Ok(output.write_all(document)?),
-            )?);
+            staging.write(file, |output| Ok(output.write_all(document)?))?;
         }
-        Draft::publish_all(drafts)?;
-
         let later_names =
             (1..earlier.len()).flat_map(|index| [naming.page(index), naming.document(index)]);
         for stale in later_names.map(|name| path.with_file_name(name)) {
             if earlier.contains(&stale) && !files.contains(&stale) {
-                let _ = fs::remove_file(stale);
+                staging.retire(&stale)?;
             }
         }
+        staging.commit().at(path.display())?;
         Ok(files)
     }
 

@@ -35,6 +35,8 @@ pub enum ErrorKind {
     Unavailable,
     /// The work was cancelled.
     Cancelled,
+    /// Another version of the map has taken the place of the one that is open: open it again.
+    Replaced,
 }
 
 /// A failure. Its message names the file, the cause and, where there is one, the remedy.
@@ -120,6 +122,13 @@ impl Error {
         Self::new(ErrorKind::Refused, message)
     }
 
+    pub(crate) fn replaced() -> Self {
+        Self::new(
+            ErrorKind::Replaced,
+            "the map was replaced while it was open; open it again",
+        )
+    }
+
     /// Our own complaint about a file of the given format.
     pub(crate) fn damaged(format: &str, cause: &str) -> Self {
         Self::corrupt(format!(
@@ -157,7 +166,11 @@ impl Error {
     }
 
     /// Adds to the end of the message.
-    #[cfg(any(feature = "slice", feature = "atlas"))]
+    #[cfg(any(
+        feature = "slice",
+        feature = "atlas",
+        all(feature = "http", not(target_os = "unknown"))
+    ))]
     pub(crate) fn followed_by(mut self, text: &str) -> Self {
         self.message.push_str(text);
         self

@@ -25,6 +25,8 @@ pub(super) struct Stroke<'a> {
     pub(super) stamp: &'a Image,
     pub(super) corner: [i64; 2],
     pub(super) blend: Blend,
+    /// The colour of a pixel that is wholly erased: the blank canvas's own, so that erased blocks come out plain.
+    pub(super) erased_color: [u8; 3],
     /// The part of the map that the stamp covers.
     pub(super) region: Region,
 }
@@ -77,6 +79,25 @@ impl Part<'_> {
             planes[ALPHA] = thinned(&block.0[ALPHA], &alphas);
             planes[KEPT] = thinned(&block.0[KEPT], &alphas);
         }
+        for (channel, color) in self.stroke.erased_color.into_iter().enumerate() {
+            if block.0[channel].flat() == Some(color) {
+                continue;
+            }
+            let left = planes[ALPHA].as_ref().unwrap_or(&block.0[ALPHA]);
+            let plane = changed(&block.0[channel], |values| {
+                let alphas = left.values(SIDE);
+                for ((value, alpha), taken) in
+                    values.iter_mut().zip(&*alphas).zip(self.channel(ALPHA))
+                {
+                    *value = if *alpha == 0 && taken > 0 {
+                        color
+                    } else {
+                        *value
+                    };
+                }
+            });
+            planes[channel] = plane;
+        }
         planes
     }
 
@@ -96,7 +117,7 @@ impl Part<'_> {
                 for ((under, over), share) in values.iter_mut().zip(alphas).zip(&mut shares) {
                     let own = f32::from(over) * 255.0;
                     *share = own / (own + f32::from(*under) * f32::from(255 - over)).max(1.0);
-                    *under = over + scale(*under, 255 - over);
+                    *under = 255 - thin(255 - *under, over);
                 }
             },
         );
@@ -108,9 +129,7 @@ impl Part<'_> {
                 #[inline(always)]
                 |values| {
                     for ((under, over), share) in values.iter_mut().zip(colors).zip(&shares) {
-                        *under = rounded(
-                            f32::from(*under) + share * (f32::from(over) - f32::from(*under)),
-                        );
+                        *under = mix(*under, over, *share);
                     }
                 },
             );
@@ -163,6 +182,27 @@ impl Part<'_> {
     }
 }
 
+/// What a stamp's alpha leaves of a value. It takes at least one step, or faint strokes would round to nothing short of
+/// their end.
+#[inline(always)]
+fn thin(value: u8, alpha: u8) -> u8 {
+    scale(value, 255 - alpha).min(value.saturating_sub(u8::from(alpha > 0)))
+}
+
+/// Goes a share of the way from one value to another, and likewise at least one step.
+#[inline(always)]
+fn mix(under: u8, over: u8, share: f32) -> u8 {
+    let distance = under.abs_diff(over);
+    let step = rounded(share * f32::from(distance))
+        .max(u8::from(share > 0.0))
+        .min(distance);
+    if over > under {
+        under + step
+    } else {
+        under - step
+    }
+}
+
 #[inline(always)]
 fn thinned(plane: &Plane, alphas: &Values) -> Option<Plane> {
     if plane.flat() == Some(0) {
@@ -173,7 +213,7 @@ fn thinned(plane: &Plane, alphas: &Values) -> Option<Plane> {
         #[inline(always)]
         |values| {
             for (value, alpha) in values.iter_mut().zip(alphas) {
-                *value = scale(*value, 255 - alpha);
+                *value = thin(*value, *alpha);
             }
         },
     )

@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use lru::LruCache;
 use rustc_hash::FxBuildHasher;
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::block::{Paint, UNTOUCHED};
 use super::brush::{Blend, Stroke};
 use super::ground::Ground;
 use super::render::Renderer;
-use super::save::{self, Base, Snapshot};
+use super::save::{self, Save};
+use super::sheet::Sheet;
+use super::snapshot::{Restored, Snapshot};
 use super::tree::{Node, Place};
-use crate::base::error::{At, Result};
+use crate::base::error::{At, Error, Result};
 use crate::base::halve::Halving;
 use crate::base::image::{Image, Region};
 use crate::base::task::finish;
@@ -34,7 +35,7 @@ const MOST_WARM_BLOCKS: usize = 1024;
 /// ```
 /// use vastmap::{Blend, Canvas, Image, Pyramid, Streamer};
 ///
-/// let mut fog = Canvas::filled(Pyramid::new(32768, 32768, 256)?, [0, 0, 0, 255]);
+/// let mut fog = Canvas::filled(Pyramid::new(32768, 32768, 256)?.with_gutter(1)?, [0, 0, 0, 255]);
 /// let mut streamer = Streamer::new();
 /// let layer = streamer.add(&fog.map())?;
 ///
@@ -46,10 +47,8 @@ const MOST_WARM_BLOCKS: usize = 1024;
 pub struct Canvas {
     map: Map,
     renderer: Arc<Renderer>,
-    base: Base,
-    /// What it began as.
-    initial: Paint,
-    root: Node,
+    drawn: Save,
+    restored: Option<Restored>,
     warm: LruCache<Place, (), FxBuildHasher>,
 }
 
@@ -59,21 +58,20 @@ impl Canvas {
         Self::filled(pyramid, [0; 4])
     }
 
-    /// A canvas of one colour, with straight alpha.
+    /// A canvas of one colour, with straight alpha. A map's own [pyramid](Map::pyramid) brings that map's origin along.
     pub fn filled(pyramid: Pyramid, color: [u8; 4]) -> Self {
         let [r, g, b, alpha] = color;
-        let digest = xxh3_128(&[&b"fill "[..], &color].concat());
-        Self::new(pyramid, None, [r, g, b, alpha, 0], digest)
+        let blank = [r, g, b, alpha, 0];
+        Self::new(pyramid, None, blank, save::hash_of_fill(blank))
     }
 
     /// A canvas that shows `map` until it is drawn on, and has its grid. The map itself is not changed, and is taken not to
     /// change.
     pub fn over(map: &Map) -> Self {
-        let digest = match map.content_id() {
-            Some(id) => xxh3_128(format!("content {id}").as_bytes()),
-            None => map.top_digest(),
-        };
-        let mut canvas = Self::new(map.pyramid(), Some(map), UNTOUCHED, digest);
+        let base = map
+            .content_id()
+            .map_or(map.top_digest(), save::hash_of_content);
+        let mut canvas = Self::new(map.pyramid(), Some(map), UNTOUCHED, base);
         let renderer = canvas.renderer.clone();
         canvas.map = canvas.map.delayed(move |tile| {
             let unread = renderer.ground.as_ref().filter(|ground| !ground.has(tile));
@@ -82,31 +80,36 @@ impl Canvas {
         canvas
     }
 
-    /// Ties its saves to a name of the game's choice, and not to the base map's content, so that they outlive a new slice or
-    /// a patch of the map. Only a canvas of that name and size restores them.
+    /// Gives it a name, which its saves carry. It then refuses a save that carries another, such as another level's.
     #[must_use]
     pub fn named(mut self, name: &str) -> Self {
-        self.base.digest = xxh3_128(format!("name {name}").as_bytes());
+        self.drawn.name = Some(save::hash_of_name(name));
         self
     }
 
-    fn new(pyramid: Pyramid, ground: Option<&Map>, initial: Paint, digest: u128) -> Self {
+    fn new(pyramid: Pyramid, ground: Option<&Map>, blank: Paint, base: u128) -> Self {
         let filter = ground.and_then(Map::filter).unwrap_or_default();
         let renderer = Arc::new(Renderer {
             pyramid,
             ground: ground.map(Ground::new),
             halving: Halving::new(filter, ground.is_some_and(Map::is_data)),
-            root: Mutex::new(Node::Plain(initial)),
+            root: Mutex::new(Node::Plain(blank)),
         });
         Self {
             map: Map::from_supplier(pyramid, renderer.clone()),
             renderer,
-            base: Base {
-                size: pyramid.size(),
-                digest,
+            drawn: Save {
+                name: None,
+                base,
+                sheet: Sheet {
+                    size: pyramid.size(),
+                    origin: pyramid.map_origin(),
+                    blank,
+                    root: Node::Plain(blank),
+                },
+                overhang: Vec::new(),
             },
-            initial,
-            root: Node::Plain(initial),
+            restored: None,
             warm: LruCache::unbounded_with_hasher(FxBuildHasher),
         }
     }
@@ -119,16 +122,19 @@ impl Canvas {
     /// Draws a stamp with straight alpha, whose top left pixel goes to `corner`. What falls off the map is left out. This
     /// never waits, whether or not the ground there is loaded.
     pub fn draw(&mut self, stamp: &Image, corner: [i64; 2], blend: Blend) {
+        let [red, green, blue, ..] = self.drawn.sheet.blank;
         let stroke = Stroke {
             stamp,
             corner,
             blend,
+            erased_color: [red, green, blue],
             region: self.clip(corner, stamp.size()),
         };
         let mut changed: Option<Region> = None;
-        let painted = self
+        let sheet = &mut self.drawn.sheet;
+        let painted = sheet
             .root
-            .painted(self.place(), &stroke, &mut |place, region, leaf| {
+            .painted(sheet.place(), &stroke, &mut |place, region, leaf| {
                 changed = Some(changed.map_or(region, |changed| changed.joined(region)));
                 match leaf.plain() {
                     Some(_) => self.warm.pop(&place),
@@ -136,7 +142,7 @@ impl Canvas {
                 };
             });
         if let Some((root, changed)) = painted.zip(changed) {
-            self.root = root;
+            sheet.root = root;
             self.cool();
             self.publish(changed);
         }
@@ -144,21 +150,23 @@ impl Canvas {
 
     /// Takes back all that was drawn.
     pub fn clear(&mut self) {
-        self.replace(Node::Plain(self.initial));
+        self.replace([]);
     }
 
     /// The heap that it holds: what was drawn, the coarser levels of that, and up to 16 MiB of the base map's tiles. Counting
     /// takes time in proportion, so this is not for every frame.
     pub fn bytes(&self) -> u64 {
-        self.root.heap_bytes() + self.renderer.ground.as_ref().map_or(0, Ground::bytes)
+        let drawn: u64 = self
+            .drawn
+            .sheets()
+            .map(|sheet| sheet.root.heap_bytes())
+            .sum();
+        drawn + self.renderer.ground.as_ref().map_or(0, Ground::bytes)
     }
 
     /// What is on it now, to be saved on another thread or to bytes.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot {
-            base: self.base,
-            root: self.root.clone(),
-        }
+        Snapshot::new(self.drawn.clone())
     }
 
     /// Saves its [snapshot](Snapshot::save), on this thread.
@@ -171,8 +179,11 @@ impl Canvas {
 
     /// Puts a save's changes in place of its own. This blocks while it reads and checks them.
     ///
+    /// The save may be of any other version of the map: repainted, larger, smaller, or with another origin.
+    /// [`restored`](Self::restored) tells what differed.
+    ///
     /// # Errors
-    /// When the file is missing or damaged, or was made for another base map, fill or size
+    /// When the file is missing or damaged, or it and the canvas have different [names](Self::named)
     /// ([`Refused`](crate::ErrorKind::Refused)). The canvas is then as it was.
     pub fn restore(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let (store, name) = Store::around(path.as_ref())?;
@@ -185,29 +196,42 @@ impl Canvas {
     /// # Errors
     /// As for [`restore`](Self::restore).
     pub fn restore_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        self.replace(save::read(bytes, self.base)?);
+        let origin = self.drawn.sheet.origin;
+        let save = Save::from_bytes(bytes, origin)?;
+        if self
+            .drawn
+            .name
+            .zip(save.name)
+            .is_some_and(|(own, saved)| own != saved)
+        {
+            return Err(Error::refused(
+                "the save was made on a canvas with another name; restore it on that one, or on one without a name",
+            ));
+        }
+        self.replace(save.sheets());
+        self.restored = Some(Restored {
+            saved_size: save.sheet.size,
+            shift: [0, 1].map(|axis| origin[axis].saturating_sub(save.sheet.origin[axis])),
+            has_other_base: save.base != self.drawn.base,
+            has_overhang: !self.drawn.overhang.is_empty(),
+        });
         Ok(())
     }
 
-    /// Puts another canvas's changes in place of its own, whatever that one's base: to keep them when a map is sliced again.
-    ///
-    /// # Errors
-    /// When their sizes differ.
-    pub fn copy_changes(&mut self, other: &Self) -> Result<()> {
-        let mut snapshot = other.snapshot();
-        snapshot.base.digest = self.base.digest;
-        // By way of bytes, since the nodes keep coarser levels that have the other's ground in them.
-        self.restore_bytes(&snapshot.to_bytes())
+    /// How it differs from the canvas that its last restored save was made on. `None` until a save is restored.
+    pub fn restored(&self) -> Option<Restored> {
+        self.restored
     }
 
-    fn place(&self) -> Place {
-        Place::root(self.base.size)
+    /// Puts another canvas's changes in place of its own, as a restore would: to keep them when a map is sliced again.
+    pub fn copy_changes(&mut self, other: &Self) {
+        self.replace(other.drawn.sheets());
     }
 
     fn clip(&self, corner: [i64; 2], size: [u32; 2]) -> Region {
         let [[left, right], [top, bottom]] = [0, 1].map(|axis| {
             let edges = [corner[axis], corner[axis].saturating_add(size[axis].into())];
-            edges.map(|edge| edge.clamp(0, self.base.size[axis].into()) as u32)
+            edges.map(|edge| edge.clamp(0, self.drawn.sheet.size[axis].into()) as u32)
         });
         Region::new(left, top, right - left, bottom - top)
     }
@@ -221,20 +245,25 @@ impl Canvas {
         while self.warm.len() > kept
             && let Some((leaf, ())) = self.warm.pop_lru()
         {
-            self.root = self.root.cooled(self.place(), leaf);
+            let sheet = &mut self.drawn.sheet;
+            sheet.root = sheet.root.cooled(sheet.place(), leaf);
         }
     }
 
-    fn replace(&mut self, root: Node) {
-        self.root = root;
+    fn replace<'a>(&mut self, sheets: impl IntoIterator<Item = &'a Sheet>) {
+        let own = &mut self.drawn.sheet;
+        own.root = Node::Plain(own.blank);
+        self.drawn.overhang = sheets
+            .into_iter()
+            .filter_map(|sheet| own.take_from(sheet))
+            .collect();
         self.warm.clear();
-        let [width, height] = self.base.size;
-        self.publish(Region::new(0, 0, width, height));
+        self.publish(self.drawn.sheet.region());
     }
 
     /// The root goes first, so that a load which the notice starts finds it.
     fn publish(&self, changed: Region) {
-        let mut root = self.root.clone();
+        let mut root = self.drawn.sheet.root.clone();
         std::mem::swap(
             &mut *self
                 .renderer

@@ -10,8 +10,10 @@ mod ground;
 mod plane;
 mod render;
 mod save;
+mod sheet;
+mod snapshot;
 mod tree;
 
 pub use brush::Blend;
 pub use canvas::Canvas;
-pub use save::Snapshot;
+pub use snapshot::{Restored, Snapshot};

@@ -16,7 +16,7 @@ use crate::base::image::{Image, Region};
 use crate::base::parallel;
 use crate::base::task::breathe;
 use crate::grid::{Pyramid, TileId};
-use crate::map::{Supplier, Supply, TileData};
+use crate::map::{Map, Supplier, Supply, TileData};
 
 const HALF: usize = SIDE / 2;
 
@@ -50,6 +50,10 @@ impl Supplier for Renderer {
             // The game keeps a core, and a tile of level 0 need not wait for a coarse one.
             None => (parallel::cores() - 1).clamp(2, 4),
         }
+    }
+
+    fn ground(&self) -> Option<&Map> {
+        Some(&self.ground.as_ref()?.map)
     }
 }
 
@@ -172,6 +176,7 @@ impl Renderer {
             None => Image::new(region.width, region.height),
             Some(Ok(image)) => image,
             Some(Err(error)) if error.is_passing() || error.is_doubtful() => return Err(error),
+            Some(Err(error)) if error.kind() == ErrorKind::Replaced => return Err(error),
             // One lost tile must not take the levels above it along. It is reported when it is itself loaded.
             Some(Err(_)) => return Ok(Block::filled(UNTOUCHED)),
         };

@@ -1,85 +1,107 @@
 //! A canvas's changes as bytes. docs/formats.md specifies them.
 
-use std::fmt;
-use std::io::Write;
-use std::path::Path;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use xxhash_rust::xxh3::xxh3_64;
-
-use super::block::{Block, SIDE, is_plain};
+use super::block::{Block, Paint, SIDE, UNTOUCHED, is_plain};
 use super::plane::Plane;
+use super::sheet::Sheet;
 use super::tree::{Node, Place};
 use crate::base::error::{Error, Result};
 use crate::base::image::Region;
-use crate::io::Draft;
+use crate::grid::Pyramid;
 
 pub(super) const LARGEST: u64 = 1 << 30;
 const SIGNATURE: &[u8; 8] = b"vastedit";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// Each version of a map that cuts some paint off adds one.
+const MOST_SHEETS: u32 = 1024;
+const NO_NAME: u128 = 0;
 
 const PLAIN: u8 = 0;
 const LEAF: u8 = 1;
 const BRANCH: u8 = 2;
 
-/// What was on a [`Canvas`](crate::Canvas) at one moment. It is made at once, and can be saved on another thread while the
-/// game draws on.
+/// All that a canvas saves.
 #[derive(Clone)]
-pub struct Snapshot {
-    pub(super) base: Base,
-    pub(super) root: Node,
-}
-
-/// What a canvas's changes are changes of.
-#[derive(Clone, Copy)]
-pub(super) struct Base {
-    pub(super) size: [u32; 2],
-    pub(super) digest: u128,
+pub(super) struct Save {
+    /// The hash of the canvas's name.
+    pub(super) name: Option<u128>,
+    /// The hash of its base map or fill.
+    pub(super) base: u128,
+    pub(super) sheet: Sheet,
+    /// What was drawn on other versions of the map, and lies off this one.
+    pub(super) overhang: Vec<Sheet>,
 }
 
 /// What is left to read.
 struct Reader<'a>(&'a [u8]);
 
-impl Snapshot {
-    /// The changes, for [`Canvas::restore_bytes`](crate::Canvas::restore_bytes).
-    pub fn to_bytes(&self) -> Vec<u8> {
+pub(super) fn hash_of_name(name: &str) -> u128 {
+    xxh3_128(format!("name {name}").as_bytes())
+}
+
+pub(super) fn hash_of_fill([red, green, blue, alpha, _]: Paint) -> u128 {
+    xxh3_128(&[&b"fill "[..], &[red, green, blue, alpha]].concat())
+}
+
+pub(super) fn hash_of_content(content_id: &str) -> u128 {
+    xxh3_128(format!("content {content_id}").as_bytes())
+}
+
+impl Save {
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = SIGNATURE.to_vec();
-        let [width, height] = self.base.size;
-        bytes.extend(
-            [VERSION, width, height]
-                .map(u32::to_le_bytes)
-                .as_flattened(),
-        );
-        bytes.extend(self.base.digest.to_le_bytes());
-        write(&self.root, &mut bytes);
+        bytes.extend(VERSION.to_le_bytes());
+        bytes.extend(self.name.unwrap_or(NO_NAME).to_le_bytes());
+        bytes.extend(self.base.to_le_bytes());
+        bytes.extend((1 + self.overhang.len() as u32).to_le_bytes());
+        for sheet in self.sheets() {
+            bytes.extend(sheet.size.map(u32::to_le_bytes).as_flattened());
+            bytes.extend(sheet.origin.map(i64::to_le_bytes).as_flattened());
+            bytes.extend(sheet.blank);
+            write(&sheet.root, &mut bytes);
+        }
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
         bytes
     }
 
-    /// Writes the changes to one file, making its folder if need be. A crash or a power cut leaves the old file or the new.
-    ///
-    /// # Errors
-    /// When the file cannot be written, or would be over 1 GiB.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let bytes = self.to_bytes();
-        let draft = Draft::write(path.as_ref(), |file| {
-            if bytes.len() as u64 > LARGEST {
-                return Err(Error::limit(
-                    "the changes take over 1 GiB; slice the canvas's map instead",
-                ));
-            }
-            file.write_all(&bytes)?;
-            file.flush()?;
-            Ok(file.get_ref().sync_all()?)
-        });
-        draft?.publish()
+    pub(super) fn sheets(&self) -> impl Iterator<Item = &Sheet> {
+        std::iter::once(&self.sheet).chain(&self.overhang)
     }
-}
 
-impl fmt::Debug for Snapshot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Snapshot")
-            .field("size", &self.base.size)
-            .finish_non_exhaustive()
+    /// Fails unless the bytes are a whole save. Version 1 has no origin, and gets `usual_origin`.
+    pub(super) fn from_bytes(bytes: &[u8], usual_origin: [i64; 2]) -> Result<Self> {
+        let Some(rest) = bytes.strip_prefix(SIGNATURE) else {
+            return Err(Error::unsupported(
+                "this is not a canvas's save; restore what a canvas has saved",
+            ));
+        };
+        if bytes.len() as u64 > LARGEST {
+            return Err(Error::limit(
+                "the save is over 1 GiB; restore an earlier one",
+            ));
+        }
+        let version = u32::from_le_bytes(Reader(rest).array()?);
+        if version > VERSION {
+            return Err(Error::unsupported(format!(
+                "the save has format version {version}, and this vastmap reads up to {VERSION}; update the game"
+            )));
+        }
+        let (body, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
+        if xxh3_64(body) != u64::from_le_bytes(*checksum) {
+            return Err(damaged());
+        }
+        let mut reader = Reader(body);
+        reader.take(SIGNATURE.len() + size_of_val(&VERSION))?;
+        let save = match version {
+            VERSION => reader.version_2()?,
+            _ => reader.version_1(usual_origin)?,
+        };
+        if reader.0.is_empty() {
+            Ok(save)
+        } else {
+            Err(damaged())
+        }
     }
 }
 
@@ -111,50 +133,17 @@ fn write(node: &Node, bytes: &mut Vec<u8>) {
     }
 }
 
-/// Fails unless the bytes are a whole save of changes to `base`.
-pub(super) fn read(bytes: &[u8], base: Base) -> Result<Node> {
-    let Some(rest) = bytes.strip_prefix(SIGNATURE) else {
-        return Err(Error::unsupported(
-            "this is not a canvas's save; restore what a canvas has saved",
-        ));
-    };
-    let version = u32::from_le_bytes(Reader(rest).array()?);
-    if version > VERSION {
-        return Err(Error::unsupported(format!(
-            "the save has format version {version}, and this vastmap reads up to {VERSION}; update the game"
-        )));
+/// The last pixel of the root, which is off the map and so still has the paint that the canvas began with.
+fn far_corner(node: &Node) -> Paint {
+    match node {
+        Node::Plain(paint) => *paint,
+        Node::Leaf(leaf) => leaf
+            .content
+            .0
+            .each_ref()
+            .map(|plane| plane.values(SIDE)[SIDE * SIDE - 1]),
+        Node::Branch(branch) => far_corner(&branch.content[3]),
     }
-    let (body, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
-    if xxh3_64(body) != u64::from_le_bytes(*checksum) {
-        return Err(damaged());
-    }
-    let mut reader = Reader(body);
-    reader.take(SIGNATURE.len() + size_of_val(&VERSION))?;
-    let size = [reader.array()?, reader.array()?].map(u32::from_le_bytes);
-    check_base(size, u128::from_le_bytes(reader.array()?), base)?;
-    let root = reader.node(Place::root(size), Region::new(0, 0, size[0], size[1]))?;
-    if reader.0.is_empty() {
-        Ok(root)
-    } else {
-        Err(damaged())
-    }
-}
-
-fn check_base([width, height]: [u32; 2], digest: u128, base: Base) -> Result<()> {
-    let [own_width, own_height] = base.size;
-    if [width, height] != base.size {
-        return Err(Error::refused(format!(
-            "the save was made for a canvas of {width}×{height} px, not {own_width}×{own_height}; \
-             restore it on the canvas that it was made for"
-        )));
-    }
-    if digest != base.digest {
-        return Err(Error::refused(
-            "the save was made for another base map or fill, or the map has been sliced again since; \
-             restore it on the canvas that it was made for, and give a canvas a name if its saves must outlive a new slice",
-        ));
-    }
-    Ok(())
 }
 
 fn damaged() -> Error {
@@ -170,14 +159,81 @@ impl<'a> Reader<'a> {
         self.take(N)?.first_chunk().copied().ok_or_else(damaged)
     }
 
+    fn version_2(&mut self) -> Result<Save> {
+        let name = Some(u128::from_le_bytes(self.array()?)).filter(|name| *name != NO_NAME);
+        let base = u128::from_le_bytes(self.array()?);
+        let count = u32::from_le_bytes(self.array()?);
+        if !(1..=MOST_SHEETS).contains(&count) {
+            return Err(damaged());
+        }
+        let sheet = self.sheet()?;
+        let overhang = (1..count).map(|_| self.sheet()).collect::<Result<_>>()?;
+        Ok(Save {
+            name,
+            base,
+            sheet,
+            overhang,
+        })
+    }
+
+    /// It has one hash, of a name or else of the base, and does not say which. A fill's can be worked out, so any other hash
+    /// on a filled canvas is a name. Over a map it is taken for the base's, since a wrong refusal would lose the save.
+    fn version_1(&mut self, origin: [i64; 2]) -> Result<Save> {
+        let size = self.size()?;
+        let hash = u128::from_le_bytes(self.array()?);
+        let root = self.root(size)?;
+        let blank = Some(far_corner(&root))
+            .filter(is_plain)
+            .ok_or_else(damaged)?;
+        let base = if blank == UNTOUCHED {
+            hash
+        } else {
+            hash_of_fill(blank)
+        };
+        Ok(Save {
+            name: (hash != base).then_some(hash),
+            base,
+            sheet: Sheet {
+                size,
+                origin,
+                blank,
+                root,
+            },
+            overhang: Vec::new(),
+        })
+    }
+
+    fn sheet(&mut self) -> Result<Sheet> {
+        let size = self.size()?;
+        Ok(Sheet {
+            size,
+            origin: [self.array()?, self.array()?].map(i64::from_le_bytes),
+            blank: self.plain_paint()?,
+            root: self.root(size)?,
+        })
+    }
+
+    fn size(&mut self) -> Result<[u32; 2]> {
+        let size = [self.array()?, self.array()?].map(u32::from_le_bytes);
+        let is_possible = size
+            .iter()
+            .all(|side| (1..=Pyramid::MAX_SIDE).contains(side));
+        is_possible.then_some(size).ok_or_else(damaged)
+    }
+
+    fn plain_paint(&mut self) -> Result<Paint> {
+        Some(self.array()?).filter(is_plain).ok_or_else(damaged)
+    }
+
+    fn root(&mut self, size: [u32; 2]) -> Result<Node> {
+        self.node(Place::root(size), Region::new(0, 0, size[0], size[1]))
+    }
+
     /// Nothing but a plain node lies off the map.
     fn node(&mut self, place: Place, map: Region) -> Result<Node> {
         let is_on_map = place.part_of(map, 0).is_some();
         match self.array()? {
-            [PLAIN] => Some(self.array()?)
-                .filter(is_plain)
-                .map(Node::Plain)
-                .ok_or_else(damaged),
+            [PLAIN] => self.plain_paint().map(Node::Plain),
             [LEAF] if is_on_map && place.height == 0 => {
                 let planes = [
                     self.plane()?,

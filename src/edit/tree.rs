@@ -49,9 +49,14 @@ impl Place {
         })
     }
 
+    /// In pixels of level 0.
+    pub(super) fn side(self) -> u64 {
+        (SIDE as u64) << self.height
+    }
+
     /// The part of a region of a level that lies in it. The level is at most one above its height.
     pub(super) fn part_of(self, region: Region, level: u8) -> Option<Region> {
-        let side = (SIDE as u64) << self.height >> level;
+        let side = self.side() >> level;
         let span = |index: u32, start: u32, end: u32| {
             let first = (u64::from(index) * side).max(start.into());
             let last = ((u64::from(index) + 1) * side).min(end.into());
@@ -108,6 +113,32 @@ impl Node {
             Self::Plain(paint) => Some(*paint),
             _ => None,
         }
+    }
+
+    /// The leaf or the plain node that holds a pixel.
+    pub(super) fn at(&self, place: Place, [x, y]: [u32; 2]) -> &Self {
+        let Self::Branch(branch) = self else {
+            return self;
+        };
+        let quarter = place.quarter_with(Place {
+            height: 0,
+            column: x / SIDE as u32,
+            row: y / SIDE as u32,
+        });
+        branch.content[quarter].at(place.quarters()[quarter], [x, y])
+    }
+
+    /// The same square, above height 0, with each quarter changed.
+    pub(super) fn with_quarters(
+        &self,
+        place: Place,
+        change: impl Fn(&Self, Place) -> Self,
+    ) -> Self {
+        let places = place.quarters();
+        Self::branch([0, 1, 2, 3].map(|quarter| match self {
+            Self::Branch(branch) => change(&branch.content[quarter], places[quarter]),
+            plain => change(plain, places[quarter]),
+        }))
     }
 
     /// `None` if the stroke changes nothing. `changed` hears of each block that it does, with the stroke's part of that.

@@ -50,6 +50,8 @@ pub struct Pyramid {
     levels: u8,
     /// Padding rows above the picture, in a one-level grid that is anchored at the bottom.
     headroom: u32,
+    /// Where the editor's (0, 0) lies. It is kept here, so that a canvas made from a map's pyramid moves with that map.
+    map_origin: [i64; 2],
 }
 
 impl Pyramid {
@@ -83,7 +85,16 @@ impl Pyramid {
                 "a {tile_size} px tile takes a gutter of at most {most}, not {gutter}"
             )));
         }
-        Self::stepped(self.size, tile_size - 2 * gutter, gutter)
+        Ok(Self::stepped(self.size, tile_size - 2 * gutter, gutter)?
+            .with_map_origin(self.map_origin))
+    }
+
+    pub(crate) fn with_map_origin(self, map_origin: [i64; 2]) -> Self {
+        Self { map_origin, ..self }
+    }
+
+    pub(crate) fn map_origin(&self) -> [i64; 2] {
+        self.map_origin
     }
 
     /// Keeps at most `levels` levels, and at least one.
@@ -124,6 +135,7 @@ impl Pyramid {
             gutter,
             levels,
             headroom: 0,
+            map_origin: [0; 2],
         })
     }
 

@@ -1,5 +1,6 @@
 //! Small pictures to and from files.
 
+use std::io::Write;
 use std::path::Path;
 
 use super::safe_write::Draft;
@@ -36,23 +37,21 @@ impl Image {
     /// # Errors
     /// When the file cannot be written, or the picture has no pixels.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.draft_png(path.as_ref())?.publish()
+        Draft::write(path.as_ref(), |file| self.write_png(file))?.publish()
     }
 
     pub(crate) async fn read(store: &Store, name: &str) -> Result<Self> {
         Self::decode(&store.file(name, 1 << 30).await?).at(store.describe(name))
     }
 
-    pub(crate) fn draft_png(&self, path: &Path) -> Result<Draft> {
+    pub(crate) fn write_png(&self, file: &mut dyn Write) -> Result<()> {
         let opaque = alpha_range(self.pixels()).0 == 255;
-        Draft::write(path, |file| {
-            codec::write_png(
-                file,
-                self.size(),
-                opaque,
-                png::Compression::Balanced,
-                [Ok(self)],
-            )
-        })
+        codec::write_png(
+            file,
+            self.size(),
+            opaque,
+            png::Compression::Balanced,
+            [Ok(self)],
+        )
     }
 }

@@ -2,33 +2,39 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{Builder, TempPath};
+use same_file::Handle;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::error::{At, Error, Result};
 
-/// Exists in the [`work_folder`] while a new map is being moved into place in several steps.
-pub(crate) const SWAP_MARKER: &str = "swapping";
+/// Exists in the [`work_folder`] while a new map or atlas is being moved into place in several steps.
+pub(super) const SWAP_MARKER: &str = "swapping";
 
 /// The hidden sibling of `target` in which its replacement is built.
-pub(crate) fn work_folder(target: &Path) -> PathBuf {
+pub(super) fn work_folder(target: &Path) -> PathBuf {
     let mut name = OsString::from(".");
     name.push(target.file_name().unwrap_or_default());
     name.push(".vastmap");
     target.with_file_name(name)
 }
 
-/// Whether the map at `target` may be part old and part new.
+/// Whether the map or atlas at `target` may be part old and part new.
 pub(crate) fn is_being_swapped(target: &Path) -> bool {
     let real = target.canonicalize().unwrap_or_else(|_| target.to_owned());
     work_folder(&real).join(SWAP_MARKER).exists()
 }
 
 /// A finished file beside its target. Publishing renames it; dropping it removes it.
+///
+/// A target's draft always has the same name, and is locked while its writer lives. So writers take turns, and the next one
+/// clears what a killed one left.
 pub(crate) struct Draft {
-    draft: TempPath,
+    file: File,
+    /// `None` once it is published.
+    path: Option<PathBuf>,
     target: PathBuf,
 }
 
@@ -36,104 +42,133 @@ impl Draft {
     /// Writes the draft, making the target's folder if need be.
     pub(crate) fn write(
         target: &Path,
-        fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>,
+        fill: impl FnOnce(&mut dyn Write) -> Result<()>,
     ) -> Result<Self> {
-        if fs::metadata(target).is_ok_and(|facts| !facts.is_file()) {
-            return Err(Error::refused("this is not a file; choose another name"))
-                .at(target.display());
-        }
+        check_is_file(target)?;
         let folder = folder_of(target);
         fs::create_dir_all(folder).at(folder.display())?;
-        // Made as any file is, since a temporary one would be for its owner alone.
-        let made = hidden().make_in(folder, |path| File::create_new(path));
-        let (file, draft) = made.at(target.display())?.into_parts();
-        let mut file = BufWriter::new(file);
-        fill(&mut file)
-            .and_then(|()| Ok(file.flush()?))
-            .at(target.display())?;
-        Ok(Self {
-            draft,
+        // The target's own name may be as long as a name can be.
+        let key = xxh3_64(target.file_name().unwrap_or_default().as_encoded_bytes());
+        let path = folder.join(format!(".vastmap-{key:016x}.tmp"));
+        let draft = Self {
+            file: create_locked(&path).at(target.display())?,
+            path: Some(path),
             target: target.to_owned(),
-        })
+        };
+        write_buffered(&draft.file, fill).at(target.display())?;
+        Ok(draft)
     }
 
-    pub(crate) fn publish(self) -> Result<()> {
-        let published = self.draft.persist(&self.target);
-        published
-            .map_err(|failure| failure.error)
-            .at(self.target.display())
+    /// Syncs only if it replaces a file, since otherwise a power cut has nothing to lose.
+    pub(crate) fn publish(mut self) -> Result<()> {
+        if self.target.exists() {
+            self.publish_durably()
+        } else {
+            self.rename().at(self.target.display())
+        }
     }
 
-    /// Publishes files that belong together. If one fails, those before it are taken back.
-    #[cfg(feature = "atlas")]
-    pub(crate) fn publish_all(drafts: Vec<Self>) -> Result<()> {
-        let mut published = Vec::new();
-        let outcome = drafts.into_iter().try_for_each(|draft| {
-            let target = draft.target.clone();
-            let backup = target.is_file().then(|| backup_of(&target)).transpose()?;
-            draft.publish()?;
-            published.push((target, backup));
+    pub(crate) fn publish_durably(mut self) -> Result<()> {
+        self.file.sync_all().at(self.target.display())?;
+        self.rename().at(self.target.display())?;
+        // Windows commits a rename with the file, and the others with its folder.
+        if cfg!(windows) {
+            self.file.sync_all().at(self.target.display())?;
+        }
+        sync_folder(folder_of(&self.target)).at(self.target.display())
+    }
+
+    fn rename(&mut self) -> io::Result<()> {
+        self.path
+            .iter()
+            .try_for_each(|path| fs::rename(path, &self.target))?;
+        self.path = None;
+        // On Windows the lock would keep readers out.
+        let _ = self.file.unlock();
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if let Some(path) = &self.path {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn create_locked(path: &Path) -> io::Result<File> {
+    loop {
+        let (file, is_new) = match File::create_new(path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                if !path.is_file() && path.symlink_metadata().is_ok_and(|facts| !facts.is_file()) {
+                    return Err(error);
+                }
+                match File::open(path) {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                    other => (other?, false),
+                }
+            }
+            created => (created?, true),
+        };
+        // Where the file system has no locks, a second writer takes the first one's draft away.
+        let _ = file.lock();
+        if !has_name(&file, path)? {
+            continue;
+        }
+        if is_new {
+            return Ok(file);
+        }
+        fs::remove_file(path)?;
+    }
+}
+
+/// Whoever held a file's lock before may have renamed or removed it.
+pub(super) fn has_name(file: &File, path: &Path) -> io::Result<bool> {
+    let own = Handle::from_file(file.try_clone()?)?;
+    Ok(Handle::from_path(path).ok() == Some(own))
+}
+
+pub(super) fn write_buffered(
+    file: &File,
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let mut writer = BufWriter::new(file);
+    fill(&mut writer)?;
+    Ok(writer.flush()?)
+}
+
+pub(super) fn check_is_file(target: &Path) -> Result<()> {
+    if fs::metadata(target).is_ok_and(|facts| !facts.is_file()) {
+        return Err(Error::refused("this is not a file; choose another name")).at(target.display());
+    }
+    Ok(())
+}
+
+/// Makes the names in a folder outlast a power cut. Windows, and some network file systems, have no such call.
+pub(super) fn sync_folder(folder: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        Err(error)
+            if cfg!(windows)
+                || matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) =>
+        {
             Ok(())
-        });
-        for (target, backup) in published.into_iter().filter(|_| outcome.is_err()) {
-            // The first failure is the one to report.
-            let _ = match backup {
-                Some(backup) => backup.persist(target).map_err(|failure| failure.error),
-                None => fs::remove_file(target),
-            };
         }
-        outcome
+        outcome => outcome,
     }
 }
 
-#[cfg(feature = "atlas")]
-fn backup_of(file: &Path) -> Result<TempPath> {
-    let made = hidden().make_in(folder_of(file), |path| keep(file, path));
-    Ok(made.at(file.display())?.into_temp_path())
+/// One path for all the ways to name a file that is about to be written. It makes the file's folder.
+pub(crate) fn real_place(file: &Path) -> Result<PathBuf> {
+    let folder = folder_of(file);
+    fs::create_dir_all(folder).at(folder.display())?;
+    let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    Ok(real.join(file.file_name().unwrap_or_default()))
 }
 
-/// Gives a file a second name, or a copy with its modification time where there are no hard links.
-#[cfg(any(feature = "slice", feature = "atlas"))]
-pub(crate) fn keep(from: &Path, to: &Path) -> std::io::Result<()> {
-    match fs::hard_link(from, to) {
-        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
-            let mut source = File::open(from)?;
-            let mut copy = File::create_new(to)?;
-            let facts = source.metadata()?;
-            std::io::copy(&mut source, &mut copy)?;
-            copy.set_modified(facts.modified()?)?;
-            copy.set_permissions(facts.permissions())
-        }
-        linked => linked,
-    }
-}
-
-fn hidden() -> Builder<'static, 'static> {
-    let mut builder = Builder::new();
-    builder.prefix(".vastmap-").suffix(".tmp");
-    builder
-}
-
-fn folder_of(file: &Path) -> &Path {
+pub(super) fn folder_of(file: &Path) -> &Path {
     file.parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."))
-}
-
-#[cfg(all(test, feature = "atlas"))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn files_that_belong_together_are_taken_back_when_one_fails() {
-        let folder = tempfile::tempdir().unwrap();
-        let [old, new, blocked] = ["old", "new", "blocked"].map(|name| folder.path().join(name));
-        fs::write(&old, "before").unwrap();
-        let drafts = [&old, &new, &blocked]
-            .map(|path| Draft::write(path, |file| Ok(file.write_all(b"after")?)).unwrap());
-        fs::create_dir(&blocked).unwrap();
-        assert!(Draft::publish_all(drafts.into()).is_err());
-        assert_eq!(fs::read(old).unwrap(), b"before");
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
-    }
 }

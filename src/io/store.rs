@@ -20,6 +20,7 @@ use crate::base::text;
 
 /// Enough of a file to tell that it is a web page.
 pub(crate) const SNIFFED_BYTES: u64 = 64;
+const LITTLE_MEMORY: u64 = 4 << 20;
 
 /// A transport whose reads are bounded and whose errors name the file.
 #[derive(Clone)]
@@ -29,7 +30,31 @@ pub(crate) struct Store {
     prefix: Arc<str>,
     /// Where the names lie, if that is on disk.
     disk: Option<Arc<Disk>>,
-    cancel: Cancel,
+    terms: Terms,
+}
+
+/// How a read is to be made.
+#[derive(Clone, Default)]
+#[cfg_attr(
+    not(any(feature = "http", target_os = "unknown")),
+    allow(dead_code, reason = "only a server has caches")
+)]
+pub(super) struct Terms {
+    pub(super) cancel: Cancel,
+    pub(super) caching: Caching,
+    /// The hash that a file should have. It goes into the URL, so that caches keep the file's versions apart.
+    pub(super) hash: Option<u64>,
+}
+
+/// What the caches between here and a server may do.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Caching {
+    #[default]
+    Allow,
+    /// Answer only once the server has said that their copy is current.
+    Revalidate,
+    /// Replace their copy, which is known to be wrong.
+    Reload,
 }
 
 #[derive(Clone)]
@@ -52,7 +77,7 @@ impl Store {
             backend,
             prefix,
             disk: None,
-            cancel: Cancel::new(),
+            terms: Terms::default(),
         }
     }
 
@@ -61,7 +86,7 @@ impl Store {
             backend: Backend::Calling(Arc::new(transport)),
             prefix: "".into(),
             disk: None,
-            cancel: Cancel::new(),
+            terms: Terms::default(),
         }
     }
 
@@ -100,10 +125,20 @@ impl Store {
 
     /// The same store, whose downloads are dropped once `cancel` is raised.
     pub(crate) fn until(&self, cancel: &Cancel) -> Self {
-        Self {
-            cancel: cancel.clone(),
-            ..self.clone()
-        }
+        let mut store = self.clone();
+        store.terms.cancel = cancel.clone();
+        store
+    }
+
+    pub(crate) fn caching(mut self, caching: Caching) -> Self {
+        self.terms.caching = caching;
+        self
+    }
+
+    /// The same store, for a whole file that should have this hash.
+    pub(crate) fn expecting(mut self, hash: Option<u64>) -> Self {
+        self.terms.hash = hash;
+        self
     }
 
     /// A number that is the same for the stores on one web server.
@@ -126,9 +161,11 @@ impl Store {
 
     /// A whole file of at most `most` bytes.
     pub(crate) async fn file(&self, name: &str, most: u64) -> Result<Vec<u8>> {
-        let bytes = self.head(name, most + 1).await?;
-        if bytes.len() as u64 <= most {
-            return Ok(bytes);
+        if !self.is_known_to_exceed(name, most) {
+            let bytes = self.head(name, most + 1).await?;
+            if bytes.len() as u64 <= most {
+                return Ok(bytes);
+            }
         }
         let most = text::bytes(most);
         let error = Error::limit(format!("the file is over {most}, too large for its kind"));
@@ -139,10 +176,10 @@ impl Store {
         let result = match &self.backend {
             Backend::Blocking(transport) => transport.read(name, range),
             Backend::Calling(transport) => {
-                callbacks::read(&**transport, name, range, &self.cancel).await
+                callbacks::read(&**transport, name, range, &self.terms.cancel).await
             }
             #[cfg(any(feature = "http", target_os = "unknown"))]
-            Backend::Web(http) => http.range(name, range, &self.cancel).await,
+            Backend::Web(http) => http.range(name, range, &self.terms).await,
         };
         result.at(format_args!("{}{name}", self.prefix))
     }
@@ -152,10 +189,10 @@ impl Store {
         let result = match &self.backend {
             Backend::Blocking(transport) => transport.read_all(name, most),
             Backend::Calling(transport) => {
-                callbacks::read(&**transport, name, 0..most, &self.cancel).await
+                callbacks::read(&**transport, name, 0..most, &self.terms.cancel).await
             }
             #[cfg(any(feature = "http", target_os = "unknown"))]
-            Backend::Web(http) => http.start(name, most, &self.cancel).await,
+            Backend::Web(http) => http.start(name, most, &self.terms).await,
         };
         let result = result.and_then(|bytes| self.refuse_web_page(bytes));
         result.at(format_args!("{}{name}", self.prefix))
@@ -168,6 +205,12 @@ impl Store {
             #[cfg(any(feature = "http", target_os = "unknown"))]
             Backend::Web(_) => None,
         }
+    }
+
+    /// Asking the disk is not worth its call where reading all that is allowed takes little memory, as for a tile.
+    fn is_known_to_exceed(&self, name: &str, most: u64) -> bool {
+        let path = (most > LITTLE_MEMORY).then(|| self.path(name)).flatten();
+        path.is_some_and(|path| path.metadata().is_ok_and(|facts| facts.len() > most))
     }
 
     /// A login, a maintenance notice or a site's front page comes with status 200, in place of any file.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::key::Key;
-use crate::base::error::Error;
+use crate::base::error::{Error, ErrorKind};
 
 /// Waits that double from the first to the longest.
 struct BackOff {
@@ -47,11 +47,15 @@ impl BackOff {
 }
 
 impl Failures {
-    /// Notes a failure. Returns whether it is news: the tile's first, or the one that makes it lasting.
+    /// Notes a failure. Returns whether it is news: the tile's first, the one that makes it lasting, or the first to
+    /// find the map replaced.
     pub(crate) fn note(&mut self, key: Key, error: Error, passing: bool, now: Duration) -> bool {
         let earlier = self.0.get(&key);
         let alike = earlier.filter(|earlier| matches!(earlier.retry, Retry::From(_)) == passing);
-        let is_news = earlier.is_none() || (alike.is_none() && !passing);
+        let is_replaced = |error: &Error| error.kind() == ErrorKind::Replaced;
+        let is_news = earlier
+            .is_none_or(|earlier| is_replaced(&error) && !is_replaced(&earlier.error))
+            || (alike.is_none() && !passing);
         let repeats = alike.map_or(0, |earlier| earlier.repeats.saturating_add(1));
         let retry = if passing {
             Retry::From(now.saturating_add(AFTER_PASSING.after(repeats).max(error.pause())))

@@ -5,19 +5,22 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::archive_header::Header;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::archive_header::{Header, SIGNATURE};
 use super::directory::{self, Entry, damaged};
 use super::facts::Facts;
 use super::folder::largest_file;
-use super::leaves::Leaves;
+use super::hashes::{Hashes, Page, read_checked};
 use super::manifest::Manifest;
+use super::pages::Pages;
 use super::{Layout, Map, TileData, Tiles};
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
 use crate::base::task::finish;
 use crate::codec::{self, Expect, TileFormat};
 use crate::grid::{Pyramid, TileId};
-use crate::io::Store;
+use crate::io::{Caching, Store};
 
 /// The header and the root directory lie within this many bytes.
 const FIRST_READ: u64 = 16384;
@@ -30,7 +33,11 @@ pub(super) struct Archive {
     name: String,
     header: Header,
     root: Arc<[Entry]>,
-    leaves: Leaves,
+    leaves: Pages<Entry>,
+    hashes: Option<Hashes>,
+    /// The hashes of the file's start and of its metadata. One of them differs in any other version.
+    start_hash: u64,
+    metadata_hash: u64,
     largest_tile: u64,
     /// Whether an absent tile is empty, as it is in other tools' archives.
     sparse: bool,
@@ -46,10 +53,11 @@ struct Walk<'a> {
 
 pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
     let place = store.describe(name);
-    let start = store.range(name, 0..FIRST_READ).await?;
+    let current = store.clone().caching(Caching::Revalidate);
+    let start = current.range(name, 0..FIRST_READ).await?;
     let header = Header::parse(&start).at(&place)?;
     let length = header.file_length();
-    if length > start.len() as u64 && store.range(name, length - 1..length).await?.is_empty() {
+    if length > start.len() as u64 && current.range(name, length - 1..length).await?.is_empty() {
         return Err(damaged(&format!("it should have {length} bytes"))).at(place);
     }
     let mut archive = Archive {
@@ -57,7 +65,10 @@ pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
         name: name.to_owned(),
         header,
         root: [].into(),
-        leaves: Leaves::default(),
+        leaves: Pages::default(),
+        hashes: None,
+        start_hash: xxh3_64(&start),
+        metadata_hash: 0,
         largest_tile: largest_file(Pyramid::MAX_TILE),
         sparse: true,
     };
@@ -65,10 +76,21 @@ pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
     let metadata = archive.section(&archive.header.metadata, &start).await?;
     archive.root = directory::parse(&root).at(&place)?.into();
 
+    archive.metadata_hash = xxh3_64(&metadata);
     let manifest = own_manifest(&metadata).at(&place)?;
     archive.sparse = manifest.is_none();
     let (pyramid, facts) = match manifest {
-        Some(manifest) => manifest.resolve().at(&place)?,
+        Some(manifest) => {
+            let hashes_at = manifest.hashes_at;
+            let (pyramid, facts, hashes) = manifest.resolve().at(&place)?;
+            // A tool that rewrites an archive keeps the metadata and drops the pages, which no directory names.
+            let data = &archive.header.tiles;
+            archive.hashes = hashes.filter(|hashes| {
+                hashes_at.is_some()
+                    && (data.end - data.start).checked_sub(hashes.tree.bytes()) == hashes_at
+            });
+            (pyramid, facts)
+        }
         None => archive.survey().await?,
     };
     let agrees = facts.layout == Layout::PmTiles && pyramid.levels() == archive.header.zooms[1] + 1;
@@ -80,9 +102,8 @@ pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
     Ok(Map::assemble(pyramid, tiles, Some(facts)).await)
 }
 
-/// Other tools' metadata need not even be JSON.
 fn own_manifest(metadata: &[u8]) -> Result<Option<Manifest>> {
-    if !metadata.windows(9).any(|word| word == b"\"vastmap\"") {
+    if !Manifest::is_marked(metadata) {
         return Ok(None);
     }
     Manifest::parse(metadata)
@@ -97,13 +118,49 @@ impl Archive {
         let id = directory::tile_id(self.header.zooms[1] - tile.level, tile.column, tile.row);
         let entry = self.descend(|entries| directory::find(entries, id), cancel);
         match entry.await? {
-            Some(entry) => self.tile(entry, cancel).await.map(TileData::Encoded),
+            Some(entry) => {
+                let hash = self.hash_of(tile, cancel).await?;
+                let place = || format!("{}, tile {tile}", self.describe());
+                let bytes = read_checked(
+                    self.store.until(cancel),
+                    hash,
+                    |store| self.tile(entry, store),
+                    place,
+                );
+                bytes.await.map(TileData::Encoded)
+            }
             None if self.sparse => Ok(TileData::Empty),
             None => {
                 let message = format!("tile {tile} is missing; slice the map again");
                 Err(Error::corrupt(message)).at(self.describe())
             }
         }
+    }
+
+    /// Whether the file now describes other tiles. One on disk is held open, so only writing into it does that.
+    pub(super) async fn is_replaced(&self, cancel: &Cancel) -> Result<bool> {
+        let store = self.store.until(cancel).caching(Caching::Revalidate);
+        let start = store.range(&self.name, 0..FIRST_READ).await?;
+        if xxh3_64(&start) != self.start_hash {
+            // A server that is down may send a notice in its place.
+            return Ok(start.starts_with(SIGNATURE));
+        }
+        Ok(xxh3_64(&self.section(&self.header.metadata, &start).await?) != self.metadata_hash)
+    }
+
+    async fn hash_of(&self, tile: TileId, cancel: &Cancel) -> Result<Option<u64>> {
+        let Some(hashes) = &self.hashes else {
+            return Ok(None);
+        };
+        let first = self.header.tiles.end - hashes.tree.bytes();
+        let read_page = |page: Page, hash: u64| {
+            let Range { start, end } = hashes.tree.place(page);
+            let read = move |store| self.read(first + start..first + end, MAX_SECTION, store);
+            read_checked(self.store.until(cancel), Some(hash), read, move || {
+                format!("{}, {}", self.describe(), page.name())
+            })
+        };
+        hashes.of(tile, read_page).await.map(Some)
     }
 
     pub(super) fn path(&self) -> Option<PathBuf> {
@@ -161,7 +218,7 @@ impl Archive {
             .descend(|entries| entries.first().copied(), &cancel)
             .await?
         {
-            Some(entry) => self.tile(entry, &cancel).await?,
+            Some(entry) => self.tile(entry, self.store.clone()).await?,
             None => Vec::new(),
         };
         let Some(format) = TileFormat::sniff(&first) else {
@@ -205,7 +262,9 @@ impl Archive {
     async fn leaf(&self, entry: Entry, cancel: &Cancel) -> Result<Arc<[Entry]>> {
         let read = async {
             let range = self.locate(entry, &self.header.leaves)?;
-            let bytes = self.read(range, MAX_SECTION, cancel).await?;
+            let bytes = self
+                .read(range, MAX_SECTION, self.store.until(cancel))
+                .await?;
             unpack(bytes, self.header.directory_compression, MAX_SECTION)
                 .and_then(|bytes| directory::parse(&bytes))
                 .at(self.describe())
@@ -213,9 +272,9 @@ impl Archive {
         self.leaves.get_or_read(entry.offset, read).await
     }
 
-    async fn tile(&self, entry: Entry, cancel: &Cancel) -> Result<Vec<u8>> {
+    async fn tile(&self, entry: Entry, store: Store) -> Result<Vec<u8>> {
         let range = self.locate(entry, &self.header.tiles)?;
-        let bytes = self.read(range, self.largest_tile, cancel).await?;
+        let bytes = self.read(range, self.largest_tile, store).await?;
         unpack(bytes, self.header.tile_compression, self.largest_tile)
             .map_err(|error| error.at(self.describe()))
     }
@@ -225,8 +284,12 @@ impl Archive {
         let bytes = if range.end <= start.len() as u64 {
             start[range.start as usize..range.end as usize].to_vec()
         } else {
-            self.read(range.clone(), MAX_SECTION, &Cancel::new())
-                .await?
+            self.read(
+                range.clone(),
+                MAX_SECTION,
+                self.store.clone().caching(Caching::Revalidate),
+            )
+            .await?
         };
         unpack(bytes, self.header.directory_compression, MAX_SECTION).at(self.describe())
     }
@@ -240,12 +303,12 @@ impl Archive {
         Ok(start..end)
     }
 
-    async fn read(&self, range: Range<u64>, most: u64, cancel: &Cancel) -> Result<Vec<u8>> {
+    async fn read(&self, range: Range<u64>, most: u64, store: Store) -> Result<Vec<u8>> {
         let length = range.end - range.start;
         if length > most {
             return Err(damaged(&format!("a part claims {length} bytes"))).at(self.describe());
         }
-        let bytes = self.store.until(cancel).range(&self.name, range).await?;
+        let bytes = store.range(&self.name, range).await?;
         if bytes.len() as u64 != length {
             return Err(damaged("it ends too soon")).at(self.describe());
         }

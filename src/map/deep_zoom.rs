@@ -1,12 +1,14 @@
 //! Deep Zoom descriptors: XML, or the JSON and JSONP that OpenSeadragon also takes.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::facts::Facts;
 use super::folder::{Description, Folder};
 use super::foreign;
+use super::hashes::Hashes;
 use super::layout::Layout;
 use super::manifest::MAX_TEXT;
 use crate::base::error::{At, Error, ErrorKind, Result};
@@ -14,7 +16,7 @@ use crate::base::names::Filter;
 use crate::base::text::{self, Element};
 use crate::codec::TileFormat;
 use crate::grid::Pyramid;
-use crate::io::Store;
+use crate::io::{Caching, Store};
 
 /// What vastmap knows besides is in comments, each with a key and its values.
 const NOTE: &str = "<!-- vastmap ";
@@ -23,9 +25,10 @@ pub(crate) struct Descriptor {
     pub(crate) pyramid: Pyramid,
     pub(crate) extension: String,
     pub(crate) content_id: Option<String>,
+    /// The root page of the tiles' hashes.
+    pub(crate) hashes: Option<String>,
     pub(crate) filter: Option<Filter>,
     pub(crate) is_data: bool,
-    pub(crate) origin: [i64; 2],
     /// Where it says that its tiles are.
     pub(crate) url: Option<String>,
 }
@@ -69,13 +72,15 @@ impl Descriptor {
             Some(_) => whole_number(image, "Overlap")?,
             None => 0,
         };
+        let pyramid = Pyramid::stepped(size, whole_number(image, "TileSize")?, overlap)?;
+        let origin = note(&text, "origin").map_or(Ok([0; 2]), origin)?;
         Ok(Self {
-            pyramid: Pyramid::stepped(size, whole_number(image, "TileSize")?, overlap)?,
+            pyramid: pyramid.with_map_origin(origin),
             extension,
             content_id: note(&text, "content_id").map(str::to_owned),
+            hashes: note(&text, "hashes").map(str::to_owned),
             filter: note(&text, "filter").and_then(|filter| filter.parse().ok()),
             is_data: note(&text, "data").is_some(),
-            origin: note(&text, "origin").map_or(Ok([0; 2]), origin)?,
             url: image
                 .text("Url")
                 .filter(|url| !url.is_empty())
@@ -89,14 +94,15 @@ impl Descriptor {
         let step = self.pyramid.step();
         let overlap = self.pyramid.gutter();
         let extension = &self.extension;
-        let [x, y] = self.origin;
+        let [x, y] = self.pyramid.map_origin();
         let notes = [
             self.content_id
                 .as_ref()
                 .map(|id| format!("content_id {id}")),
             (self.filter == Some(Filter::Nearest)).then(|| "filter nearest".into()),
             self.is_data.then(|| "data true".into()),
-            (self.origin != [0; 2]).then(|| format!("origin {x} {y}")),
+            ([x, y] != [0; 2]).then(|| format!("origin {x} {y}")),
+            self.hashes.as_ref().map(|root| format!("hashes {root}")),
         ];
         let comments = notes
             .iter()
@@ -169,19 +175,28 @@ fn json_elements(text: &str) -> Result<Vec<Element>> {
 }
 
 pub(super) async fn open(store: &Store, name: &str) -> Result<(Folder, Facts)> {
-    let bytes = store.file(name, MAX_TEXT).await?;
+    let bytes = store
+        .clone()
+        .caching(Caching::Revalidate)
+        .file(name, MAX_TEXT)
+        .await?;
     let descriptor = Descriptor::parse(&bytes).at(store.describe(name))?;
+    let stored = descriptor.pyramid.down_to_one_texel();
+    let hashes = descriptor
+        .hashes
+        .map(|root| Hashes::new(stored, &root).map(Arc::new));
     let folder = Folder {
         store: store.clone(),
         prefix: tile_prefix(store, name, descriptor.url.as_deref()),
         layout: Layout::DeepZoom,
         pyramid: descriptor.pyramid,
-        deepest: descriptor.pyramid.down_to_one_texel().levels() - 1,
+        deepest: stored.levels() - 1,
         extension: descriptor.extension,
         description: Some(Description {
             name: name.to_owned(),
             bytes: bytes.into(),
         }),
+        hashes: hashes.transpose().at(store.describe(name))?,
         foreign: None,
     };
     if descriptor.content_id.is_some() {
@@ -191,7 +206,6 @@ pub(super) async fn open(store: &Store, name: &str) -> Result<(Folder, Facts)> {
             content_id: descriptor.content_id,
             filter: descriptor.filter,
             is_data: descriptor.is_data,
-            origin: descriptor.origin,
             ..Facts::new(Layout::DeepZoom, format)
         };
         return Ok((folder, facts));

@@ -11,7 +11,6 @@ pub(super) struct Facts {
     /// How its levels were made, where it says.
     pub(super) filter: Option<Filter>,
     pub(super) is_data: bool,
-    pub(super) origin: [i64; 2],
     pub(super) opaque: bool,
     pub(super) content_id: Option<String>,
     pub(super) warnings: Vec<String>,
@@ -25,7 +24,6 @@ impl Facts {
             format,
             filter: None,
             is_data: false,
-            origin: [0; 2],
             opaque: false,
             content_id: None,
             warnings: Vec::new(),

@@ -3,14 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::deep_zoom::Descriptor;
+use super::hashes::{Hashes, Page, read_checked};
 use super::layout::Layout;
 use super::listing::{EXTENSIONS, Listing, index};
+use super::manifest::{MAX_TEXT, Manifest};
 use super::order::Order;
 use super::source::TileData;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result, if_found};
 use crate::grid::{Pyramid, TileId};
-use crate::io::Store;
+use crate::io::{Caching, Store, is_being_swapped};
 
 #[derive(Clone)]
 pub(super) struct Folder {
@@ -23,6 +26,7 @@ pub(super) struct Folder {
     pub(super) extension: String,
     /// The manifest or descriptor, if there is one.
     pub(super) description: Option<Description>,
+    pub(super) hashes: Option<Arc<Hashes>>,
     /// `None` for a map that vastmap wrote.
     pub(super) foreign: Option<Foreign>,
 }
@@ -46,9 +50,18 @@ pub(super) struct Foreign {
 impl Folder {
     pub(super) async fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
         let store = self.store.until(cancel);
-        let most = largest_file(self.pyramid.tile_size());
+        let hash = match &self.hashes {
+            Some(hashes) => Some(
+                hashes
+                    .of(tile, |page, hash| self.page(&store, page, hash))
+                    .await?,
+            ),
+            None => None,
+        };
         for extension in self.extensions_to_try(tile) {
-            if let Some(bytes) = if_found(store.file(&self.name_with(tile, extension), most).await)?
+            if let Some(bytes) = self
+                .read(&store, &self.name_with(tile, extension), hash)
+                .await?
             {
                 return Ok(TileData::Encoded(bytes));
             }
@@ -60,6 +73,50 @@ impl Folder {
         };
         let message = format!("the tile is missing; {remedy}");
         Err(Error::new(ErrorKind::NotFound, message)).at(self.describe(tile))
+    }
+
+    async fn page(&self, store: &Store, page: Page, hash: u64) -> Result<Vec<u8>> {
+        let name = self.prefix.clone() + &page.name();
+        let message =
+            "this page of the tiles' hashes is missing; copy the whole map, or slice it again";
+        let missing = || Error::new(ErrorKind::NotFound, message).at(store.describe(&name));
+        self.read(store, &name, Some(hash))
+            .await?
+            .ok_or_else(missing)
+    }
+
+    async fn read(&self, store: &Store, name: &str, hash: Option<u64>) -> Result<Option<Vec<u8>>> {
+        let most = largest_file(self.pyramid.tile_size());
+        let read = |store: Store| async move { store.file(name, most).await };
+        if_found(
+            read_checked(store.clone().expecting(hash), hash, read, || {
+                store.describe(name)
+            })
+            .await,
+        )
+    }
+
+    /// Whether its manifest or descriptor now describes other tiles.
+    pub(super) async fn is_replaced(&self, cancel: &Cancel) -> Result<bool> {
+        let Some(description) = &self.description else {
+            return Ok(false);
+        };
+        let store = self.store.until(cancel).caching(Caching::Revalidate);
+        let bytes = store.file(&description.name, MAX_TEXT).await?;
+        // A server that is down may send a notice in its place.
+        let is_description = Descriptor::starts(&bytes) || Manifest::is_marked(&bytes);
+        Ok(is_description && *bytes != *description.bytes)
+    }
+
+    /// Whether a slice is moving files in or out of it just now.
+    pub(super) fn is_being_swapped(&self) -> bool {
+        let name = match &self.description {
+            Some(descriptor) if self.layout == Layout::DeepZoom => &descriptor.name,
+            _ => self.prefix.trim_end_matches('/'),
+        };
+        self.store
+            .path(name)
+            .is_some_and(|path| is_being_swapped(&path))
     }
 
     pub(super) fn describe(&self, tile: TileId) -> String {
@@ -81,8 +138,11 @@ impl Folder {
         self.store.path(&self.prefix)
     }
 
-    /// Whether this path under the folder of tiles is one of them.
+    /// Whether this path under the folder of tiles is one of them, or a page of their hashes.
     pub(super) fn has_file(&self, name: &str) -> bool {
+        if self.foreign.is_none() && Page::is_name(name) {
+            return true;
+        }
         let pyramid = self.layout.stored(self.pyramid);
         let tile = self.tile_in(name).filter(|tile| pyramid.contains(*tile));
         tile.is_some_and(|tile| self.name(tile).strip_prefix(&self.prefix) == Some(name))

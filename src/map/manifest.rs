@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::facts::Facts;
+use super::hashes::Hashes;
 use super::layout::Layout;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -33,6 +34,12 @@ pub(crate) struct Manifest {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) origin: [i64; 2],
     pub(crate) content_id: Option<String>,
+    /// In an archive, where the other pages of hashes begin among the tiles' data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) hashes_at: Option<u64>,
+    /// The root page of the tiles' hashes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) hashes: Option<String>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -51,6 +58,11 @@ impl Manifest {
         } else {
             1
         }
+    }
+
+    /// Whether a text claims to be one. Other tools' metadata need not even be JSON.
+    pub(super) fn is_marked(bytes: &[u8]) -> bool {
+        bytes.windows(9).any(|word| word == b"\"vastmap\"")
     }
 
     /// `None` for JSON that is not ours.
@@ -74,13 +86,20 @@ impl Manifest {
         }
     }
 
-    pub(super) fn resolve(self) -> Result<(Pyramid, Facts)> {
+    #[cfg(feature = "slice")]
+    pub(crate) fn to_json(&self) -> Result<String> {
+        let json =
+            serde_json::to_string_pretty(self).map_err(|cause| Error::usage(cause.to_string()))?;
+        Ok(json + "\n")
+    }
+
+    pub(super) fn resolve(self) -> Result<(Pyramid, Facts, Option<Hashes>)> {
         let wrong = |cause: String| Error::corrupt(format!("the manifest is wrong: {cause}"));
         let usable = |error: Error| wrong(error.to_string());
         let layout: Layout = self.layout.parse().map_err(usable)?;
         let whole = Pyramid::new(self.width, self.height, self.tile_size)
             .and_then(|p| p.with_gutter(self.gutter));
-        let whole = whole.map_err(usable)?;
+        let whole = whole.map_err(usable)?.with_map_origin(self.origin);
         let pyramid = layout.streamed(whole, self.levels);
         if pyramid.levels() != self.levels || (self.gutter > 0 && !layout.traits().takes_gutter) {
             let Self { levels, gutter, .. } = self;
@@ -92,11 +111,14 @@ impl Manifest {
         let facts = Facts {
             filter: self.filter.parse().ok(),
             is_data: self.data,
-            origin: self.origin,
             opaque: self.opaque,
             content_id: self.content_id,
             ..Facts::new(layout, format)
         };
-        Ok((pyramid, facts))
+        let hashes = self
+            .hashes
+            .map(|root| Hashes::new(pyramid, &root))
+            .transpose()?;
+        Ok((pyramid, facts, hashes))
     }
 }

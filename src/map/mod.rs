@@ -9,15 +9,17 @@ mod directory;
 mod facts;
 mod folder;
 mod foreign;
+mod hashes;
 mod layout;
-mod leaves;
 mod listing;
 mod manifest;
 mod open;
 mod opening;
 mod order;
+mod pages;
 mod probe;
 mod read;
+mod replacement;
 mod source;
 mod throttle;
 mod verify;
@@ -27,11 +29,14 @@ mod watcher;
 use std::fmt;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use coverage::Coverage;
+#[cfg(feature = "slice")]
+pub(crate) use hashes::{Builder as HashesBuilder, Page, Tree};
 pub use layout::Layout;
 #[cfg(feature = "slice")]
 pub(crate) use layout::{Container, Edge, Levels};
@@ -70,6 +75,8 @@ struct Parts {
     /// The hash of that tile as it was read.
     top_digest: u128,
     changes: Arc<Changes>,
+    /// Raised once a read has found another version in its place.
+    is_replaced: Arc<AtomicBool>,
     delay: Option<Arc<dyn Fn(TileId) -> Duration + Send + Sync>>,
     throttle: Option<Throttle>,
     texture_format: TextureFormat,
@@ -201,18 +208,18 @@ impl Map {
 
     /// How its levels were halved, if it says. [`Filter::Nearest`] marks pixel art, which is best drawn that way too.
     pub fn filter(&self) -> Option<Filter> {
-        self.0.facts.as_ref()?.filter
+        self.picture_facts()?.filter
     }
 
     /// Whether it was sliced as data, whose values are not colours.
     pub fn is_data(&self) -> bool {
-        self.0.facts.as_ref().is_some_and(|facts| facts.is_data)
+        self.picture_facts().is_some_and(|facts| facts.is_data)
     }
 
     /// The pixel of the map at which Tiled's (0, 0) lies: add it to a position from the editor. On an isometric map
     /// that is the top corner of cell (0, 0). It may be outside the map, and is `[0, 0]` for any other source.
     pub fn origin(&self) -> [i64; 2] {
-        self.0.facts.as_ref().map_or([0; 2], |facts| facts.origin)
+        self.0.pyramid.map_origin()
     }
 
     /// A hash of all the tiles, which changes when any of them does. Maps from other tools have none.
@@ -246,6 +253,14 @@ impl Map {
         }
     }
 
+    /// A canvas holds what its ground holds: pixel art, or data.
+    fn picture_facts(&self) -> Option<&Facts> {
+        match &self.0.tiles {
+            Tiles::Custom(supplier) => supplier.ground()?.picture_facts(),
+            _ => self.0.facts.as_ref(),
+        }
+    }
+
     async fn of_folder((folder, facts): (folder::Folder, Facts)) -> Self {
         Self::assemble(folder.pyramid, Tiles::Folder(Arc::new(folder)), Some(facts)).await
     }
@@ -262,6 +277,7 @@ impl Map {
             top: None,
             top_digest: 0,
             changes: Arc::default(),
+            is_replaced: Arc::default(),
             delay: None,
             throttle: None,
             texture_format: TextureFormat::Rgba,
@@ -332,7 +348,9 @@ impl Map {
 
     /// A server's refusal, or an answer that is no picture, may be over in a minute. A disk's is not.
     pub(crate) fn weigh(&self, error: Error) -> Error {
-        if self.server().is_some() && error.kind() != ErrorKind::NotFound {
+        if self.server().is_some()
+            && !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Replaced)
+        {
             error.doubted()
         } else {
             error

@@ -1,6 +1,7 @@
 //! Recognises a map's layout.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::deep_zoom::Descriptor;
 use super::folder::{Description, Folder};
@@ -125,7 +126,7 @@ async fn with_manifest(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map
     let Some(manifest) = Manifest::parse(&bytes).at(&place)? else {
         return Ok(None);
     };
-    let (pyramid, facts) = manifest.resolve().at(&place)?;
+    let (pyramid, facts, hashes) = manifest.resolve().at(&place)?;
     let layout = facts.layout;
     if matches!(layout, Layout::DeepZoom | Layout::PmTiles) {
         let message = format!("a folder cannot have the {layout} layout; slice the map again");
@@ -142,6 +143,7 @@ async fn with_manifest(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map
             name,
             bytes: bytes.into(),
         }),
+        hashes: hashes.map(Arc::new),
         foreign: None,
     };
     Ok(Some(Map::of_folder((folder, facts)).await))

@@ -5,7 +5,7 @@
 //! would cut the map short.
 
 use crate::base::error::{At, Error, ErrorKind, Result, if_found};
-use crate::io::{SNIFFED_BYTES, Store};
+use crate::io::{Caching, SNIFFED_BYTES, Store};
 
 const ABSENT_NAME: &str = "vastmap-asks-for-a-file-that-is-not-there";
 
@@ -25,9 +25,14 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// A whole file, if it is there.
+    /// A whole file as the server has it now, if it is there.
     pub(super) async fn file(&mut self, name: &str, most: u64) -> Result<Option<Vec<u8>>> {
-        let result = self.store.file(name, most).await;
+        let result = self
+            .store
+            .clone()
+            .caching(Caching::Revalidate)
+            .file(name, most)
+            .await;
         self.judge(name, result).await
     }
 

@@ -149,10 +149,14 @@ impl Map {
     /// The part of a load that waits.
     pub(crate) async fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
         let mut fetching = pin!(async {
-            match &self.0.tiles {
+            let outcome = match &self.0.tiles {
                 Tiles::Folder(folder) => folder.fetch(tile, cancel).await,
                 Tiles::Archive(archive) => archive.fetch(tile, cancel).await,
                 Tiles::Custom(source) => self.blame(tile, source.supply(tile, cancel).await),
+            };
+            match outcome {
+                Err(error) => Err(self.diagnose(error, cancel).await),
+                data => data,
             }
         });
         poll_fn(|context| {

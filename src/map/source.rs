@@ -2,6 +2,7 @@
 
 use std::pin::Pin;
 
+use super::Map;
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::base::image::Image;
@@ -61,6 +62,11 @@ pub(crate) trait Supplier: Send + Sync {
     fn supply<'a>(&'a self, tile: TileId, cancel: &'a Cancel) -> Supply<'a, TileData>;
 
     fn most_reads(&self) -> usize;
+
+    /// The map that it draws on, if any.
+    fn ground(&self) -> Option<&Map> {
+        None
+    }
 }
 
 impl<S: TileSource> Supplier for S {

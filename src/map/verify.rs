@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use super::folder::Folder;
 use super::layout::Levels;
 use super::{Map, Tiles};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::parallel;
 use crate::grid::TileId;
 
@@ -28,17 +28,17 @@ pub struct Fault {
 pub struct Verification {
     /// The number of tiles that were checked.
     pub tiles: u64,
-    /// Those that are missing, undecodable or of the wrong size, in order.
+    /// Those that are missing, undecodable, of the wrong size or not as their hashes say, in order.
     pub faults: Vec<Fault>,
     /// Whether the check stopped early, at 100,000 faults.
     pub stopped_early: bool,
 }
 
 impl Map {
-    /// Reads and decodes every tile, on all cores.
+    /// Reads every tile, checks its hash if the map lists one, and decodes it, on all cores.
     ///
     /// # Errors
-    /// When an archive's directories are damaged, so that its tiles cannot be listed.
+    /// When an archive's directories are damaged, so that its tiles cannot be listed, or the map is replaced meanwhile.
     pub fn verify(&self) -> Result<Verification> {
         match (&self.0.tiles, &self.0.facts) {
             // Web viewers read the levels above the top tile. Other tools may leave those out, but vastmap does not.
@@ -81,7 +81,10 @@ impl Map {
         let lock = || found.lock().unwrap_or_else(PoisonError::into_inner);
         parallel::try_for_each(tiles.take_while(|_| !lock().stopped_early), |tile| {
             let tile = tile?;
-            let fault = self.load(tile).err().map(|error| Fault { tile, error });
+            let fault = match self.load(tile) {
+                Err(error) if error.kind() == ErrorKind::Replaced => return Err(error),
+                outcome => outcome.err().map(|error| Fault { tile, error }),
+            };
             let mut found = lock();
             found.tiles += 1;
             found.faults.extend(fault);

@@ -1,11 +1,11 @@
 //! Picture -> rows -> pyramid -> encoders -> map.
 
-mod changes;
 mod cutter;
 mod input;
 mod memory;
 mod output;
 mod pipeline;
+mod recipe;
 mod strips;
 mod watch;
 
@@ -15,6 +15,9 @@ use std::sync::Arc;
 
 use self::input::Input;
 use self::output::Output;
+#[cfg(test)]
+pub(crate) use self::output::rescue;
+use self::recipe::Recipe;
 pub use self::watch::Watch;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, Result};
@@ -23,7 +26,7 @@ use crate::base::sources::Sources;
 use crate::base::{parallel, text};
 use crate::codec::TileFormat;
 use crate::grid::Pyramid;
-use crate::map::{Container, Layout, Levels, Manifest, Map};
+use crate::map::{Container, Layout, Levels, Map};
 use crate::picture::{Opening, Treatment};
 use crate::scene::Request;
 
@@ -35,7 +38,7 @@ use crate::scene::Request;
 /// ```no_run
 /// use vastmap::{Slicer, TileFormat};
 ///
-/// let sliced = Slicer::new().format(TileFormat::Webp).gutter(1).slice("world.png", "assets/world")?;
+/// let sliced = Slicer::new().format(TileFormat::Webp).slice("world.png", "assets/world")?;
 /// println!("{} tiles", sliced.tiles);
 /// # Ok::<(), vastmap::Error>(())
 /// ```
@@ -48,11 +51,11 @@ pub struct Slicer {
     effort: Effort,
     layout: Option<Layout>,
     levels: Option<u8>,
-    gutter: u32,
-    filter: Filter,
+    gutter: Option<u32>,
+    filter: Option<Filter>,
     background: Option<[u8; 3]>,
     layers: Vec<String>,
-    is_data: bool,
+    is_data: Option<bool>,
     threads: usize,
     max_memory: u64,
     cancel: Cancel,
@@ -90,11 +93,11 @@ impl Default for Slicer {
             effort: Effort::Normal,
             layout: None,
             levels: None,
-            gutter: 0,
-            filter: Filter::Linear,
+            gutter: None,
+            filter: None,
             background: None,
             layers: Vec::new(),
-            is_data: false,
+            is_data: None,
             threads: parallel::cores(),
             max_memory: 4 << 30,
             cancel: Cancel::new(),
@@ -104,7 +107,7 @@ impl Default for Slicer {
 }
 
 impl Slicer {
-    /// A slicer for 256 px PNG tiles with the whole pyramid.
+    /// A slicer for 256 px PNG tiles with a gutter and the whole pyramid.
     pub fn new() -> Self {
         Self::default()
     }
@@ -148,15 +151,22 @@ impl Slicer {
         }
     }
 
-    /// Gives this many pixels on each side of a tile, at most a quarter of it, to its neighbours, for engines that
-    /// filter each texture alone. It goes with the grid, Deep Zoom and PMTiles layouts.
+    /// Gives this many pixels on each side of a tile, at most a quarter of it, to its neighbours, so that an engine draws
+    /// no seams. It goes with the grid, Deep Zoom and PMTiles layouts, where the default is 1, or an input map's wider one.
+    /// 0 gives plain cuts.
     pub fn gutter(self, gutter: u32) -> Self {
-        Self { gutter, ..self }
+        Self {
+            gutter: Some(gutter),
+            ..self
+        }
     }
 
-    /// Sets how levels are halved.
+    /// Sets how levels are halved. The default is an input map's own, or else [`Filter::Linear`].
     pub fn filter(self, filter: Filter) -> Self {
-        Self { filter, ..self }
+        Self {
+            filter: Some(filter),
+            ..self
+        }
     }
 
     /// Lays the picture on this sRGB colour. JPEG tiles need one when the picture has transparency.
@@ -175,9 +185,13 @@ impl Slicer {
     }
 
     /// Sets whether the picture holds values rather than colours, as a mask or a height map does. Then no colour
-    /// profile is applied, and [`Filter::Linear`] takes the plain mean of each channel.
+    /// profile is applied, a layer takes no opacity, tint or blend mode, and [`Filter::Linear`] takes the plain mean of each
+    /// channel. By default it does only if the input is a map of data.
     pub fn data(self, is_data: bool) -> Self {
-        Self { is_data, ..self }
+        Self {
+            is_data: Some(is_data),
+            ..self
+        }
     }
 
     /// Sets the number of threads that encode, and that share the decoding where it can be shared, from 1 to 256.
@@ -223,7 +237,7 @@ impl Slicer {
 
     /// Adds what it reads to `sources`, even if it fails.
     fn slice_noting(&self, input: &Path, output: &Path, sources: &Sources) -> Result<Sliced> {
-        let treatment = if self.is_data {
+        let treatment = if self.is_data == Some(true) {
             Treatment::Data
         } else {
             Treatment::Shown
@@ -273,6 +287,7 @@ impl Slicer {
             origin,
             has_layers,
             sources,
+            map,
             vigil,
         } = open()?;
         if !has_layers && !self.layers.is_empty() {
@@ -281,19 +296,36 @@ impl Slicer {
             return Err(Error::usage(message)).at(&picture.name);
         }
         claim.spare(&sources)?;
-        let pyramid = self.pyramid(picture.size, layout).at(&picture.name)?;
+        let mut pyramid = self
+            .pyramid(picture.size, layout, map.as_ref())
+            .at(&picture.name)?;
+        pyramid = pyramid.with_map_origin(origin);
+        let recipe = Recipe {
+            pyramid,
+            layout,
+            format: self.format,
+            filter: self
+                .filter
+                .or(map.as_ref().and_then(Map::filter))
+                .unwrap_or_default(),
+            is_data: self.is_data.unwrap_or(map.is_some_and(|map| map.is_data())),
+        };
+        if let Some(harm) = self.harm_to_data().filter(|_| recipe.is_data) {
+            let message = format!("this map holds data, and {harm}, or add --no-data");
+            return Err(Error::usage(message)).at(&picture.name);
+        }
         let in_flight = pipeline::memory(&pyramid, picture.channels, self.threads);
         memory::check(&picture, in_flight, self.max_memory)?;
         let mut warnings = std::mem::take(&mut picture.warnings);
-        warnings.extend(self.remarks(&path, pyramid, layout, claim.old_map()));
+        warnings.extend(self.remarks(&path, &recipe, claim.old_map()));
 
         let stored = layout.stored(pyramid);
         let output = claim.start(stored, self.format)?;
-        let outcome = pipeline::run(self, &mut picture, stored, layout, &output);
+        let outcome = pipeline::run(self, &mut picture, &recipe, &output);
         // A map that is replaced under its reader fails in many ways, and this is the cause of them all.
         vigil.map_or(Ok(()), |vigil| vigil.check())?;
-        let manifest = self.manifest(pyramid, layout, origin, &outcome?);
-        let (bytes, unchanged) = output.finish(&manifest, &self.cancel)?;
+        let manifest = recipe.manifest(&outcome?);
+        let (bytes, unchanged) = output.finish(manifest, &self.cancel)?;
         Ok(Sliced {
             path,
             pyramid,
@@ -307,13 +339,7 @@ impl Slicer {
     }
 
     /// What the caller may not have meant.
-    fn remarks(
-        &self,
-        path: &Path,
-        pyramid: Pyramid,
-        layout: Layout,
-        old: Option<&Map>,
-    ) -> Vec<String> {
+    fn remarks(&self, path: &Path, recipe: &Recipe, old: Option<&Map>) -> Vec<String> {
         let mut remarks = Vec::new();
         if self.quality.is_some() && self.format != TileFormat::Jpeg {
             let format = self.format;
@@ -321,21 +347,14 @@ impl Slicer {
                 "{format} tiles are lossless, so the quality does nothing; it goes with jpeg"
             ));
         }
-        let is_folder = layout.traits().container == Container::Folder;
+        let is_folder = recipe.layout.traits().container == Container::Folder;
         if is_folder && path.extension().is_some() && !path.exists() {
             let path = path.display();
             remarks.push(format!(
                 "{path} is a folder of tiles; for one file, end the name with .pmtiles"
             ));
         }
-        let options = changes::Options {
-            pyramid,
-            layout,
-            format: self.format,
-            filter: self.filter,
-            is_data: self.is_data,
-        };
-        let changes = old.and_then(|old| changes::describe(old, &options));
+        let changes = old.and_then(|old| recipe.changes_from(old));
         remarks.extend(changes.map(|changes| format!("{}: {changes}", path.display())));
         remarks
     }
@@ -346,23 +365,22 @@ impl Slicer {
             .and_then(|extension| extension.to_str()?.parse().ok());
         let named = named.filter(|layout: &Layout| layout.traits().container != Container::Folder);
         let layout = self.layout.or(named).unwrap_or_default();
-        Pyramid::new(1, 1, self.tile_size)?.with_gutter(self.gutter)?;
+        let gutter = self.gutter.unwrap_or(0);
+        Pyramid::new(1, 1, self.tile_size)?.with_gutter(gutter)?;
         let traits = layout.traits();
         let problem = if named.is_some_and(|named| named != layout) {
             format!(
                 "{} names another layout than {layout}; change one of them",
                 target.display()
             )
-        } else if self.gutter > 0 && !traits.takes_gutter {
+        } else if gutter > 0 && !traits.takes_gutter {
             format!("a gutter goes with the grid, dzi and pmtiles layouts, not {layout}")
         } else if self.levels.is_some() && traits.levels != Levels::Chosen {
             format!("a number of levels goes with the grid layout, not {layout}")
         } else if self.format == TileFormat::Qoi && !traits.takes_qoi {
             format!("QOI tiles go with the grid and pmtiles layouts, not {layout}")
-        } else if self.is_data && self.format == TileFormat::Jpeg {
-            "JPEG tiles would change the data; choose png, webp or qoi".into()
-        } else if self.is_data && self.background.is_some() {
-            "a background would change the data; leave one of them out".into()
+        } else if let Some(harm) = self.harm_to_data().filter(|_| self.is_data == Some(true)) {
+            harm.into()
         } else if self.levels == Some(0) {
             "a map has at least 1 level".into()
         } else if let Some(quality) = self.quality.filter(|quality| !(1..=100).contains(quality)) {
@@ -378,33 +396,31 @@ impl Slicer {
         Err(Error::usage(problem))
     }
 
-    fn pyramid(&self, [width, height]: [u32; 2], layout: Layout) -> Result<Pyramid> {
-        let whole = Pyramid::new(width, height, self.tile_size)?.with_gutter(self.gutter)?;
-        Ok(layout.streamed(whole, self.levels.unwrap_or(u8::MAX)))
+    fn harm_to_data(&self) -> Option<&'static str> {
+        if self.format == TileFormat::Jpeg {
+            Some("JPEG tiles would change the data; choose png, webp or qoi")
+        } else {
+            self.background
+                .map(|_| "a background would change the data; leave it out")
+        }
     }
 
-    fn manifest(
+    fn pyramid(
         &self,
-        pyramid: Pyramid,
+        [width, height]: [u32; 2],
         layout: Layout,
-        origin: [i64; 2],
-        outcome: &pipeline::Outcome,
-    ) -> Manifest {
-        Manifest {
-            vastmap: Manifest::version_for(layout, pyramid.gutter()),
-            layout: layout.to_string(),
-            width: pyramid.width(),
-            height: pyramid.height(),
-            tile_size: pyramid.tile_size(),
-            gutter: pyramid.gutter(),
-            levels: pyramid.levels(),
-            format: self.format.to_string(),
-            filter: self.filter.to_string(),
-            opaque: outcome.opaque,
-            data: self.is_data,
-            origin,
-            content_id: Some(format!("{:032x}", outcome.content_id)),
-        }
+        input: Option<&Map>,
+    ) -> Result<Pyramid> {
+        let gutter = match self.gutter {
+            Some(gutter) => gutter,
+            None if layout.traits().takes_gutter => {
+                let inherited = input.map_or(1, |map| map.pyramid().gutter());
+                inherited.clamp(1, self.tile_size / 4)
+            }
+            None => 0,
+        };
+        let whole = Pyramid::new(width, height, self.tile_size)?.with_gutter(gutter)?;
+        Ok(layout.streamed(whole, self.levels.unwrap_or(u8::MAX)))
     }
 }
 

@@ -10,13 +10,13 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 use super::Slicer;
 use super::cutter::Cutter;
 use super::output::Output;
+use super::recipe::Recipe;
 use super::strips::{Cascade, Job, Strip, Supply};
 use crate::base::color::{alpha_range, scale};
 use crate::base::error::{At, Error, Result};
 use crate::base::halve::Halving;
 use crate::codec::{Encoder, TileFormat};
 use crate::grid::Pyramid;
-use crate::map::Layout;
 use crate::picture::Picture;
 
 /// How much encoded data is kept for tiles that may come again.
@@ -41,10 +41,11 @@ pub(super) fn memory(pyramid: &Pyramid, channels: usize, threads: usize) -> u64 
 pub(super) fn run(
     options: &Slicer,
     input: &mut Picture<'_>,
-    pyramid: Pyramid,
-    layout: Layout,
+    recipe: &Recipe,
     output: &Output,
 ) -> Result<Outcome> {
+    let layout = recipe.layout;
+    let pyramid = layout.stored(recipe.pyramid);
     let [r, g, b] = options.background.unwrap_or_default();
     let padding = if options.format == TileFormat::Jpeg {
         [r, g, b, 255]
@@ -76,7 +77,7 @@ pub(super) fn run(
             .map(|queue| spawn(scope, move || shared.encode(&queue)));
         let encoders = encoders.collect::<Result<Vec<_>>>()?;
         spawn(scope, move || {
-            let halving = Halving::new(options.filter, options.is_data);
+            let halving = Halving::new(recipe.filter, recipe.is_data);
             let mut cascade = Cascade::new(pyramid, channels, halving);
             strip_queue
                 .iter()

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Sliced, Slicer};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::location::url_of;
 use crate::base::sources::Sources;
 
@@ -89,7 +89,8 @@ impl Iterator for Watch {
                 }
                 Err(error) => error,
             };
-            let passing = error.is_passing().then(|| error.to_string());
+            let passing = (error.is_passing() || error.kind() == ErrorKind::Replaced)
+                .then(|| error.to_string());
             let is_repeated = passing.is_some() && passing == self.passing;
             self.passing = passing;
             let was_half_written = read.again() != *read;

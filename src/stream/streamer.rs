@@ -139,7 +139,8 @@ impl<T> Streamer<T> {
 
     /// Shows `map` in place of `layer`'s map, in every layer that shows that. If the grid and the texture format are the
     /// same, each old tile is drawn until its new one is there, and one that has not changed keeps its texture. A layer is
-    /// [sharp](crate::LayerStatus::sharp) again once all of its view is new.
+    /// [sharp](crate::LayerStatus::sharp) again once all of its view is new. A map that was found
+    /// [replaced](Map::is_replaced) under a player is let go at once, so that the two versions never show side by side.
     ///
     /// # Errors
     /// When the budget cannot hold every map's top tile and one load.
@@ -158,7 +159,9 @@ impl<T> Streamer<T> {
         let link = self.feeds[old].link;
         let layers = self.layers.iter_mut().filter(|layer| layer.feed == old);
         let shown = self.feeds[old].map();
-        if shown.pyramid() == map.pyramid() && shown.texture_format() == map.texture_format() {
+        let is_alike =
+            shown.pyramid() == map.pyramid() && shown.texture_format() == map.texture_format();
+        if is_alike && !shown.is_replaced() {
             self.feeds[old] = Feed::new(old, map, self.options.alpha, link);
             self.residency.tiles.outdate(old);
             layers.for_each(|layer| layer.cover.is_complete = false);

@@ -431,3 +431,32 @@ fn a_full_stderr_changes_no_exit_status() {
         assert_eq!(output.status.code(), Some(status));
     }
 }
+
+#[test]
+fn names_from_files_reach_the_terminal_escaped() {
+    let shell = Shell::with(&[("t.png", &gradient(8, 8))]);
+    let name = "\u{1b}[31m\n\u{9b}\u{202e}";
+    let atlas = |width: u32, image: &str| serde_json::json!({"frames": {name: {"frame": {"x": 0, "y": 0, "w": width, "h": 8}}}, "meta": {"image": image}});
+    let world = serde_json::json!({"type": "world", "maps": [{"fileName": name, "x": 0, "y": 0}]});
+    for (file, json, command, status) in [
+        ("a.json", atlas(8, "t.png"), "atlas info", 0),
+        ("b.json", atlas(80, "t.png"), "atlas info", 1),
+        ("c.json", atlas(8, name), "atlas info", 1),
+        ("a.world", world, "slice -o m", 1),
+    ] {
+        fs::write(shell.0.path().join(file), json.to_string()).unwrap();
+        let (stdout, stderr) = shell.run(&format!("{command} {file}"), status);
+        let printed = stdout + &stderr;
+        assert!(
+            printed.contains("[31m") && !printed.contains(['\u{1b}', '\u{9b}', '\u{202e}']),
+            "{printed:?}"
+        );
+        assert!(!printed.contains("[31m\n"), "{printed:?}");
+    }
+    assert!(
+        shell
+            .json("atlas info a.json")
+            .to_string()
+            .contains("\u{9b}\u{202e}")
+    );
+}

@@ -107,3 +107,72 @@ fn a_version_1_save_restores() {
     });
     assert!(level(&ground.map(), 0) == expected);
 }
+
+#[test]
+fn maps_with_hashes_open_and_are_checked_by_them() {
+    for (name, [width, height]) in [
+        ("grid", [230, 8]),
+        ("one.pmtiles", [230, 8]),
+        ("deep.dzi", [24, 20]),
+    ] {
+        let map = Map::open(fixture("../hashes").join(name)).unwrap();
+        assert!(
+            level(&map, 0)
+                == Image::from_fn(width, height, |x, y| [x as u8, y as u8 * 4, 128, 255]),
+            "{name}"
+        );
+        assert!(map.verify().unwrap().faults.is_empty(), "{name}");
+    }
+    let mut archive = include_bytes!("../fixtures/hashes/one.pmtiles").to_vec();
+    *archive.last_mut().unwrap() ^= 1;
+    let faults = Map::from_bytes(archive).unwrap().verify().unwrap().faults;
+    assert!(faults.len() == 4 && faults[0].error.to_string().contains("hashes/0_1_0.bin"));
+}
+
+#[test]
+fn a_version_1_save_restores_over_a_later_map() {
+    let mut ground =
+        vastmap::Canvas::over(&Map::open(fixture("../hashes/grid")).unwrap()).named("added since");
+    ground.restore(fixture("ground.save")).unwrap();
+    let expected = Image::from_fn(230, 8, |x, y| {
+        [x as u8, y as u8 * 4, 128, if x < 10 { 55 } else { 255 }]
+    });
+    assert!(level(&ground.map(), 0) == expected);
+    let restored = ground.restored().unwrap();
+    assert!(restored.saved_size == [24, 20] && restored.has_other_base && restored.has_overhang);
+}
+
+#[test]
+fn a_version_1_save_of_a_named_fill_keeps_its_name() {
+    use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+    let unnamed = std::fs::read(fixture("fog.save")).unwrap();
+    let mut named = unnamed[..unnamed.len() - 8].to_vec();
+    named[20..36].copy_from_slice(&xxh3_128(b"name cave").to_le_bytes());
+    named.extend(xxh3_64(&named).to_le_bytes());
+    let fog =
+        |name| vastmap::Canvas::blank(vastmap::Pyramid::new(300, 300, 64).unwrap()).named(name);
+    assert!(
+        fog("cave").restore_bytes(&named).is_ok() && fog("town").restore_bytes(&named).is_err()
+    );
+    assert!(fog("town").restore_bytes(&unnamed).is_ok());
+}
+
+#[test]
+fn a_version_2_save_restores_with_its_name_its_origin_and_what_lay_off_its_map() {
+    let fog = |name| {
+        vastmap::Canvas::filled(
+            vastmap::Pyramid::new(200, 150, 64).unwrap(),
+            [10, 20, 30, 255],
+        )
+        .named(name)
+    };
+    assert!(fog("town").restore(fixture("../v2/fog.save")).is_err());
+    let mut cave = fog("cave");
+    cave.restore(fixture("../v2/fog.save")).unwrap();
+    let expected = Image::from_fn(200, 150, |x, y| match (x, y) {
+        (60..140, 0..70) => [x as u8, y as u8, 7, 255 - y as u8],
+        (0..8, 34..42) => [x as u8, y as u8 - 34, 9, 255],
+        _ => [10, 20, 30, 255],
+    });
+    assert!(level(&cave.map(), 0) == expected && cave.restored().unwrap().shift == [-16, 32]);
+}

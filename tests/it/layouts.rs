@@ -101,7 +101,19 @@ fn deep_zoom_keeps_an_edge_tile_that_the_overlap_already_covers() {
 fn verify_names_each_missing_undecodable_and_wrong_sized_tile() {
     let folder = tempdir().unwrap();
     let output = folder.path().join("m");
-    slice(&Slicer::new().tile_size(16), &gradient(64, 64), &output).unwrap();
+    slice(
+        &Slicer::new().tile_size(16).gutter(0),
+        &gradient(64, 64),
+        &output,
+    )
+    .unwrap();
+    // Without hashes, it is the decoder that finds the faults.
+    let manifest = fs::read_to_string(output.join("map.json")).unwrap();
+    fs::write(
+        output.join("map.json"),
+        manifest.replace("hashes", "unknown"),
+    )
+    .unwrap();
     fs::remove_file(output.join("0/1_2.png")).unwrap();
     Image::new(8, 16)
         .save_png(output.join("1/0_1.png"))
@@ -188,7 +200,7 @@ fn the_pmtiles_crate_reads_our_archive_tile_for_tile() {
         folder.path().join("m.pmtiles"),
         Image::from_fn(4096, 4096, |x, y| color(x / 16, y / 16)),
     );
-    let map = slice(&Slicer::new().tile_size(16), &picture, &path).unwrap();
+    let map = slice(&Slicer::new().tile_size(16).gutter(0), &picture, &path).unwrap();
     let header = fs::read(&path).unwrap();
     let number = |at: usize| u64::from_le_bytes(header[at..at + 8].try_into().unwrap());
     let (leaf_bytes, addressed, contents) = (number(48), number(72), number(88));

@@ -69,7 +69,13 @@ fn an_edit_touches_only_its_own_tiles() {
             .into_keys()
             .filter(is_new)
             .collect::<Vec<_>>(),
-        ["0/1_2.png", "1/0_1.png", "2/0_0.png", "map.json"]
+        [
+            "0/1_2.png",
+            "1/0_1.png",
+            "2/0_0.png",
+            "3/0_0.png",
+            "map.json"
+        ]
     );
 }
 
@@ -230,12 +236,19 @@ fn an_output_never_replaces_what_it_is_made_from_but_a_map_is_sliced_over_itself
 }
 
 #[test]
-fn a_map_that_is_replaced_while_it_is_read_is_an_error_even_if_it_is_put_back() {
+fn a_map_without_hashes_that_is_replaced_while_it_is_read_is_an_error_even_if_it_is_put_back() {
     for name in ["m", "m.dzi"] {
         let folder = tempdir().unwrap();
         let input = folder.path().join(name);
         let slicer = Slicer::new().tile_size(16);
         slice(&slicer, &noise(40, 200, false, 1), &input).unwrap();
+        let description = if input.is_dir() {
+            input.join("map.json")
+        } else {
+            input.clone()
+        };
+        let text = fs::read_to_string(&description).unwrap();
+        fs::write(description, text.replace("hashes", "unknown")).unwrap();
         let once = Once::new();
         let reader = slicer.clone().on_progress({
             let input = input.clone();
@@ -284,7 +297,7 @@ fn slicing_with_other_options_than_the_map_has_says_which() {
         sliced.unwrap().warnings
     };
     let first = Slicer::new()
-        .gutter(1)
+        .gutter(2)
         .filter(Filter::Nearest)
         .format(TileFormat::Qoi);
     assert!(warnings(first.clone()).is_empty() && warnings(first).is_empty());
@@ -292,7 +305,7 @@ fn slicing_with_other_options_than_the_map_has_says_which() {
         .try_into()
         .unwrap();
     assert!(
-        warning.ends_with("gutter 1 (now 0), filter nearest (now linear)"),
+        warning.ends_with("gutter 2 (now 1), filter nearest (now linear)"),
         "{warning}"
     );
 }

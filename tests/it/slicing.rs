@@ -213,7 +213,7 @@ fn a_white_map_has_every_tile() {
         &folder.path().join("m"),
     )
     .unwrap();
-    assert_eq!(files(folder.path()).len(), 16 + 4 + 1 + 1);
+    assert_eq!(files(folder.path()).len(), 25 + 9 + 4 + 1 + 1);
 }
 
 #[test]

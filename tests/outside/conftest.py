@@ -75,5 +75,5 @@ def wide(tmp_path_factory):
     chart = pixels(CORPUS / "maps/schagen1689.jpg")[200:1400, 300:1800, :3]
     Image.fromarray(np.hstack([chart, chart[:, ::-1]] * 3)).save(folder / "world.png", compress_level=1)
     for name in ("world", "world.pmtiles"):
-        vastmap("slice", folder / "world.png", "-o", folder / name, "--gutter", "1")
+        vastmap("slice", folder / "world.png", "-o", folder / name)
     return folder

@@ -7,7 +7,7 @@ use vastmap::atlas::{Atlas, Borders, Frame, Rotation};
 use vastmap::{Error, ErrorKind, Map, Region, Result};
 
 use super::spread::Spread;
-use crate::terminal::warn_of;
+use crate::terminal::{print_lines, warn_of};
 use crate::values::{self, PAGE_HELP, count};
 
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ fn print_json(atlas: &Atlas, format: &str) {
         "tags": atlas.tags().collect::<Value>(),
         "animations": animations.collect::<Value>(),
     });
-    say!("{info:#}");
+    print_lines(&format!("{info:#}"));
 }
 
 fn describe(frame: &Frame) -> Value {

@@ -9,7 +9,7 @@ use vastmap::{Error, ErrorKind, Result};
 use super::files::{is_metadata, open_noting};
 use super::pack_args::Args;
 use crate::saves::Saves;
-use crate::terminal::{cancel_on_ctrl_c, warn_of};
+use crate::terminal::{cancel_on_ctrl_c, print_lines, warn_of};
 use crate::values::count;
 
 /// The atlas at one scale.
@@ -118,7 +118,7 @@ fn report(args: &Args, format: Format, variants: &[Variant]) {
     if args.watch {
         say!("{summary}")
     } else {
-        say!("{summary:#}")
+        print_lines(&format!("{summary:#}"))
     }
 }
 

@@ -14,7 +14,7 @@ use vastmap::{Result, TextureFormat};
 pub use self::args::Args;
 use self::flight::{LONGEST_SETTLING, Tally};
 use self::rig::Timing;
-use crate::terminal::open_map;
+use crate::terminal::{open_map, print_lines};
 use crate::values::{count, show_bytes};
 
 /// In microseconds.
@@ -59,7 +59,7 @@ fn print_json(tally: &Tally, args: &Args) -> Result<()> {
         "tiles_drawn": tally.total(|stats| stats.tiles_drawn),
         "evictions": tally.total(|stats| stats.evictions),
     });
-    say!("{results:#}");
+    print_lines(&format!("{results:#}"));
     Ok(())
 }
 

@@ -45,7 +45,7 @@ impl MapCanvas {
         }
     }
 
-    /// Ties its saves to [a name](Canvas::named), so that they outlive a patch of the map.
+    /// Gives it [a name](Canvas::named), so that it refuses a save which carries another.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
         Self {
@@ -82,7 +82,7 @@ impl MapCanvas {
         }
     }
 
-    /// The canvas, once the map is open: to take a [snapshot](Canvas::snapshot).
+    /// The canvas, once the map is open: to take a [snapshot](Canvas::snapshot), or ask what was [restored](Canvas::restored).
     pub fn get(&self) -> Option<&Canvas> {
         self.open.as_ref().map(|open| &open.canvas)
     }
@@ -108,7 +108,7 @@ impl MapCanvas {
             canvas = canvas.named(name);
         }
         if let Some(old) = self.open.take().filter(|old| old.source == *source) {
-            self.unheard = canvas.copy_changes(&old.canvas).err();
+            canvas.copy_changes(&old.canvas);
         }
         self.open = Some(Open {
             canvas,

@@ -41,6 +41,14 @@ impl Opener {
         !matches!(self.state, State::Over)
     }
 
+    pub(crate) fn is_watching(&self) -> bool {
+        self.watcher.is_some()
+    }
+
+    pub(crate) fn again(&mut self) {
+        self.state = State::Due(Instant::now());
+    }
+
     pub(crate) fn watch(&mut self, is_wanted: bool, root: &AssetRoot) {
         match &self.source {
             MapSource::Path(path) if is_wanted && self.watcher.is_none() => {
@@ -56,7 +64,7 @@ impl Opener {
     pub(crate) fn poll(&mut self, server: &AssetServer, root: &AssetRoot) -> Option<Result<Map>> {
         if self.watcher.as_ref().and_then(MapWatcher::poll).is_some() {
             // The game may have put another reader in the disk's place, so the map is opened the usual way.
-            self.state = State::Due(Instant::now());
+            self.again();
         }
         let outcome = self.step(server, root)?;
         self.state = State::Over;

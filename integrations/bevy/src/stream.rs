@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bevy::prelude::*;
-use vastmap::{Alpha, Error, Filter, LayerId, Map, Streamer, TextureFormat};
+use vastmap::{Alpha, Error, ErrorKind, Filter, LayerId, Map, Streamer, TextureFormat};
 
 use crate::assets::AssetRoot;
 use crate::lens::Lens;
@@ -63,7 +63,8 @@ pub struct MapLoaded {
 pub struct MapFailed {
     /// The [`VastMap`].
     pub entity: Entity,
-    /// Why. One that [is passing](Error::is_passing) is tried again.
+    /// Why. One that [is passing](Error::is_passing) is tried again. [`Replaced`](ErrorKind::Replaced) means that the map has been
+    /// patched: [reload](MapStream::reload) it when the game is ready.
     pub error: Error,
 }
 
@@ -133,6 +134,11 @@ impl MapStream {
         Some(self.place?.to_world(pixel.as_dvec2()))
     }
 
+    /// Opens the map again, to take up a patch. What was drawn on its canvas stays.
+    pub fn reload(&mut self) {
+        self.opener.again();
+    }
+
     /// The streamer's layer for a camera.
     pub fn layer(&self, camera: Entity) -> Option<LayerId> {
         self.cameras.get(&camera).map(|sight| sight.layer)
@@ -187,7 +193,7 @@ impl MapStream {
         map.warnings().iter().for_each(|warning| warn!("{warning}"));
         if map.pyramid().gutter() == 0 && !options.nearest && map.filter() == Some(Filter::Linear) {
             warn!(
-                "{:?} has no gutter, so it shows seams when it is zoomed; slice it with --gutter 1",
+                "{:?} has no gutter, so it shows seams when it is zoomed; slice it again, which adds one",
                 options.source
             );
         }
@@ -234,13 +240,18 @@ pub(crate) fn announce(
     for (entity, mut stream, canvas) in &mut maps {
         let mut errors = std::mem::take(&mut stream.unheard);
         errors.extend(canvas.and_then(|mut canvas| canvas.unheard.take()));
+        // Hot reloading is about to mend those.
+        let is_mended =
+            |error: &Error| error.kind() == ErrorKind::Replaced && stream.opener.is_watching();
         errors.extend(
             stream
                 .streamer
                 .events()
                 .iter()
                 .filter_map(|event| match event {
-                    vastmap::Event::Failed { error, .. } => Some(error.clone()),
+                    vastmap::Event::Failed { error, .. } if !is_mended(error) => {
+                        Some(error.clone())
+                    }
                     _ => None,
                 }),
         );

@@ -31,12 +31,14 @@ typedef enum {
   VASTMAP_UNSUPPORTED = 4,
   // The work needs more memory than it is allowed.
   VASTMAP_LIMIT = 5,
-  // Access was denied, or a save belongs to another canvas.
+  // Access was denied, or a save carries another canvas's name.
   VASTMAP_REFUSED = 6,
   // A disk or network failed, or is busy. The same call may work later.
   VASTMAP_UNAVAILABLE = 7,
   // A fault in vastmap. Destroy the handle, and please report it.
   VASTMAP_INTERNAL = 8,
+  // Another version of the map has taken the place of the one that is open: open it again.
+  VASTMAP_REPLACED = 9,
 } VastmapCode;
 
 // How a tile's bytes hold its texels.
@@ -117,7 +119,7 @@ typedef struct {
   uint32_t height;
   // The side of every texture, in texels.
   uint32_t tile_size;
-  // The neighbours' texels on each side of a tile. With none, a filtered map shows seams: slice with `--gutter 1`.
+  // The neighbours' texels on each side of a tile. With none, a filtered map shows seams.
   uint32_t gutter;
   uint32_t levels;
   // Whether it is known to have no transparency.
@@ -283,6 +285,19 @@ typedef struct {
   uint64_t id;
 } VastmapCanvas;
 
+// How a canvas differs from the one that a save was made on.
+typedef struct {
+  size_t size;
+  // How far the map's origin has moved since, in pixels. What was drawn has moved with it.
+  int64_t shift[2];
+  // The width and height of the canvas that was saved.
+  uint32_t saved_size[2];
+  // Whether the base map's tiles, or the fill, are not known to be the same.
+  bool has_other_base;
+  // Whether some of what was drawn lies off this map. It is not shown, and stays in later saves.
+  bool has_overhang;
+} VastmapRestored;
+
 // Answers pixel queries from level 0 of a map, exactly as it is stored.
 typedef struct {
   uint64_t id;
@@ -397,8 +412,11 @@ VastmapCode vastmap_streamer_destroy(VastmapStreamer streamer);
 // Makes a canvas of one colour, which may be transparent. It has a gutter.
 VastmapCode vastmap_canvas_filled(uint32_t width, uint32_t height, VastmapColor color, VastmapCanvas *canvas);
 
-// Makes a canvas that shows a map until it is drawn on. Its saves are tied to the map's content or, so that they outlive
-// a patch of the map, to the optional `name`.
+// Makes a canvas of one colour with a map's size and grid, whose saves follow that map's origin. `name` is as for
+// `vastmap_canvas_over`.
+VastmapCode vastmap_canvas_filled_like(VastmapMap map, VastmapColor color, const char *name, VastmapCanvas *canvas);
+
+// Makes a canvas that shows a map until it is drawn on. With the optional `name`, it refuses a save that carries another.
 VastmapCode vastmap_canvas_over(VastmapMap map,
                                 const char *name,
                                 VastmapCanvas *canvas);
@@ -421,8 +439,11 @@ VastmapCode vastmap_canvas_clear(VastmapCanvas canvas);
 // Saves what was drawn, in a file that appears whole or not at all.
 VastmapCode vastmap_canvas_save(VastmapCanvas canvas, const char *path);
 
-// Puts a save's changes in place of its own. After a failure, the canvas is as it was.
+// Puts the changes of a save of any version of the map in place of its own. After a failure, the canvas is as it was.
 VastmapCode vastmap_canvas_restore(VastmapCanvas canvas, const char *path);
+
+// Tells how the canvas differs from the one that its last restored save was made on.
+VastmapCode vastmap_canvas_restored(VastmapCanvas canvas, VastmapRestored *restored);
 
 // Gives up the handle. Its maps keep showing what was drawn.
 VastmapCode vastmap_canvas_destroy(VastmapCanvas canvas);

@@ -8,7 +8,7 @@ use vastmap::{Image, Pyramid, Result};
 use crate::error::{Code, guard, misuse};
 use crate::handles::{Exclusive, Table};
 use crate::map::Map;
-use crate::pointers::{self, choice, output};
+use crate::pointers::{self, Growable, choice, output};
 
 const TILE_SIZE: u32 = 256;
 const GUTTER: u32 = 1;
@@ -31,6 +31,22 @@ pub struct Color {
     b: u8,
     a: u8,
 }
+
+/// How a canvas differs from the one that a save was made on.
+#[repr(C)]
+pub struct Restored {
+    size: usize,
+    /// How far the map's origin has moved since, in pixels. What was drawn has moved with it.
+    shift: [i64; 2],
+    /// The width and height of the canvas that was saved.
+    saved_size: [u32; 2],
+    /// Whether the base map's tiles, or the fill, are not known to be the same.
+    has_other_base: bool,
+    /// Whether some of what was drawn lies off this map. It is not shown, and stays in later saves.
+    has_overhang: bool,
+}
+
+unsafe impl Growable for Restored {}
 
 /// How a stamp meets what is on a canvas.
 #[repr(C)]
@@ -84,8 +100,25 @@ pub extern "C" fn vastmap_canvas_filled(
     })
 }
 
-/// Makes a canvas that shows a map until it is drawn on. Its saves are tied to the map's content or, so that they outlive
-/// a patch of the map, to the optional `name`.
+/// Makes a canvas of one colour with a map's size and grid, whose saves follow that map's origin. `name` is as for
+/// `vastmap_canvas_over`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vastmap_canvas_filled_like(
+    map: Map,
+    color: Color,
+    name: *const c_char,
+    canvas: Option<&mut MaybeUninit<Canvas>>,
+) -> Code {
+    guard(|| {
+        let canvas = output(canvas, "canvas")?;
+        let Color { r, g, b, a } = color;
+        let made = vastmap::Canvas::filled(map.get()?.pyramid(), [r, g, b, a]);
+        canvas.write(Canvas::of(unsafe { named(made, name) }?));
+        Ok(())
+    })
+}
+
+/// Makes a canvas that shows a map until it is drawn on. With the optional `name`, it refuses a save that carries another.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vastmap_canvas_over(
     map: Map,
@@ -94,13 +127,17 @@ pub unsafe extern "C" fn vastmap_canvas_over(
 ) -> Code {
     guard(|| {
         let canvas = output(canvas, "canvas")?;
-        let mut made = vastmap::Canvas::over(&map.get()?);
-        if !name.is_null() {
-            made = made.named(unsafe { pointers::text(name, "name") }?);
-        }
-        canvas.write(Canvas::of(made));
+        let made = vastmap::Canvas::over(&map.get()?);
+        canvas.write(Canvas::of(unsafe { named(made, name) }?));
         Ok(())
     })
+}
+
+unsafe fn named(canvas: vastmap::Canvas, name: *const c_char) -> Result<vastmap::Canvas> {
+    if name.is_null() {
+        return Ok(canvas);
+    }
+    Ok(canvas.named(unsafe { pointers::text(name, "name") }?))
 }
 
 /// Gives the canvas as a map, to stream or sample. It follows every change. Destroy it like any other.
@@ -148,10 +185,28 @@ pub unsafe extern "C" fn vastmap_canvas_save(canvas: Canvas, path: *const c_char
     canvas.run(|canvas| canvas.save(unsafe { pointers::text(path, "path") }?))
 }
 
-/// Puts a save's changes in place of its own. After a failure, the canvas is as it was.
+/// Puts the changes of a save of any version of the map in place of its own. After a failure, the canvas is as it was.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vastmap_canvas_restore(canvas: Canvas, path: *const c_char) -> Code {
     canvas.run(|canvas| canvas.restore(unsafe { pointers::text(path, "path") }?))
+}
+
+/// Tells how the canvas differs from the one that its last restored save was made on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vastmap_canvas_restored(canvas: Canvas, restored: *mut Restored) -> Code {
+    canvas.run(|canvas| {
+        let found = canvas
+            .restored()
+            .ok_or_else(|| misuse("the canvas has restored no save"))?;
+        let facts = Restored {
+            size: 0,
+            shift: found.shift,
+            saved_size: found.saved_size,
+            has_other_base: found.has_other_base,
+            has_overhang: found.has_overhang,
+        };
+        unsafe { pointers::write(restored, "restored", facts) }
+    })
 }
 
 /// Gives up the handle. Its maps keep showing what was drawn.

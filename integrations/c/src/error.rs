@@ -30,15 +30,17 @@ pub enum Code {
     Unsupported = 4,
     /// The work needs more memory than it is allowed.
     Limit = 5,
-    /// Access was denied, or a save belongs to another canvas.
+    /// Access was denied, or a save carries another canvas's name.
     Refused = 6,
     /// A disk or network failed, or is busy. The same call may work later.
     Unavailable = 7,
     /// A fault in vastmap. Destroy the handle, and please report it.
     Internal = 8,
+    /// Another version of the map has taken the place of the one that is open: open it again.
+    Replaced = 9,
 }
 
-const KINDS: [(Code, ErrorKind); 7] = [
+const KINDS: [(Code, ErrorKind); 8] = [
     (Code::Usage, ErrorKind::Usage),
     (Code::NotFound, ErrorKind::NotFound),
     (Code::Corrupt, ErrorKind::Corrupt),
@@ -46,6 +48,7 @@ const KINDS: [(Code, ErrorKind); 7] = [
     (Code::Limit, ErrorKind::Limit),
     (Code::Refused, ErrorKind::Refused),
     (Code::Unavailable, ErrorKind::Unavailable),
+    (Code::Replaced, ErrorKind::Replaced),
 ];
 
 impl Code {

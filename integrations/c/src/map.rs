@@ -41,7 +41,7 @@ pub struct MapInfo {
     height: u32,
     /// The side of every texture, in texels.
     tile_size: u32,
-    /// The neighbours' texels on each side of a tile. With none, a filtered map shows seams: slice with `--gutter 1`.
+    /// The neighbours' texels on each side of a tile. With none, a filtered map shows seams.
     gutter: u32,
     levels: u32,
     /// Whether it is known to have no transparency.

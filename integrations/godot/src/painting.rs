@@ -63,8 +63,10 @@ impl Painting {
         if !ground.name.is_empty() {
             canvas = canvas.named(&ground.name);
         }
+        if let Some(old) = self.canvas() {
+            canvas.copy_changes(old);
+        }
         let mut errors = Vec::new();
-        errors.extend(self.canvas().and_then(|old| canvas.copy_changes(old).err()));
         self.open = Some((canvas, ground));
         for order in std::mem::take(&mut self.waiting) {
             errors.extend(self.order(order).err());

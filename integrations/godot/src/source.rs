@@ -45,6 +45,14 @@ impl Opener {
         !matches!(self.state, State::Over)
     }
 
+    pub(crate) fn is_watching(&self) -> bool {
+        self.watcher.is_some()
+    }
+
+    pub(crate) fn again(&mut self) {
+        self.state = State::Due(Instant::now());
+    }
+
     pub(crate) fn watch(&mut self, is_wanted: bool) {
         if !is_wanted {
             self.watcher = None;

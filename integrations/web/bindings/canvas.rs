@@ -1,8 +1,9 @@
+use js_sys::{Array, Object};
 use vastmap::{Blend, Image, Pyramid};
 use wasm_bindgen::prelude::*;
 
 use crate::map::Map;
-use crate::values::{Result, one_of};
+use crate::values::{Result, object, one_of};
 
 const TILE_SIZE: u32 = 256;
 const BLENDS: [(&str, Blend); 3] = [
@@ -20,6 +21,13 @@ impl Canvas {
     pub fn filled(width: f64, height: f64, color: u32) -> Result<Self> {
         let pyramid = Pyramid::new(width as u32, height as u32, TILE_SIZE)?.with_gutter(1)?;
         Ok(Self(vastmap::Canvas::filled(pyramid, color.to_be_bytes())))
+    }
+
+    pub fn filled_like(map: &Map, color: u32) -> Self {
+        Self(vastmap::Canvas::filled(
+            map.0.pyramid(),
+            color.to_be_bytes(),
+        ))
     }
 
     pub fn over(map: &Map) -> Self {
@@ -64,7 +72,19 @@ impl Canvas {
         self.0.snapshot().to_bytes()
     }
 
-    pub fn restore(&mut self, bytes: &[u8]) -> Result<()> {
-        Ok(self.0.restore_bytes(bytes)?)
+    pub fn restore(&mut self, bytes: &[u8]) -> Result<Option<Object>> {
+        self.0.restore_bytes(bytes)?;
+        Ok(self.0.restored().map(|restored| {
+            let shift = restored.shift.map(|pixels| JsValue::from(pixels as f64));
+            object([
+                (
+                    "savedSize",
+                    Array::from_iter(restored.saved_size.map(JsValue::from)).into(),
+                ),
+                ("shift", Array::from_iter(shift).into()),
+                ("hasOtherBase", restored.has_other_base.into()),
+                ("hasOverhang", restored.has_overhang.into()),
+            ])
+        }))
     }
 }

@@ -30,6 +30,7 @@ pub fn to_js(error: &Error) -> JsValue {
         ErrorKind::Limit => "limit",
         ErrorKind::Refused => "refused",
         ErrorKind::Cancelled => "cancelled",
+        ErrorKind::Replaced => "replaced",
         _ => "unavailable",
     };
     let thrown = js_sys::Error::new(&error.to_string());

@@ -14,10 +14,10 @@ function vastmap(words, env = {}) {
 
 const picture = process.argv[2];
 if (picture) {
-  vastmap(["slice", resolve(process.env.INIT_CWD ?? "", picture), "-o", `${MAPS}/world`, "--gutter", "1"]);
+  vastmap(["slice", resolve(process.env.INIT_CWD ?? "", picture), "-o", `${MAPS}/world`]);
 } else if (!existsSync(`${MAPS}/world`)) {
   vastmap(["demo", "--screenshot", `${MAPS}/demo.png`], { VASTMAP_CACHE: MAPS });
-  vastmap(["slice", `${MAPS}/demo-1`, "-o", `${MAPS}/world`, "--gutter", "1"]);
+  vastmap(["slice", `${MAPS}/demo-1`, "-o", `${MAPS}/world`]);
 }
 const server = await createServer({ root: "example", appType: "mpa" });
 await server.listen();

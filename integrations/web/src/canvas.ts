@@ -15,8 +15,20 @@ export interface Stamp {
 
 /** How a canvas is made. */
 export interface CanvasOptions {
-  /** Ties its saves to this name, and not to the base map's content, so that they outlive a new slice. */
+  /** Its saves carry this name, and it refuses a save that carries another. */
   name?: string;
+}
+
+/** How a canvas differs from the one that a save was made on. */
+export interface Restored {
+  /** The width and height of the canvas that was saved. */
+  savedSize: Pair;
+  /** How far the map's origin has moved since, in pixels. What was drawn has moved with it. */
+  shift: Pair;
+  /** Whether the base map's tiles, or the fill, are not known to be the same. */
+  hasOtherBase: boolean;
+  /** Whether some of what was drawn lies off this map. It is not shown, and stays in later saves. */
+  hasOverhang: boolean;
 }
 
 /** A map to draw on: fog of war, decals, destructible ground. Its memory follows what is drawn, not its area. */
@@ -31,10 +43,12 @@ export class Canvas {
     this.map = new TileMap(canvas.map());
   }
 
-  /** A canvas of one colour, which is transparent unless given. */
-  static async filled([width, height]: Pair, color: Color = [0, 0, 0, 0], options: CanvasOptions = {}): Promise<Canvas> {
+  /** A canvas of one colour, which is transparent unless given. With a map's shape, its saves follow that map's origin. */
+  static async filled(shape: TileMap | Pair, color: Color = [0, 0, 0, 0], options: CanvasOptions = {}): Promise<Canvas> {
     await start();
-    return new Canvas(RawCanvas.filled(width, height, packColor(color)), options);
+    const fill = packColor(color);
+    const raw = shape instanceof TileMap ? RawCanvas.filled_like(shape.handle.raw, fill) : RawCanvas.filled(...shape, fill);
+    return new Canvas(raw, options);
   }
 
   /** A canvas that shows a map until it is drawn on. The map itself is not changed. */
@@ -63,9 +77,9 @@ export class Canvas {
     return this.#handle.raw.save();
   }
 
-  /** Puts a save's changes in place of its own. It throws if that is damaged, or was made for another base. */
-  restore(save: Uint8Array): void {
-    this.#handle.raw.restore(save);
+  /** Puts the changes of a save of any version of the map in place of its own. It throws if that is damaged or has another name. */
+  restore(save: Uint8Array): Restored {
+    return this.#handle.raw.restore(save) as Restored;
   }
 
   /** Frees it and its map now, and not when they are collected. */

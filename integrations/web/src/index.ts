@@ -1,4 +1,4 @@
-export { Canvas, type Blend, type CanvasOptions, type Stamp } from "./canvas.js";
+export { Canvas, type Blend, type CanvasOptions, type Restored, type Stamp } from "./canvas.js";
 export { TileMap, type OpenOptions, type TextureFormat } from "./map.js";
 export { Sampler, type Cast } from "./sampler.js";
 export type { MapOptions, MapSource, MapStream, Preload } from "./stream.js";

@@ -68,7 +68,7 @@ export class VastMap extends Phaser.GameObjects.Container {
   readonly #seen = new Set<Camera>();
   #tint = 0xffffff;
 
-  /** It is opened in the background. Slice it with a gutter, since each tile is filtered alone. */
+  /** It is opened in the background. */
   constructor(scene: Phaser.Scene, source: MapSource, options: MapOptions = {}) {
     const renderer = scene.sys.renderer;
     if (!(renderer instanceof Phaser.Renderer.WebGL.WebGLRenderer)) {

@@ -77,7 +77,7 @@ export class VastMap extends Container {
   /** Their sprites go first. */
   #released: Uploaded[] = [];
 
-  /** It is opened in the background. Slice it with a gutter, since each tile is filtered alone. */
+  /** It is opened in the background. */
   constructor(source: MapSource, options: MapOptions = {}) {
     super();
     this.#stream = new Stream(source, options, {

@@ -193,6 +193,9 @@ export class Stream<Texture> implements MapStream {
       this.#map = map.compressed("rgba");
       this.failure = undefined;
       map.warnings.forEach((warning) => console.warn(warning));
+      if (map.gutter === 0 && !nearest) {
+        console.warn("This map has no gutter, so it shows seams when it is zoomed; slice it again, which adds one.");
+      }
     }
     return map;
   }

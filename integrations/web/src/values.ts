@@ -12,8 +12,20 @@ export interface Rect {
   height: number;
 }
 
-/** What can be done about a failure. Only `unavailable` and `cancelled` ones may pass by themselves. */
-export type ErrorKind = "usage" | "notFound" | "corrupt" | "unsupported" | "limit" | "refused" | "unavailable" | "cancelled";
+/**
+ * What can be done about a failure. Only `unavailable` and `cancelled` ones may pass by themselves. `replaced` means that the
+ * map has been patched since it was opened: open it again.
+ */
+export type ErrorKind =
+  | "usage"
+  | "notFound"
+  | "corrupt"
+  | "unsupported"
+  | "limit"
+  | "refused"
+  | "unavailable"
+  | "cancelled"
+  | "replaced";
 
 /** What vastmap throws and reports. Its message names the file, the cause and the remedy. */
 export interface Failure extends Error {

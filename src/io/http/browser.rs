@@ -5,14 +5,16 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
     AbortController, Headers, ReadableStreamDefaultReader, RequestCache, RequestInit, RequestMode,
-    Response, ResponseType,
+    RequestRedirect, Response, ResponseType,
 };
 
 use super::answer::Answer;
 use super::request::Request;
+use super::url::origin_of;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::handoff::handoff;
+use crate::io::Caching;
 
 #[wasm_bindgen]
 extern "C" {
@@ -66,13 +68,7 @@ impl Server {
 
 impl Download {
     async fn run(mut self) -> Result<Answer> {
-        let response: Response = match self
-            .patiently(fetch(&self.request.url, &self.options()?))
-            .await?
-        {
-            Ok(response) => response.unchecked_into(),
-            Err(cause) => return Err(self.explain(cause).await),
-        };
+        let response = self.respond().await?;
         let headers = response.headers();
         let mut answer = Answer::new(response.status(), &response.status_text(), |name| {
             headers.get(name).ok()?
@@ -86,7 +82,50 @@ impl Download {
         answer.check(self.request.range.is_some())
     }
 
-    fn options(&self) -> Result<RequestInit> {
+    /// A browser sends a page's headers wherever a redirect leads, all but `Authorization`, and does not say where that is.
+    async fn respond(&self) -> Result<Response> {
+        let url = &self.request.url;
+        let options = self.options(&self.request.headers)?;
+        let is_guarded = |(name, _): &(String, String)| name.eq_ignore_ascii_case("authorization");
+        if self.request.headers.iter().all(is_guarded) {
+            return self.send(url, &options).await;
+        }
+        options.set_redirect(RequestRedirect::Manual);
+        let response = self.send(url, &options).await?;
+        if response.type_() != ResponseType::Opaqueredirect {
+            return Ok(response);
+        }
+
+        // In this mode the browser itself refuses to leave the page's origin.
+        let at_home = self.options(&self.request.headers)?;
+        at_home.set_mode(RequestMode::SameOrigin);
+        if let Ok(response) = self.patiently(fetch(url, &at_home)).await? {
+            return Ok(response.unchecked_into());
+        }
+
+        // A request without the headers may go anywhere, and shows where it has ended.
+        let bare = self.send(url, &self.options(&[])?).await?;
+        if bare.redirected() && origin_of(&bare.url()) != origin_of(url) {
+            return Ok(bare);
+        }
+        let response = self.send(&bare.url(), &options).await?;
+        if response.type_() == ResponseType::Opaqueredirect {
+            return Err(Error::refused(
+                "the server redirects only a request with the game's headers, and a page cannot see where they would go; \
+                 give the final URL, or send the secret as Authorization",
+            ));
+        }
+        Ok(response)
+    }
+
+    async fn send(&self, url: &str, options: &RequestInit) -> Result<Response> {
+        match self.patiently(fetch(url, options)).await? {
+            Ok(response) => Ok(response.unchecked_into()),
+            Err(cause) => Err(self.explain(cause).await),
+        }
+    }
+
+    fn options(&self, own_headers: &[(String, String)]) -> Result<RequestInit> {
         let options = RequestInit::new();
         options.set_signal(Some(&self.controller.signal()));
         let headers = Headers::new().map_err(no_answer)?;
@@ -94,7 +133,7 @@ impl Download {
             .request
             .range_header()
             .map(|range| ("Range".to_owned(), range));
-        for (name, value) in self.request.headers.iter().chain(&range) {
+        for (name, value) in own_headers.iter().chain(&range) {
             let invalid = |_| {
                 Error::refused(format!(
                     "the header {name:?} or its value is not valid; check the request headers"
@@ -103,10 +142,13 @@ impl Download {
             headers.append(name, value).map_err(invalid)?;
         }
         options.set_headers(&headers);
-        if range.is_some() {
+        options.set_cache(match self.request.caching {
             // Chromium's cache serves one range of a file at a time.
-            options.set_cache(RequestCache::NoStore);
-        }
+            _ if range.is_some() => RequestCache::NoStore,
+            Caching::Allow => RequestCache::Default,
+            Caching::Revalidate => RequestCache::NoCache,
+            Caching::Reload => RequestCache::Reload,
+        });
         Ok(options)
     }
 

@@ -8,6 +8,7 @@ mod native;
 mod ranges;
 mod request;
 mod url;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,16 +16,15 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
-use self::answer::Answer;
 #[cfg(target_os = "unknown")]
 use self::browser::{Server, resolve};
 #[cfg(not(target_os = "unknown"))]
 use self::native::{Server, resolve};
-use self::ranges::Versions;
 use self::request::Request;
 use self::url::Base;
+use self::versions::Versions;
+use super::store::{Caching, Terms};
 use super::transport::Transport;
-use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::base::task::finish;
 
@@ -62,7 +62,7 @@ impl Http {
         }
     }
 
-    /// Sends a header with every request. `Authorization` and `Cookie` do not follow a redirect.
+    /// Sends a header with every request to the base URL's origin. It follows a redirect within that, and never to another.
     #[must_use]
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
@@ -96,36 +96,38 @@ impl Http {
         &self,
         name: &str,
         range: Range<u64>,
-        cancel: &Cancel,
+        terms: &Terms,
     ) -> Result<Vec<u8>> {
         if range.is_empty() {
             return Ok(Vec::new());
         }
-        let get = |asked, most| self.get(name, asked, most, cancel);
+        let get = |asked, most, caching: Option<Caching>| {
+            let request = Request {
+                range: asked,
+                caching: caching.unwrap_or(terms.caching),
+                ..self.request(self.base.join(name, None), most, terms)
+            };
+            self.server.get(request, &terms.cancel)
+        };
         self.versions.read(name, range, get).await
     }
 
-    pub(super) async fn start(&self, name: &str, most: u64, cancel: &Cancel) -> Result<Vec<u8>> {
-        let mut bytes = self.get(name, None, most, cancel).await?.body;
+    pub(super) async fn start(&self, name: &str, most: u64, terms: &Terms) -> Result<Vec<u8>> {
+        let request = self.request(self.base.join(name, terms.hash), most, terms);
+        let mut bytes = self.server.get(request, &terms.cancel).await?.body;
         bytes.truncate(usize::try_from(most).unwrap_or(usize::MAX));
         Ok(bytes)
     }
 
-    async fn get(
-        &self,
-        name: &str,
-        range: Option<Range<u64>>,
-        most: u64,
-        cancel: &Cancel,
-    ) -> Result<Answer> {
-        let request = Request {
-            url: self.base.join(name),
+    fn request(&self, url: String, most: u64, terms: &Terms) -> Request {
+        Request {
+            url,
             headers: self.headers.clone(),
-            range,
+            range: None,
             most,
+            caching: terms.caching,
             timeout: self.timeout,
-        };
-        self.server.get(request, cancel).await
+        }
     }
 }
 
@@ -144,11 +146,11 @@ fn server_at(origin: String) -> Arc<Server> {
 
 impl Transport for Http {
     fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-        finish(self.range(name, range, &Cancel::new()))
+        finish(self.range(name, range, &Terms::default()))
     }
 
     fn read_all(&self, name: &str, most: u64) -> Result<Vec<u8>> {
-        finish(self.start(name, most, &Cancel::new()))
+        finish(self.start(name, most, &Terms::default()))
     }
 }
 

@@ -1,8 +1,6 @@
-//! Gets a range of a file out of the many ways in which servers answer for one, and notices a file that is replaced.
+//! Gets a range of a file out of the many ways in which servers answer for one.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use super::answer::{Answer, NO_SUCH_RANGE, PARTIAL};
 use crate::base::error::{Error, Result};
@@ -10,67 +8,61 @@ use crate::base::error::{Error, Result};
 /// A file up to this size is of use even if every range of it brings all of it.
 const SMALL_FILE: u64 = 1 << 14;
 
-/// What identifies a file's contents, as far as the server has said.
-#[derive(Clone, Default)]
-struct Version {
-    tag: Option<String>,
-    length: Option<u64>,
+/// The start of a range, or all of it, and what the server said of the file.
+pub(super) struct Piece {
+    pub(super) bytes: Vec<u8>,
+    pub(super) tag: Option<String>,
+    pub(super) length: Option<u64>,
+    /// Whether the file may have more of the range. A server may send less than it is asked for.
+    pub(super) is_short: bool,
 }
 
-/// Each file's version at its first range.
-#[derive(Default)]
-pub(super) struct Versions(Mutex<HashMap<String, Version>>);
+/// `get` asks for a range or for the whole file, and stops reading after so many bytes and one more.
+pub(super) async fn piece<Asking: Future<Output = Result<Answer>>>(
+    range: Range<u64>,
+    known_length: Option<u64>,
+    get: impl Fn(Option<Range<u64>>, u64) -> Asking,
+) -> Result<Piece> {
+    let small_length = known_length.filter(|length| *length <= SMALL_FILE);
+    let most = (range.end - range.start).max(small_length.unwrap_or(0));
+    let mut answer = get(Some(range.clone()), most).await?;
 
-impl Versions {
-    /// `get` asks for a range or for the whole file, and stops reading after so many bytes and one more.
-    pub(super) async fn read<Asking: Future<Output = Result<Answer>>>(
-        &self,
-        name: &str,
-        range: Range<u64>,
-        get: impl Fn(Option<Range<u64>>, u64) -> Asking,
-    ) -> Result<Vec<u8>> {
-        let known_length = self.known_length(name);
-        let small_length = known_length.filter(|length| *length <= SMALL_FILE);
-        let most = (range.end - range.start).max(small_length.unwrap_or(0));
-        let mut answer = get(Some(range.clone()), most).await?;
-
-        // Some servers refuse a range that runs past the end, and not only one that starts there.
-        if answer.status == NO_SUCH_RANGE {
-            answer = match stated_length(&answer).or(known_length) {
-                Some(length) if (range.start + 1..range.end).contains(&length) => {
-                    get(Some(range.start..length), most).await?
-                }
-                None if range.start == 0 => get(None, most).await?,
-                _ => answer,
-            };
-        }
-
-        let tag = answer.tag.take();
-        let (bytes, length) = cut(answer, &range, small_length)?;
-        self.check(name, Version { tag, length })?;
-        Ok(bytes)
+    // Some servers refuse a range that runs past the end, and not only one that starts there.
+    if answer.status == NO_SUCH_RANGE {
+        answer = match stated_length(&answer).or(known_length) {
+            Some(length) if (range.start + 1..range.end).contains(&length) => {
+                get(Some(range.start..length), most).await?
+            }
+            None if range.start == 0 => get(None, most).await?,
+            _ => answer,
+        };
     }
 
-    fn known_length(&self, name: &str) -> Option<u64> {
-        let versions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        versions.get(name)?.length
+    let tag = answer.tag.take();
+    let is_partial = answer.status == PARTIAL;
+    let is_length_stated = stated_length(&answer).is_some();
+    let (bytes, length) = cut(answer, &range, small_length)?;
+    if length
+        .zip(known_length)
+        .is_some_and(|(now, before)| now != before)
+    {
+        // A plain answer may as well be the notice of a server that is down.
+        return Err(if is_length_stated {
+            Error::replaced()
+        } else {
+            Error::corrupt(
+                "the server now sends another file in its place; try again later, or open the map again",
+            )
+        });
     }
-
-    fn check(&self, name: &str, seen: Version) -> Result<()> {
-        let mut versions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let first = versions.entry(name.to_owned()).or_default();
-        if agrees(&mut first.tag, seen.tag) && agrees(&mut first.length, seen.length) {
-            return Ok(());
-        }
-        Err(Error::corrupt(
-            "the file was replaced on the server while it was open (its ETag or length changed); open the map again",
-        ))
-    }
-}
-
-/// Keeps the first value that is seen, and compares later ones with it.
-fn agrees<T: Clone + PartialEq>(first: &mut Option<T>, seen: Option<T>) -> bool {
-    seen.is_none_or(|seen| *first.get_or_insert_with(|| seen.clone()) == seen)
+    let end = range.end.min(length.or(known_length).unwrap_or(u64::MAX));
+    let is_short = is_partial && !bytes.is_empty() && range.start + (bytes.len() as u64) < end;
+    Ok(Piece {
+        bytes,
+        tag,
+        length,
+        is_short,
+    })
 }
 
 /// The range's bytes, and the file's length if the answer shows it.
@@ -102,7 +94,7 @@ fn cut(
 }
 
 fn stated_start(answer: &Answer) -> Option<u64> {
-    let range = answer.content_range.as_ref()?.strip_prefix("bytes ")?;
+    let (_unit, range) = answer.content_range.as_ref()?.split_once(' ')?;
     range.split_once('-')?.0.parse().ok()
 }
 

@@ -4,13 +4,16 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::base::error::{Error, ErrorKind};
+use crate::io::Caching;
 
 pub(super) struct Request {
     pub(super) url: String,
+    /// The game's own, which are for the URL's origin alone.
     pub(super) headers: Vec<(String, String)>,
     pub(super) range: Option<Range<u64>>,
     /// How much of the body is of use.
     pub(super) most: u64,
+    pub(super) caching: Caching,
     pub(super) timeout: Duration,
 }
 

@@ -38,21 +38,66 @@ impl Base {
         }
     }
 
-    /// The scheme, the host and the port.
     pub(super) fn origin(&self) -> String {
-        let (scheme, rest) = self.folder.split_once("://").unwrap_or_default();
-        let authority = rest.split('/').next().unwrap_or_default();
-        let host = authority.rsplit('@').next().unwrap_or_default();
-        format!("{scheme}://{host}").to_ascii_lowercase()
+        origin_of(&self.folder)
     }
 
-    pub(super) fn join(&self, name: &str) -> String {
+    pub(super) fn join(&self, name: &str, hash: Option<u64>) -> String {
         let name = utf8_percent_encode(name, ESCAPED_IN_NAME);
-        format!("{}{name}{}", self.folder, self.query)
+        let url = format!("{}{name}{}", self.folder, self.query);
+        let joint = if self.query.is_empty() { '?' } else { '&' };
+        match hash {
+            Some(hash) => format!("{url}{joint}xxh3={hash:016x}"),
+            None => url,
+        }
     }
 
     pub(super) fn describe(&self) -> String {
         self.shown.clone()
+    }
+}
+
+/// The scheme, the host and any port but the scheme's own.
+pub(super) fn origin_of(url: &str) -> String {
+    let (scheme, rest) = url.split_once("://").unwrap_or_default();
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let usual_port = if scheme.eq_ignore_ascii_case("https") {
+        ":443"
+    } else {
+        ":80"
+    };
+    let host = host.strip_suffix(usual_port).unwrap_or(host);
+    format!("{scheme}://{host}").to_ascii_lowercase()
+}
+
+/// Where a `Location` header leads. A user name and a password go along within their origin.
+#[cfg(not(target_os = "unknown"))]
+pub(super) fn redirected(url: &str, location: &str) -> Result<String> {
+    let location = utf8_percent_encode(
+        location.split('#').next().unwrap_or_default(),
+        ESCAPED_IN_BASE,
+    )
+    .to_string();
+    let base = oxiri::Iri::parse_unchecked(url);
+    let next = base.resolve_unchecked(&oxiri::IriRef::parse_unchecked(location));
+    let login = base
+        .authority()
+        .and_then(|authority| authority.rsplit_once('@'));
+    match (
+        next.scheme().to_ascii_lowercase().as_str(),
+        next.authority(),
+        login,
+    ) {
+        ("http" | "https", Some(host), Some((login, _)))
+            if !host.contains('@') && origin_of(&next) == origin_of(url) =>
+        {
+            Ok(next.replacen("://", &format!("://{login}@"), 1))
+        }
+        ("http" | "https", Some(_), _) => Ok(next.into_inner()),
+        _ => Err(Error::refused(
+            "the server redirects to something other than a web address; check the URL",
+        )),
     }
 }
 

@@ -26,6 +26,8 @@ pub(super) struct Input<'a> {
     pub(super) has_layers: bool,
     /// The files that it is read from, which the output must leave alone.
     pub(super) sources: Vec<PathBuf>,
+    /// The map that it is, whose options carry over.
+    pub(super) map: Option<Map>,
     /// For a map, which may be replaced while it is read.
     pub(super) vigil: Option<Vigil>,
 }
@@ -82,6 +84,7 @@ impl<'a> Input<'a> {
         let vigil = Some(Vigil::begin(map)?);
         Ok(Self {
             vigil,
+            map: Some(map.clone()),
             origin: map.origin(),
             ..Self::of_files(map::picture(map, name)?, Vec::new())
         })
@@ -114,6 +117,7 @@ impl<'a> Input<'a> {
             origin: [0; 2],
             has_layers: false,
             sources,
+            map: None,
             vigil: None,
         }
     }

@@ -28,7 +28,15 @@ impl FolderWriter {
         })
     }
 
-    pub(super) fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
+    pub(super) fn put_tile(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.unchanged
+            .fetch_add(self.put(name, bytes)?.into(), Relaxed);
+        self.bytes.fetch_add(bytes.len() as u64, Relaxed);
+        Ok(())
+    }
+
+    /// Returns whether the file is unchanged.
+    pub(super) fn put(&self, name: &str, bytes: &[u8]) -> Result<bool> {
         let old = self.old.join(name);
         let new = self.new.join(name);
         let write = || write_or_keep(self.has_old.then_some(&old), &new, bytes);
@@ -38,13 +46,10 @@ impl FolderWriter {
             }
             written => written,
         };
-        self.unchanged
-            .fetch_add(kept.at(old.display())?.into(), Relaxed);
-        self.bytes.fetch_add(bytes.len() as u64, Relaxed);
-        Ok(())
+        kept.at(old.display())
     }
 
-    /// The bytes, and the number of unchanged files, so far.
+    /// The tiles' bytes, and the number of unchanged ones.
     pub(super) fn totals(&self) -> (u64, u64) {
         (self.bytes.load(Relaxed), self.unchanged.load(Relaxed))
     }

@@ -45,7 +45,7 @@ pub(super) fn carry_over(old: &Path, new: &Path, old_map: Option<&Map>) -> Resul
 }
 
 /// Moves those that have come or changed since out of a folder that is about to be deleted.
-pub(super) fn rescue(doomed: &Path, kept: &Path) -> Result<()> {
+pub(crate) fn rescue(doomed: &Path, kept: &Path) -> Result<()> {
     let doomed_map = map_of(doomed);
     let kept_map = LazyCell::new(|| map_of(kept));
     for found in walk(doomed) {
@@ -71,25 +71,6 @@ pub(super) fn rescue(doomed: &Path, kept: &Path) -> Result<()> {
             .at(entry.path().display())?;
     }
     Ok(())
-}
-
-/// Removes a folder if it is there, even one with read-only folders in it.
-pub(super) fn remove_tree(root: &Path) -> io::Result<()> {
-    if !root.exists() || fs::remove_dir_all(root).is_ok() {
-        return Ok(());
-    }
-    #[cfg(unix)]
-    for entry in WalkDir::new(root)
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_dir())
-    {
-        fs::set_permissions(
-            entry.path(),
-            std::os::unix::fs::PermissionsExt::from_mode(0o700),
-        )?;
-    }
-    fs::remove_dir_all(root)
 }
 
 fn owns(map: &Map, name: &Path) -> bool {

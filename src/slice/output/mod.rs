@@ -3,23 +3,24 @@
 mod archive;
 mod folder;
 mod foreign_files;
-mod in_use;
-mod lock;
-mod staging;
 mod target;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use self::archive::ArchiveWriter;
 use self::folder::FolderWriter;
-use self::staging::Staging;
+pub(crate) use self::foreign_files::rescue;
 use self::target::Target;
 pub(super) use self::target::full_name;
 use crate::base::cancel::Cancel;
-use crate::base::error::{At, Error, Result};
+use crate::base::error::{At, Result};
 use crate::codec::TileFormat;
 use crate::grid::{Pyramid, TileId};
-use crate::map::{Container, Descriptor, Layout, MANIFEST, Manifest, Map};
+use crate::io::Staging;
+use crate::map::{Container, Descriptor, HashesBuilder, Layout, MANIFEST, Manifest, Map, Tree};
 
 /// A target that is locked, and known to be free or a map.
 pub(super) struct Claim {
@@ -30,6 +31,7 @@ pub(super) struct Claim {
 
 pub(super) struct Output {
     writer: Writer,
+    hashes: Mutex<HashesBuilder>,
     pyramid: Pyramid,
     format: TileFormat,
     claim: Claim,
@@ -57,11 +59,13 @@ impl Claim {
                 Writer::Folder(FolderWriter::new(&tiles, self.staged(&tiles)).at(tiles.display())?)
             }
             None => Writer::Archive(
-                ArchiveWriter::new(&self.staging.scratch()).at(self.target.path.display())?,
+                ArchiveWriter::new(&self.staging.scratch(), Tree::of(pyramid))
+                    .at(self.target.path.display())?,
             ),
         };
         Ok(Output {
             writer,
+            hashes: Mutex::new(HashesBuilder::new(Tree::of(pyramid))),
             pyramid,
             format,
             claim: self,
@@ -78,7 +82,7 @@ impl Claim {
 impl Output {
     pub(super) fn claim(path: &Path, layout: Layout) -> Result<Claim> {
         let target = Target::resolve(path, layout)?;
-        let staging = Staging::begin(&target.path)?;
+        let staging = Staging::begin(&target.path, rescue)?;
         Ok(Claim {
             old: target.old_map()?,
             target,
@@ -90,30 +94,49 @@ impl Output {
     pub(super) fn put(&self, tile: TileId, bytes: &[u8], hash: u128) -> Result<()> {
         let target = &self.claim.target;
         let deepest = self.pyramid.levels() - 1;
+        let tile_hash = xxh3_64(bytes);
+        let pages = self
+            .hashes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .add(tile, tile_hash);
         match &self.writer {
-            Writer::Folder(folder) => folder.put(
-                &target
-                    .layout
-                    .tile_name(&self.pyramid, deepest, tile, self.format.extension()),
-                bytes,
-            ),
-            Writer::Archive(archive) => archive
-                .put(deepest - tile.level, tile, bytes, hash)
-                .at(target.path.display()),
+            Writer::Folder(folder) => {
+                for (page, bytes) in pages {
+                    folder.put(&page.name(), &bytes)?;
+                }
+                folder.put_tile(
+                    &target
+                        .layout
+                        .tile_name(&self.pyramid, deepest, tile, self.format.extension()),
+                    bytes,
+                )
+            }
+            Writer::Archive(archive) => {
+                for (page, bytes) in pages {
+                    archive.put_page(page, &bytes).at(target.path.display())?;
+                }
+                archive
+                    .put(deepest - tile.level, tile, bytes, hash)
+                    .at(target.path.display())
+            }
         }
     }
 
     /// Describes the map and swaps it in. Returns its size and the number of unchanged tiles.
-    pub(super) fn finish(self, manifest: &Manifest, cancel: &Cancel) -> Result<(u64, u64)> {
+    pub(super) fn finish(self, mut manifest: Manifest, cancel: &Cancel) -> Result<(u64, u64)> {
         let path = &self.claim.target.path;
-        let json = serde_json::to_string_pretty(manifest)
-            .map_err(|cause| Error::usage(cause.to_string()))?
-            + "\n";
+        manifest.hashes = Some(
+            self.hashes
+                .into_inner()
+                .unwrap_or_else(PoisonError::into_inner)
+                .root(),
+        );
         let staged = self.claim.staged(path);
         let totals = match self.writer {
             Writer::Archive(archive) => {
                 let deepest = self.pyramid.levels() - 1;
-                let bytes = archive.finish(&staged, self.format, deepest, json, cancel);
+                let bytes = archive.finish(&staged, self.format, deepest, manifest, cancel);
                 (bytes.at(path.display())?, 0)
             }
             Writer::Folder(folder)
@@ -122,10 +145,10 @@ impl Output {
                 let descriptor = Descriptor {
                     pyramid: self.pyramid,
                     extension: self.format.extension().to_owned(),
-                    content_id: manifest.content_id.clone(),
+                    content_id: manifest.content_id,
+                    hashes: manifest.hashes,
                     filter: manifest.filter.parse().ok(),
                     is_data: manifest.data,
-                    origin: manifest.origin,
                     url: None,
                 };
                 folder::write_or_keep(Some(path), &staged, descriptor.to_xml().as_bytes())
@@ -133,9 +156,8 @@ impl Output {
                 folder.totals()
             }
             Writer::Folder(folder) => {
-                let totals = folder.totals();
-                folder.put(MANIFEST, json.as_bytes())?;
-                totals
+                folder.put(MANIFEST, manifest.to_json()?.as_bytes())?;
+                folder.totals()
             }
         };
         if let Some(tiles) = self.claim.target.tiles().filter(|tiles| tiles.is_dir()) {

@@ -185,6 +185,10 @@ impl<T> Streamer<T> {
 
     fn fail(&mut self, key: Key, is_passing: bool, error: Error, now: Duration) {
         self.agenda.is_dirty = true;
+        // An old version stands in for a tile that is on its way, and not for one that is lost.
+        if !is_passing && !self.residency.tiles.is_current(key) {
+            self.residency.evict(key);
+        }
         if self.failures.note(key, error.clone(), is_passing, now) {
             self.tell(key, |layer, tile| Event::Failed { layer, tile, error });
         }

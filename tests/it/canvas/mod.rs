@@ -1,4 +1,5 @@
 mod model;
+mod patches;
 mod saves;
 
 use std::sync::Mutex;

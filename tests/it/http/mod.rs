@@ -1,6 +1,8 @@
 //! The HTTP transport, against a small server on loopback.
 
 mod answers;
+mod hops;
+mod patches;
 mod server;
 mod streaming;
 
@@ -141,16 +143,19 @@ fn a_server_that_ignores_range_is_named() {
 }
 
 #[test]
-fn an_archive_replaced_in_mid_stream_is_named() {
+fn a_new_etag_means_a_new_archive_only_if_its_description_has_changed() {
     let (site, version) = (site(), Arc::new(AtomicUsize::new(0)));
+    let path = site.path().join("m.pmtiles");
     let tag = version.clone();
     let (url, _) = serve(move |head| file(site.path(), head, tag.load(SeqCst)));
     let map = Map::open(format!("{url}/m.pmtiles")).unwrap();
     version.store(1, SeqCst);
-    assert!(
-        map.read_tile(TILE)
-            .unwrap_err()
-            .to_string()
-            .contains("replaced on the server")
-    );
+    map.read_tile(TILE).unwrap();
+
+    let mut bytes = std::fs::read(&path).unwrap();
+    let metadata = u64::from_le_bytes(bytes[24..32].try_into().unwrap());
+    bytes[metadata as usize + 30] ^= 1;
+    std::fs::write(path, bytes).unwrap();
+    version.store(2, SeqCst);
+    assert_eq!(map.read_tile(TILE).unwrap_err().kind(), ErrorKind::Replaced);
 }

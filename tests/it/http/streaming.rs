@@ -157,7 +157,8 @@ fn a_tile_in_view_is_tried_again_slowly_after_a_403_or_a_maintenance_page() {
             let answer = answer.clone();
             let requests = requests.clone();
             move |head| {
-                requests.fetch_add(1, SeqCst);
+                // A try that gets wrong bytes also asks past the caches.
+                requests.fetch_add(usize::from(!head.contains("no-cache")), SeqCst);
                 let answer: Option<Vec<u8>> = answer.lock().unwrap().clone();
                 answer.unwrap_or_else(|| file(site.path(), head, 0))
             }
@@ -167,7 +168,7 @@ fn a_tile_in_view_is_tried_again_slowly_after_a_403_or_a_maintenance_page() {
             .prefetch(false)
             .build();
         let layer = show(&mut streamer, format!("{url}/{name}"));
-        streamer.set_view(layer, View::new([24.0; 2], 1.0, [8, 8]));
+        streamer.set_view(layer, View::new([21.0; 2], 1.0, [8, 8]));
         let run = |streamer: &mut Streamer<TileId>| {
             for _ in 0..600 {
                 streamer.advance(Duration::from_millis(100));

@@ -84,3 +84,49 @@ fn a_map_says_that_it_is_pixel_art() {
         assert_eq!(map.unwrap().filter(), Some(Filter::Nearest));
     }
 }
+
+#[test]
+fn a_map_that_is_sliced_again_keeps_its_data_flag_filter_and_gutter_unless_told_otherwise() {
+    let project = Project::new();
+    project.write("ids.png", png(&noise(64, 64, false, 1)));
+    let slicer = Slicer::new().tile_size(16);
+    let slice = |slicer: Slicer, input, output| {
+        let sliced = slicer.slice(project.path(input), project.path(output))?;
+        Map::open(sliced.path)
+    };
+    let first = slice(
+        slicer.clone().data(true).filter(Filter::Nearest).gutter(2),
+        "ids.png",
+        "ids",
+    )
+    .unwrap();
+    for output in ["ids.pmtiles", "ids.dzi"] {
+        let again = slice(slicer.clone(), "ids", output).unwrap();
+        assert!(
+            again.is_data()
+                && again.pyramid().gutter() == 2
+                && level(&again, 1) == level(&first, 1)
+        );
+    }
+    let canvas = vastmap::Canvas::over(&first);
+    let baked = Map::open(
+        slicer
+            .slice_map(&canvas.map(), project.path("baked"))
+            .unwrap()
+            .path,
+    )
+    .unwrap();
+    assert!(baked.is_data() && baked.filter() == Some(Filter::Nearest));
+
+    let told = slice(
+        slicer.clone().data(false).filter(Filter::Linear).gutter(0),
+        "ids",
+        "told",
+    )
+    .unwrap();
+    assert!(
+        !told.is_data() && told.filter() == Some(Filter::Linear) && told.pyramid().gutter() == 0
+    );
+    let lossy = slice(slicer.format(TileFormat::Jpeg), "ids", "lossy").unwrap_err();
+    super::assert_says(&lossy, &["holds data", "--no-data"]);
+}

@@ -29,7 +29,7 @@ fn watch(project: &Project, input: &str) -> (Watch, Cancel) {
         thread::sleep(LONG);
         late.cancel();
     });
-    let slicer = Slicer::new().tile_size(16).cancel(cancel.clone());
+    let slicer = Slicer::new().tile_size(16).gutter(0).cancel(cancel.clone());
     (
         slicer
             .watch(project.path(input), project.path("out"))

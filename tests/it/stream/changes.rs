@@ -125,3 +125,23 @@ fn spread_alpha_gives_the_texels_around_a_shape_its_colour() {
         assert_eq!(image.pixel(x, y), [250, 40, 0, dot(x, y)[3]]);
     }
 }
+
+#[test]
+fn an_old_tile_is_not_drawn_in_place_of_a_new_one_that_is_lost() {
+    let pyramid = Pyramid::new(32, 32, 16).unwrap();
+    let (old, _) = changing(pyramid, 0);
+    let new = map_of(pyramid, |tile, _| match tile.level {
+        0 => Err(vastmap::Error::new(vastmap::ErrorKind::NotFound, "lost")),
+        _ => Ok(TileData::Pixels(Image::from_fn(16, 16, |_, _| {
+            [1, 0, 0, 255]
+        }))),
+    });
+    let mut streamer = manual().build();
+    let layer = streamer.add(&old).unwrap();
+    streamer.set_view(layer, View::fit([32; 2], [32; 2]));
+    (0..9).for_each(|_| frame(&mut streamer));
+    assert_eq!(tiles_in_state(&streamer, layer, 0).len(), 4);
+    streamer.reload(layer, &new).unwrap();
+    (0..9).for_each(|_| frame(&mut streamer));
+    assert!(tiles_in_state(&streamer, layer, 0).is_empty() && !streamer.status(layer).blank);
+}

@@ -60,7 +60,7 @@ def checks(prefix, tmp_path_factory):
         folder / "world.png"
     )
     for name in ("world", "world.pmtiles"):
-        vastmap("slice", folder / "world.png", "-o", folder / name, "--gutter", "1")
+        vastmap("slice", folder / "world.png", "-o", folder / name)
     shutil.copytree(folder / "world", folder / "holed")
     (folder / "holed/0/1_1.png").unlink()
     return folder

@@ -69,7 +69,7 @@ def project(tmp_path_factory, wide):
     disc = Image.new("RGBA", (80, 80))
     ImageDraw.Draw(disc).ellipse((10, 10, 70, 70), fill="white")
     disc.save(folder.parent / "disc.png")
-    vastmap("slice", folder.parent / "disc.png", "-o", folder / "white_disc.pmtiles", "--gutter", "1")
+    vastmap("slice", folder.parent / "disc.png", "-o", folder / "white_disc.pmtiles")
     install(folder)
     return folder
 
@@ -187,11 +187,31 @@ def test_a_new_slice_is_shown_and_keeps_what_was_drawn(desktop, project, wide, s
     Image.fromarray(source[::-1]).save(tmp_path / "new.png", compress_level=1)
     desktop.start(*GODOT, "--path", project, *DRIVERS["opengl3"], "--", tmp_path, "hot_reload")
     eventually((tmp_path / "before.png").exists)
-    vastmap("slice", tmp_path / "new.png", "-o", tmp_path / "live.pmtiles", "--gutter", "1")
+    vastmap("slice", tmp_path / "new.png", "-o", tmp_path / "live.pmtiles")
     assert desktop.program.wait(120) == 0
     expected = around(source[::-1], 4000, 600)
     expected[220:260, 300:340] = [255, 0, 0, 255]
     assert distance(pixels(tmp_path / "after.png"), expected).max() <= 1
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_a_map_sliced_with_no_options_looks_like_one_sprite(driver, desktop, project, chart, tmp_path):
+    shutil.copy(chart, tmp_path / "chart.png")
+    vastmap("slice", chart, "-o", tmp_path / "chart")
+    run = Run(desktop, "--path", project, *DRIVERS[driver], checks=["sprite"])
+    for zoom in ("0.60", "1.37", "3.00"):
+        assert run.error(f"tiled {zoom}", run.shot(f"whole {zoom}")).max() <= 8, zoom
+
+
+def test_a_patch_is_told_of_and_keeps_what_was_drawn_and_saved(desktop, project, wide, source, tmp_path):
+    shutil.copytree(wide / "world", tmp_path / "live")
+    Image.fromarray(source[::-1, :5000]).save(tmp_path / "new.png", compress_level=1)
+    vastmap("slice", tmp_path / "new.png", "-o", tmp_path / "next")
+    run = Run(desktop, "--path", project, *DRIVERS["opengl3"], checks=["patch"])
+    expected = around(source[::-1], 4000, 600)
+    expected[220:260, 300:340] = [255, 0, 0, 255]
+    assert run.error("reloaded", expected).max() <= 1 and run.error("restored", expected).max() <= 1
+    assert run.report["restored"] == ["(9000.0, 1200.0)", True]
 
 
 def test_the_editor_shows_a_preview_and_reloads_the_library(desktop, project, source, tmp_path):

@@ -19,7 +19,7 @@ class Host(Pages):
 
     def do_GET(self):
         _, first, rest = (self.path + "/").split("/", 2)
-        manner = first if first in ("cors", "whole", "slow", "flaky", "holed", "private") else None
+        manner = first if first in ("cached", "cors", "whole", "slow", "flaky", "holed", "private") else None
         path = Path(self.translate_path(f"/{rest[:-1]}" if manner else self.path))
         asked[self.server, self.path] += 1
         if manner == "slow" and "/0/" in rest:
@@ -29,6 +29,8 @@ class Host(Pages):
         if manner == "private" and self.headers["Authorization"] != "secret":
             return self.answer(401)
         headers = {"Access-Control-Allow-Origin": "*"} if manner == "cors" else {}
+        if manner == "cached":
+            headers["Cache-Control"] = "max-age=3600"
         if not path.is_file() or (manner == "holed" and path.name.startswith("3_2.")):
             return self.answer(404, headers=headers)
         headers["Content-Type"] = self.guess_type(path)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, both_manuals, distance, is_seamless, magnified, pixels, psnr, report_of, snippets, vastmap
 from hosts import Host, picture
+from PIL import Image
 
 PACKAGE = ROOT / "integrations/web"
 SIZE = (640, 400)
@@ -38,13 +39,13 @@ def project(tmp_path_factory):
 
 @pytest.fixture
 def play(project, wide, tmp_path):
-    def run(scene, engine=None, **orders):
+    def run(scene, engine=None, host=Host, **orders):
         for source in (project / "node_modules", Path(__file__).parent / "pages", *wide.iterdir()):
             (tmp_path / source.name).symlink_to(source)
         (tmp_path / "orders.json").write_text(json.dumps({"scene": scene, "engine": engine, **orders}))
         imports = f'<script type="importmap">{json.dumps({"imports": IMPORTS})}</script>'
         (tmp_path / "index.html").write_text(f'{imports}<body><script type="module" src="pages/scenes.js"></script>')
-        report = report_of(tmp_path, Host)
+        report = report_of(tmp_path, host)
         assert "error" not in report, report["error"]
         return report
 
@@ -60,6 +61,70 @@ def test_a_map_wider_than_a_texture_is_drawn_true(engine, play, wide, tmp_path):
     for index, (url, (*_, zoom)) in enumerate(zip(report["pictures"], views, strict=True)):
         error = distance(picture(url, tmp_path / f"{index}.png"), magnified(source, FAR, zoom, SIZE))
         assert error.max() <= 1 if zoom == 1 else is_seamless(error)
+
+
+def test_a_map_sliced_with_no_options_looks_like_one_sprite(play, chart, tmp_path):
+    shutil.copy(chart, tmp_path / "chart.png")
+    vastmap("slice", chart, "-o", tmp_path / "chart")
+    for index, (tiled, whole) in enumerate(play("sprite", "pixi", center=[600, 450], zooms=[0.6, 1.37, 3])):
+        shots = [picture(url, tmp_path / f"{name}-{index}.png") for name, url in (("tiled", tiled), ("whole", whole))]
+        assert distance(*shots).max() <= 8
+
+
+def test_a_returning_player_gets_a_patch_and_one_in_the_game_hears_of_it(play, wide, tmp_path):
+    source = pixels(wide / "world.png").copy()
+    source[590:600, 8400:8410] = [255, 0, 0, 255]
+    Image.fromarray(source[..., :3]).save(tmp_path / "patched.png", compress_level=1)
+    shutil.copytree(wide / "world", tmp_path / "live")
+    visits = [[]]
+
+    class Publisher(Host):
+        def do_GET(self):
+            if self.path.startswith("/publish/"):
+                name = "patched.png" if self.path.endswith("patched") else "world.png"
+                vastmap("slice", tmp_path / name, "-o", tmp_path / "live")
+                visits.append([])
+                return self.answer(204)
+            visits[-1] += [self.path.split("?")[0].removeprefix("/cached/live/")] * self.path.startswith("/cached/")
+            return super().do_GET()
+
+    report = play("patch", "pixi", Publisher, center=FAR)
+    assert distance(picture(report["picture"], tmp_path / "seen.png"), magnified(source, FAR, 1, SIZE)).max() <= 1
+    changed = [
+        name for name in visits[1] if (tmp_path / "live" / name).read_bytes() != (wide / "world" / name).read_bytes()
+    ]
+    assert changed == visits[1] and len(changed) < len(visits[0]) / 2
+    assert set(report["failures"]) == {"replaced"}
+
+
+def test_a_games_header_follows_a_redirect_within_its_origin_alone(play):
+    leaked = []
+
+    class Redirector(Host):
+        def end_headers(self):
+            for name in ("Origin", "Headers"):
+                self.send_header(f"Access-Control-Allow-{name}", "*")
+            super().end_headers()
+
+        def do_OPTIONS(self):
+            self.answer(204)
+
+        def do_GET(self):
+            _, first, rest = (self.path + "/").split("/", 2)
+            host, port = self.headers["Host"].split(":")
+            other = "127.0.0.1" if host == "localhost" else "localhost"
+            places = {"within": "/keyed", "away": f"http://{other}:{port}/foreign"}
+            if first in places:
+                return self.answer(302, headers={"Location": f"{places[first]}/{rest[:-1]}"})
+            if first == "keyed" and self.headers["X-Key"] != "secret":
+                return self.answer(401)
+            if first == "foreign":
+                leaked.append(self.headers["X-Key"])
+            self.path = self.path.removeprefix("/keyed").removeprefix("/foreign")
+            return super().do_GET()
+
+    assert play("redirects", host=Redirector) == [9000] * 4
+    assert set(leaked) == {None}
 
 
 @both_engines
@@ -101,7 +166,14 @@ def test_painting_sampling_and_preloading(engine, play, wide, tmp_path):
     assert report["samples"] == [source[450, 950].tolist(), [255, 0, 0, 255], None, None]
     assert report["cast"]["pixel"] == [1000, 500] and report["cast"]["point"] == pytest.approx([1000, 500.5])
     assert report["cast"]["color"] == [255, 0, 0, 255]
-    assert report["refusal"].startswith("refused: the save was made for") and report["isSharpAtOnce"]
+    assert report["refusal"].startswith("refused: the save was made on a canvas with another name")
+    assert report["restored"] == {
+        "savedSize": [9000, 1200],
+        "shift": [0, 0],
+        "hasOtherBase": False,
+        "hasOverhang": True,
+    }
+    assert report["isSharpAtOnce"]
 
 
 @both_engines

@@ -189,7 +189,6 @@ fn a_canvas_is_painted_and_sampled_in_world_coordinates_and_outlives_a_new_slice
         .save_png(folder.join("blue.png"))
         .unwrap();
     Slicer::new()
-        .gutter(1)
         .slice(folder.join("blue.png"), folder.join("maps/world"))
         .unwrap();
     let is_in_square = |x: u32, y: u32| (310..330).contains(&x) && (190..210).contains(&y);

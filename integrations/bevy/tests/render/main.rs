@@ -60,7 +60,6 @@ impl Game {
             .save_png(assets.path().join("source.png"))
             .unwrap();
         Slicer::new()
-            .gutter(1)
             .slice(
                 assets.path().join("source.png"),
                 assets.path().join("maps/world"),
@@ -274,4 +273,64 @@ fn the_map_is_drawn_true_for_each_camera_and_freed_afterwards() {
     game.app.world_mut().despawn(map);
     (0..4).for_each(|_| game.app.update());
     assert_eq!(game.counts(), (before.0 + 1, 0));
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn a_map_sliced_with_no_options_looks_like_one_sprite() {
+    let mut game = Game::new();
+    let eye = game.camera(Transform::IDENTITY, 1.0);
+    let map = game.spawn(VastMap::new("maps/world"));
+    let image = Image::new(
+        bevy::render::render_resource::Extent3d {
+            width: MAP.x,
+            height: MAP.y,
+            ..default()
+        },
+        bevy::render::render_resource::TextureDimension::D2,
+        vastmap::Image::from_fn(MAP.x, MAP.y, source).into_pixels(),
+        TextureFormat::Rgba8UnormSrgb,
+        default(),
+    );
+    let image = game
+        .app
+        .world_mut()
+        .resource_mut::<Assets<Image>>()
+        .add(image);
+    for zoom in [0.6, 1.37, 3.0] {
+        *game.get::<Transform>(eye.0) = zoomed(zoom).with_translation(Vec3::new(10.3, 20.6, 0.0));
+        let sprite = game.spawn((
+            Sprite::from_image(image.clone()),
+            Transform::from_xyz(0.0, 0.0, 1.0),
+        ));
+        let whole = game.picture(&eye);
+        game.app.world_mut().despawn(sprite);
+        let difference = game.difference(map, &eye, &whole);
+        assert!(difference <= 8, "{difference} at zoom {zoom}");
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn a_patch_is_told_of_and_taken_up_when_the_game_reloads() {
+    let mut game = Game::new();
+    let eye = game.camera(Transform::from_xyz(-1200.0, 800.0, 0.0), 1.0);
+    let map = game.spawn(VastMap::new("maps/world").with_hot_reload(false));
+    game.app.add_observer(
+        |failed: On<bevy_vastmap::MapFailed>, mut maps: Query<&mut MapStream>| {
+            assert_eq!(failed.error.kind(), vastmap::ErrorKind::Replaced);
+            maps.get_mut(failed.entity).unwrap().reload();
+        },
+    );
+    game.run_until(map, MapStream::is_sharp);
+    let white = |_, rows: &mut [u8]| {
+        rows.fill(255);
+        Ok(())
+    };
+    Slicer::new()
+        .slice_rows(MAP.into(), white, game.assets.path().join("maps/world"))
+        .unwrap();
+    *game.get::<Transform>(eye.0) = Transform::from_xyz(1200.0, -800.0, 0.0);
+    let expected = vastmap::Image::from_fn(SIZE.x, SIZE.y, |_, _| [255; 4]);
+    assert_eq!(game.difference(map, &eye, &expected), 0);
 }

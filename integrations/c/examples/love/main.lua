@@ -1,5 +1,5 @@
 -- Usage: love . VASTMAP_H SHARED_LIBRARY MAP
--- The arrow keys scroll and the wheel zooms. Slice the map with `--gutter 1`.
+-- The arrow keys scroll and the wheel zooms.
 
 local ffi = require("ffi")
 

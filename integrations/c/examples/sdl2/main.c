@@ -1,5 +1,5 @@
 // Usage: scroll MAP
-// The arrow keys scroll and the wheel zooms. Slice the map with `--gutter 1`.
+// The arrow keys scroll and the wheel zooms.
 
 #define SDL_MAIN_HANDLED
 #include <SDL.h>

@@ -2,7 +2,7 @@
 
 use godot::classes::{Engine, Os};
 use godot::prelude::*;
-use vastmap::{Canvas, Error, Filter, Map, Result, TextureFormat};
+use vastmap::{Canvas, Error, ErrorKind, Filter, Map, Result, TextureFormat};
 
 use super::{VastMap2D, mebibytes};
 use crate::painting::{CanvasMode, Ground, Painting};
@@ -53,6 +53,14 @@ impl VastMap2D {
     }
 
     pub(super) fn tell_of(&mut self, error: &Error) {
+        if error.kind() == ErrorKind::Replaced {
+            // Hot reloading is about to mend it.
+            let is_mended = self.state.opener.as_ref().is_some_and(Opener::is_watching);
+            if is_mended || std::mem::replace(&mut self.state.has_told_replaced, true) {
+                return;
+            }
+            self.emit_later("replaced", &[]);
+        }
         godot_error!("{error}");
         self.emit_later("failed", vslice![error.to_string(), error.is_passing()]);
     }
@@ -68,6 +76,7 @@ impl VastMap2D {
                 self.state.map = Some(map);
                 self.state.error = None;
                 self.state.has_told_loaded = false;
+                self.state.has_told_replaced = false;
                 self.base_mut().update_configuration_warnings();
                 self.emit_later("opened", &[]);
             }
@@ -83,7 +92,7 @@ impl VastMap2D {
         if map.pyramid().gutter() == 0 && map.filter() == Some(Filter::Linear) {
             let path = &self.path;
             godot_warn!(
-                "{path} has no gutter, so it shows seams when it is zoomed; slice it with --gutter 1"
+                "{path} has no gutter, so it shows seams when it is zoomed; slice it again, which adds one"
             );
         }
     }

@@ -51,6 +51,19 @@ impl VastMap2D {
     #[signal]
     fn failed(message: GString, is_passing: bool);
 
+    /// The map has been patched since it was opened, so the tiles that changed cannot load. Call `reload` when the game is
+    /// ready. It comes once, with `failed`.
+    #[signal]
+    fn replaced();
+
+    /// Opens the map again, to take up a patch. What was drawn on its canvas stays.
+    #[func]
+    fn reload(&mut self) {
+        if let Some(opener) = &mut self.state.opener {
+            opener.again();
+        }
+    }
+
     /// The map's size in pixels, or zero until it is open.
     #[func]
     fn get_map_size(&self) -> Vector2 {
@@ -188,6 +201,28 @@ impl VastMap2D {
     #[func]
     fn restore_canvas(&mut self, save: PackedByteArray) {
         self.order(Ok(Order::Restore(save.to_vec())));
+    }
+
+    /// How the canvas differs from the one that its last restored save was made on: `saved_size`, `shift`, `has_other_base`
+    /// and `has_overhang`. It is empty until a save is restored.
+    #[func]
+    fn get_restored(&self) -> VarDictionary {
+        let Some(restored) = self
+            .state
+            .painting
+            .canvas()
+            .and_then(vastmap::Canvas::restored)
+        else {
+            return VarDictionary::new();
+        };
+        let [width, height] = restored.saved_size;
+        let [x, y] = restored.shift;
+        vdict! {
+            "saved_size" => Vector2::new(width as f32, height as f32),
+            "shift" => Vector2::new(x as f32, y as f32),
+            "has_other_base" => restored.has_other_base,
+            "has_overhang" => restored.has_overhang,
+        }
     }
 
     /// Asks for the exact pixels of a global rectangle, on each frame. Returns whether all of it is loaded and up to date.

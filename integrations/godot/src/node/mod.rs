@@ -22,7 +22,7 @@ static OPEN_NODES: Mutex<Vec<InstanceId>> = Mutex::new(Vec::new());
 /// A huge picture, streamed in tiles.
 ///
 /// Its top left corner is the node's origin, and a map pixel is one local unit. Slice the picture first, with
-/// `vastmap slice world.png -o world.pmtiles --gutter 1`. It is drawn in every viewport that shares its world, and follows
+/// `vastmap slice world.png -o world.pmtiles`. It is drawn in every viewport that shares its world, and follows
 /// `modulate`, `self_modulate`, `material` and `texture_filter`. A hidden one goes on streaming.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node2D)]
@@ -60,7 +60,7 @@ pub(crate) struct VastMap2D {
     #[export]
     #[init(val = Color::BLACK)]
     canvas_color: Color,
-    /// Ties its saves to a name, and not to the map's content, so that they outlive a patch of the map.
+    /// Its saves carry this name, and it refuses a save that carries another.
     #[export]
     canvas_name: GString,
 
@@ -95,6 +95,7 @@ struct State {
     sampler_error: Option<String>,
     told_progress: f64,
     has_told_loaded: bool,
+    has_told_replaced: bool,
 }
 
 #[godot_api]

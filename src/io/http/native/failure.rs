@@ -4,14 +4,14 @@ use crate::base::error::{Error, ErrorKind};
 use crate::io::http::url::bad_url;
 
 pub(super) fn explain(error: ureq::Error) -> Error {
-    use ureq::Error::{BadUri, Http, RedirectFailed, Tls, TooManyRedirects};
+    use ureq::Error::{BadUri, Http, Tls};
     if let Some(cause) = tls_cause(&error) {
         return explain_tls(cause).caused_by(error);
     }
     match error {
         // Its own message may quote the URL.
         BadUri(_) => bad_url(),
-        Http(_) | RedirectFailed | TooManyRedirects | Tls(_) => Error::new(
+        Http(_) | Tls(_) => Error::new(
             ErrorKind::Refused,
             format!("{error}; check the URL and the request headers"),
         ),

@@ -2,27 +2,32 @@
 
 mod connection;
 mod failure;
+mod forward;
 mod gate;
+mod proxy;
 mod watch;
 
 use std::io::Read;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Instant, SystemTime};
 
-use ureq::http::Response;
+use ureq::http::{Response, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, RustlsConnector};
-use ureq::{Agent, Body};
+use ureq::{Agent, Body, Proxy};
 
 use self::connection::Dialler;
 use self::failure::explain;
+use self::forward::Forwarder;
 use self::gate::{Gate, cancelled};
 use self::watch::Halt;
 use super::answer::Answer;
 use super::request::Request;
+use super::url::{bad_url, origin_of, redirected};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::io::Caching;
 
 /// As many as the streamer reads at once.
 const KEPT_CONNECTIONS: usize = 64;
@@ -34,7 +39,11 @@ const MOST_REDIRECTS: u32 = 5;
 const MOST_REFUSALS: u32 = 3;
 
 pub(super) struct Server {
-    agent: Agent,
+    direct: Agent,
+    /// Through the proxy for HTTPS, if there is one.
+    tunnelled: OnceLock<Agent>,
+    /// To the proxy for plain HTTP, if there is one.
+    forwarded: OnceLock<Agent>,
     gate: Arc<Gate>,
 }
 
@@ -46,21 +55,10 @@ pub(super) fn resolve(url: &str) -> String {
 impl Server {
     pub(super) fn new() -> Self {
         let gate = Arc::<Gate>::default();
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_idle_connections(KEPT_CONNECTIONS)
-            .max_idle_connections_per_host(KEPT_CONNECTIONS)
-            .input_buffer_size(BUFFER_BYTES)
-            .output_buffer_size(BUFFER_BYTES)
-            .max_redirects(MOST_REDIRECTS)
-            .user_agent(concat!("vastmap/", env!("CARGO_PKG_VERSION")))
-            .tls_config(tls_config())
-            .build();
-        let connector = ConnectProxyConnector::default()
-            .chain(Dialler(gate.clone()))
-            .chain(RustlsConnector::default());
         Self {
-            agent: Agent::with_parts(config, connector, DefaultResolver::default()),
+            direct: agent(&gate, None, Forwarder::Off),
+            tunnelled: OnceLock::new(),
+            forwarded: OnceLock::new(),
             gate,
         }
     }
@@ -98,23 +96,84 @@ impl Server {
         }
     }
 
+    /// Redirects are followed here, since ureq would send all but two of the game's headers wherever they lead.
     fn ask(&self, request: &Request) -> Result<Answer> {
         let began = Instant::now();
-        let mut call = self.agent.get(&request.url);
-        for (name, value) in &request.headers {
-            call = call.header(name, value);
+        let mut url = request.url.clone();
+        for _ in 0..=MOST_REDIRECTS {
+            let response = self.send(&url, request)?;
+            let location = response
+                .headers()
+                .get("location")
+                .filter(|_| response.status().is_redirection());
+            let Some(location) = location else {
+                if !response.status().is_server_error() {
+                    self.gate.note_served(began, began.elapsed());
+                }
+                return read(response, request.most);
+            };
+            url = redirected(&url, &String::from_utf8_lossy(location.as_bytes()))?;
+            read(response, 0)?;
+        }
+        Err(Error::refused(format!(
+            "the server redirects more than {MOST_REDIRECTS} times; check the URL and the request headers"
+        )))
+    }
+
+    fn send(&self, url: &str, request: &Request) -> Result<Response<Body>> {
+        let uri: Uri = url.parse().map_err(|_| bad_url())?;
+        let proxy = proxy::for_uri(&uri, |name| std::env::var(name).ok())?;
+        let mut call = match &proxy {
+            None => self.direct.get(uri),
+            Some(chosen) if uri.scheme_str() == Some("https") => {
+                let tunnel = || agent(&self.gate, Some(chosen.proxy.clone()), Forwarder::Off);
+                self.tunnelled.get_or_init(tunnel).get(uri)
+            }
+            Some(chosen) => {
+                let agent = self
+                    .forwarded
+                    .get_or_init(|| agent(&self.gate, None, Forwarder::On));
+                forward::get(agent, &chosen.proxy, &uri)
+            }
+        };
+        if origin_of(url) == origin_of(&request.url) {
+            for (name, value) in &request.headers {
+                call = call.header(name, value);
+            }
         }
         if let Some(range) = request.range_header() {
             call = call
                 .header("Range", range)
                 .header("Accept-Encoding", "identity");
         }
-        let response = call.call().map_err(explain)?;
-        if !response.status().is_server_error() {
-            self.gate.note_served(began, began.elapsed());
+        if request.caching != Caching::Allow {
+            call = call.header("Cache-Control", "no-cache");
         }
-        read(response, request.most)
+        let outcome = call.call().map_err(explain);
+        match proxy {
+            Some(chosen) => chosen.judge(outcome),
+            None => outcome,
+        }
     }
+}
+
+fn agent(gate: &Arc<Gate>, tunnel: Option<Proxy>, forwarder: Forwarder) -> Agent {
+    let config = Agent::config_builder()
+        .http_status_as_error(false)
+        .max_idle_connections(KEPT_CONNECTIONS)
+        .max_idle_connections_per_host(KEPT_CONNECTIONS)
+        .input_buffer_size(BUFFER_BYTES)
+        .output_buffer_size(BUFFER_BYTES)
+        .max_redirects(0)
+        .proxy(tunnel)
+        .user_agent(concat!("vastmap/", env!("CARGO_PKG_VERSION")))
+        .tls_config(tls_config())
+        .build();
+    let connector = ConnectProxyConnector::default()
+        .chain(Dialler(gate.clone()))
+        .chain(RustlsConnector::default())
+        .chain(forwarder);
+    Agent::with_parts(config, connector, DefaultResolver::default())
 }
 
 /// Trusts the system's authorities, or those in `SSL_CERT_FILE`, and Mozilla's, which a bare container lacks.

@@ -204,3 +204,37 @@ func hot_reload():
 	await shoot("before", map)
 	await map.opened
 	await shoot("after", map)
+
+
+func sprite():
+	var map = add_map(folder.path_join("chart"))
+	var whole = Sprite2D.new()
+	whole.texture = ImageTexture.create_from_image(Image.load_from_file(folder.path_join("chart.png")))
+	whole.centered = false
+	add_child(whole)
+	camera.position = Vector2(600, 450)
+	for zoom in [0.6, 1.37, 3.0]:
+		camera.zoom = Vector2.ONE * zoom
+		whole.visible = false
+		await shoot("tiled %.2f" % zoom, map)
+		whole.visible = true
+		await shoot("whole %.2f" % zoom, map)
+
+
+func patch():
+	var map = add_map(folder.path_join("live"), {"canvas_mode": VastMap2D.CANVAS_OVER, "hot_reload": false})
+	map.draw_stamp(square(40, Color.RED), Vector2(4000, 600))
+	camera.position.x = 400
+	await until(map.is_sharp)
+	var save = map.save_canvas()
+	DirAccess.rename_absolute(folder.path_join("live"), folder.path_join("old"))
+	DirAccess.rename_absolute(folder.path_join("next"), folder.path_join("live"))
+	camera.position.x = 4000
+	await map.replaced
+	map.reload()
+	await map.opened
+	await shoot("reloaded", map)
+	map.clear_canvas()
+	map.restore_canvas(save)
+	await shoot("restored", map)
+	report.restored = [str(map.get_restored().saved_size), map.get_restored().has_other_base]

@@ -39,6 +39,50 @@ const scenes = {
     return { pictures, formats, limit: engine.gl.getParameter(engine.gl.MAX_TEXTURE_SIZE) };
   },
 
+  async sprite() {
+    const { Assets, Sprite } = await import("pixi.js");
+    const world = engine.add("chart");
+    const sprite = world.parent.addChild(new Sprite(await Assets.load("chart.png")));
+    const pairs = [];
+    for (const zoom of orders.zooms) {
+      engine.look(orders.center, zoom);
+      sprite.visible = false;
+      const tiled = await shoot(world);
+      sprite.visible = true;
+      pairs.push([tiled, await shoot(world)]);
+    }
+    return pairs;
+  },
+
+  async patch() {
+    const failures = [];
+    const visit = async () => {
+      const world = engine.add("cached/live", { onFailure: (failure) => failures.push(failure.kind) });
+      const picture = await shoot(world);
+      world.destroy();
+      return picture;
+    };
+    engine.look(orders.center, 1);
+    await visit();
+    await fetch("publish/patched");
+    const picture = await visit();
+    await fetch("publish/first");
+    const stale = await TileMap.open("live");
+    await fetch("publish/patched");
+    const world = engine.add(stale, { onFailure: (failure) => failures.push(failure.kind) });
+    await until(() => world.stream.progress === 1);
+    return { picture, failures };
+  },
+
+  async redirects() {
+    const other = `http://localhost:${location.port}`;
+    const outcomes = {};
+    for (const url of ["within/world", "away/world", `${other}/within/world`, `${other}/away/world`]) {
+      outcomes[url] = await caught(async () => (await TileMap.open(url, { headers: { "X-Key": "secret" } })).width);
+    }
+    return Object.values(outcomes);
+  },
+
   async life() {
     const memory = await start();
     await until(() => true);
@@ -79,8 +123,8 @@ const scenes = {
 
   async painting() {
     const map = await TileMap.open("world");
-    const ground = Canvas.over(map);
-    const fog = await Canvas.filled([map.width, map.height], [0, 0, 0, 255]);
+    const ground = Canvas.over(map, { name: "ground" });
+    const fog = await Canvas.filled(map, [0, 0, 0, 255], { name: "fog" });
     const square = (side, color) => new ImageData(new Uint8ClampedArray(Array(side * side).fill(color).flat()), side);
     const maps = [engine.add(ground.map), engine.add(fog.map, { compressed: true })];
     engine.look([1000, 600], 1);
@@ -89,7 +133,9 @@ const scenes = {
     fog.draw(square(300, [0, 0, 0, 255]), [850, 450], "erase");
     const saves = [ground.save(), fog.save()];
     fog.clear();
-    fog.restore(saves[1]);
+    const small = await Canvas.filled([100, 100], [0, 0, 0, 255]);
+    const restored = small.restore(saves[1]);
+    fog.restore(small.save());
     const near = await shoot(...maps);
 
     const sampler = new Sampler(ground.map);
@@ -106,7 +152,7 @@ const scenes = {
     const isSharpAtOnce = maps[0].stream.isSharp;
     pin.release();
     engine.look([1000, 600], 0.125);
-    return { near, far: await shoot(...maps), cast, samples, refusal, isSharpAtOnce };
+    return { near, far: await shoot(...maps), cast, samples, restored, refusal, isSharpAtOnce };
   },
 
   async loading() {

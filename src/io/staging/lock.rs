@@ -1,12 +1,11 @@
-//! Keeps two runs from writing one map.
+//! Keeps two runs from writing one map or atlas.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 
-use same_file::Handle;
-
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::io::safe_write::has_name;
 
 pub(super) const LOCK: &str = "lock";
 
@@ -15,7 +14,7 @@ pub(super) fn lock(work: &Path) -> Result<File> {
     let busy = || {
         Error::new(
             ErrorKind::Unavailable,
-            "another run is writing this map; wait for it to end",
+            "another run is writing this output; wait for it to end",
         )
     };
     let path = work.join(LOCK);
@@ -33,8 +32,7 @@ pub(super) fn lock(work: &Path) -> Result<File> {
         _ => {}
     }
     // A run that ended just now has removed the file that was opened, and a lock on that guards nothing.
-    let locked = Handle::from_file(file.try_clone()?)?;
-    if Handle::from_path(&path).ok() != Some(locked) {
+    if !has_name(&file, &path)? {
         return Err(busy());
     }
     Ok(file)

@@ -10,6 +10,8 @@ use std::path::Path;
 use tempfile::Builder;
 use walkdir::WalkDir;
 
+use super::tree::move_tree;
+
 const PREFIX: &str = "in-use-";
 
 /// Empties `old`, and deletes what has been closed of it and of earlier runs' maps.
@@ -17,7 +19,11 @@ pub(super) fn discard(old: &Path, work: &Path) -> io::Result<()> {
     for entry in fs::read_dir(old).into_iter().flatten() {
         let entry = entry?;
         let bin = Builder::new().prefix(PREFIX).tempdir_in(work)?.keep();
-        fs::rename(entry.path(), bin.join(entry.file_name()))?;
+        move_tree(
+            &entry.path(),
+            &bin.join(entry.file_name()),
+            &mut |from, to| fs::rename(from, to),
+        )?;
     }
     for entry in fs::read_dir(work)? {
         let entry = entry?;
