@@ -23,6 +23,9 @@ interface Uploaded {
 
 const BLOCK_FORMATS = { bc7: "bc7-rgba-unorm", astc: "astc-4x4-unorm" } as const;
 
+/** The coarsest grid that OpenGL allows a rasteriser, in parts of a pixel. */
+const SUBPIXELS = 16;
+
 function formatsOf(renderer: Renderer): TextureFormat[] {
   const extensions = "gl" in renderer ? renderer.context.extensions : undefined;
   const features = "gpu" in renderer ? renderer.gpu.device.features : undefined;
@@ -54,10 +57,29 @@ function upload(renderer: Renderer, { data, size, format }: Tile, isNearest: boo
   return { id: source.uid, source };
 }
 
-function makeSprite({ texture, source, world }: Quad<Uploaded>): Sprite {
-  const frame = new Rectangle(source.x, source.y, source.width, source.height);
-  const scale = { x: world.width / source.width, y: world.height / source.height };
-  return new Sprite({ texture: new Texture({ source: texture.source, frame }), x: world.x, y: world.y, scale });
+function makeSprite({ texture }: Quad<Uploaded>): Sprite {
+  return new Sprite(new Texture({ source: texture.source, frame: new Rectangle(), dynamic: true }));
+}
+
+/**
+ * A rasteriser moves each corner onto its grid and the picture with it, which would shift every tile by a little of its own.
+ * So the edges are put on that grid here, and the texels stay where they are.
+ */
+function place(sprite: Sprite, { source, world }: Quad<Uploaded>, [a, b, c, d, tx, ty]: number[]): void {
+  const isUpright = b === 0 && c === 0 && a !== 0 && d !== 0;
+  const onGrid = (edge: number, scale: number, shift: number): number =>
+    isUpright ? (Math.round((edge * scale + shift) * SUBPIXELS) / SUBPIXELS - shift) / scale : edge;
+  const [left, right] = [world.x, world.x + world.width].map((x) => onGrid(x, a, tx));
+  const [top, bottom] = [world.y, world.y + world.height].map((y) => onGrid(y, d, ty));
+  const [across, down] = [world.width / source.width, world.height / source.height];
+  const [width, height] = [(right - left) / across, (bottom - top) / down];
+  const { frame } = sprite.texture;
+  if (left !== sprite.x || top !== sprite.y || width !== frame.width || height !== frame.height) {
+    Object.assign(frame, { x: source.x + (left - world.x) / across, y: source.y + (top - world.y) / down, width, height });
+    sprite.texture.update();
+    sprite.position.set(left, top);
+    sprite.scale.set(across, down);
+  }
 }
 
 /**
@@ -115,7 +137,7 @@ export class VastMap extends Container {
     const { resolution, screen } = renderer;
     const matrix = [a, b, c, d, tx, ty].map((entry) => entry * resolution);
     const viewport = [screen.width * resolution, screen.height * resolution] as const;
-    this.#show(this.#stream.follow(this, { matrix, viewport }));
+    this.#show(this.#stream.follow(this, { matrix, viewport }), matrix);
   }
 
   #clear(): void {
@@ -123,8 +145,8 @@ export class VastMap extends Container {
     this.#show([]);
   }
 
-  #show(quads: Quad<Uploaded>[]): void {
-    this.#sprites.show(quads);
+  #show(quads: Quad<Uploaded>[], matrix: number[] = []): void {
+    this.#sprites.show(quads).forEach((sprite, index) => place(sprite, quads[index], matrix));
     this.#released.splice(0).forEach(({ source }) => source.destroy());
   }
 }

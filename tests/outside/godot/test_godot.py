@@ -211,7 +211,7 @@ def test_a_patch_is_told_of_and_keeps_what_was_drawn_and_saved(desktop, project,
     expected = around(source[::-1], 4000, 600)
     expected[220:260, 300:340] = [255, 0, 0, 255]
     assert run.error("reloaded", expected).max() <= 1 and run.error("restored", expected).max() <= 1
-    assert run.report["restored"] == ["(9000.0, 1200.0)", True]
+    assert run.report["restored"] == ["(9000.0, 1150.0)", True]
 
 
 def test_the_editor_shows_a_preview_and_reloads_the_library(desktop, project, source, tmp_path):

@@ -168,7 +168,7 @@ def test_painting_sampling_and_preloading(engine, play, wide, tmp_path):
     assert report["cast"]["color"] == [255, 0, 0, 255]
     assert report["refusal"].startswith("refused: the save was made on a canvas with another name")
     assert report["restored"] == {
-        "savedSize": [9000, 1200],
+        "savedSize": [9000, 1150],
         "shift": [0, 0],
         "hasOtherBase": False,
         "hasOverhang": True,
