@@ -76,6 +76,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (sliced, heap) = peak_of(|| {
         Slicer::new()
             .tile_size(16)
+            .gutter(0)
             .slice_rows([side; 2], paint, &path)
     })?;
     let mut opens = Vec::new();

@@ -24,7 +24,7 @@ PEER = """
 import sys, time, pyvips
 start = time.perf_counter()
 picture = pyvips.Image.new_from_file(sys.argv[1], access="sequential")
-picture.dzsave(sys.argv[2], tile_size=256, overlap=0, depth="onetile", suffix=sys.argv[3])
+picture.dzsave(sys.argv[2], tile_size=254, overlap=1, depth="onetile", suffix=sys.argv[3])
 print(time.perf_counter() - start)
 """
 

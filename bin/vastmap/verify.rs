@@ -1,5 +1,6 @@
 //! `vastmap verify`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -30,10 +31,13 @@ pub fn run(args: Args) -> Result<()> {
     } else if found.faults.is_empty() {
         say!("{name}: {tiles}, all sound");
     } else {
-        found
-            .faults
-            .iter()
-            .for_each(|fault| say!("{}", fault.error));
+        // One lost page of hashes is the fault of all its tiles.
+        let mut said = HashSet::new();
+        for message in found.faults.iter().map(|fault| fault.error.to_string()) {
+            if said.insert(message.clone()) {
+                say!("{message}");
+            }
+        }
     }
     if found.faults.is_empty() {
         return Ok(());

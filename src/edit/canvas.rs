@@ -151,6 +151,7 @@ impl Canvas {
     /// Takes back all that was drawn.
     pub fn clear(&mut self) {
         self.replace([]);
+        self.restored = None;
     }
 
     /// The heap that it holds: what was drawn, the coarser levels of that, and up to 16 MiB of the base map's tiles. Counting
@@ -186,6 +187,7 @@ impl Canvas {
     /// When the file is missing or damaged, or it and the canvas have different [names](Self::named)
     /// ([`Refused`](crate::ErrorKind::Refused)). The canvas is then as it was.
     pub fn restore(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        self.restored = None;
         let (store, name) = Store::around(path.as_ref())?;
         let bytes = finish(store.file(&name, save::LARGEST))?;
         self.restore_bytes(&bytes).at(store.describe(&name))
@@ -196,8 +198,8 @@ impl Canvas {
     /// # Errors
     /// As for [`restore`](Self::restore).
     pub fn restore_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        let origin = self.drawn.sheet.origin;
-        let save = Save::from_bytes(bytes, origin)?;
+        self.restored = None;
+        let save = Save::from_bytes(bytes, self.drawn.sheet.origin)?;
         if self
             .drawn
             .name
@@ -208,24 +210,30 @@ impl Canvas {
                 "the save was made on a canvas with another name; restore it on that one, or on one without a name",
             ));
         }
-        self.replace(save.sheets());
-        self.restored = Some(Restored {
-            saved_size: save.sheet.size,
-            shift: [0, 1].map(|axis| origin[axis].saturating_sub(save.sheet.origin[axis])),
-            has_other_base: save.base != self.drawn.base,
-            has_overhang: !self.drawn.overhang.is_empty(),
-        });
+        self.take_over(&save);
         Ok(())
     }
 
-    /// How it differs from the canvas that its last restored save was made on. `None` until a save is restored.
+    /// How it differs from the canvas whose changes it last restored or copied. `None` before that, after a restore that
+    /// failed, and once it is cleared.
     pub fn restored(&self) -> Option<Restored> {
         self.restored
     }
 
     /// Puts another canvas's changes in place of its own, as a restore would: to keep them when a map is sliced again.
     pub fn copy_changes(&mut self, other: &Self) {
-        self.replace(other.drawn.sheets());
+        self.take_over(&other.drawn);
+    }
+
+    fn take_over(&mut self, save: &Save) {
+        self.replace(save.sheets());
+        let origin = self.drawn.sheet.origin;
+        self.restored = Some(Restored {
+            saved_size: save.sheet.size,
+            shift: [0, 1].map(|axis| origin[axis].saturating_sub(save.sheet.origin[axis])),
+            has_other_base: save.base != self.drawn.base,
+            has_overhang: !self.drawn.overhang.is_empty(),
+        });
     }
 
     fn clip(&self, corner: [i64; 2], size: [u32; 2]) -> Region {

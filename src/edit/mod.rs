@@ -7,6 +7,7 @@ mod block;
 mod brush;
 mod canvas;
 mod ground;
+mod order;
 mod plane;
 mod render;
 mod save;

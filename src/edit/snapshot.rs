@@ -1,11 +1,10 @@
 //! A canvas at one moment: writing it to a file, and what a restore finds.
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::{Arc, PoisonError};
 
+use super::order::Ticket;
 use super::save::{self, Save};
 use crate::base::error::{At, Error, Result};
 use crate::io::{Draft, real_place};
@@ -15,11 +14,10 @@ use crate::io::{Draft, real_place};
 #[derive(Clone)]
 pub struct Snapshot {
     save: Save,
-    /// Its place among all the snapshots of this process.
-    number: u64,
+    ticket: Arc<Ticket>,
 }
 
-/// How a [`Canvas`](crate::Canvas) differs from the one that its last restored save was made on.
+/// How a [`Canvas`](crate::Canvas) differs from the one whose changes it has taken over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Restored {
@@ -35,10 +33,9 @@ pub struct Restored {
 
 impl Snapshot {
     pub(super) fn new(save: Save) -> Self {
-        static TAKEN: AtomicU64 = AtomicU64::new(0);
         Self {
             save,
-            number: TAKEN.fetch_add(1, Relaxed),
+            ticket: Arc::new(Ticket::take()),
         }
     }
 
@@ -61,22 +58,15 @@ impl Snapshot {
             let message = "the changes take over 1 GiB; slice the canvas's map instead";
             return Err(Error::limit(message)).at(path.display());
         }
-        let slot = last_saved_at(real_place(path)?);
+        let slot = self.ticket.last_saved_at(real_place(path)?);
         let mut last = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        if *last > self.number && path.exists() {
+        if *last > self.ticket.number && path.exists() {
             return Ok(());
         }
         Draft::write(path, |file| Ok(file.write_all(&bytes)?))?.publish_durably()?;
-        *last = self.number;
+        *last = self.ticket.number;
         Ok(())
     }
-}
-
-/// The number of the snapshot that is in a file. Its lock is held while the file is written.
-fn last_saved_at(place: PathBuf) -> Arc<Mutex<u64>> {
-    static SLOTS: Mutex<BTreeMap<PathBuf, Arc<Mutex<u64>>>> = Mutex::new(BTreeMap::new());
-    let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
-    slots.entry(place).or_default().clone()
 }
 
 impl fmt::Debug for Snapshot {

@@ -123,6 +123,14 @@ impl Store {
         }
     }
 
+    /// The same place with its files looked up anew, where [`through`](Self::through) holds one open.
+    pub(crate) fn by_name(&self) -> Self {
+        match &self.disk {
+            Some(disk) => self.through(Disk::clone(disk)),
+            None => self.clone(),
+        }
+    }
+
     /// The same store, whose downloads are dropped once `cancel` is raised.
     pub(crate) fn until(&self, cancel: &Cancel) -> Self {
         let mut store = self.clone();

@@ -3,7 +3,8 @@
 use std::io::Read;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -38,6 +39,8 @@ pub(super) struct Archive {
     /// The hashes of the file's start and of its metadata. One of them differs in any other version.
     start_hash: u64,
     metadata_hash: u64,
+    /// Of the file that had its name on disk at the last look.
+    modified: Mutex<Option<SystemTime>>,
     largest_tile: u64,
     /// Whether an absent tile is empty, as it is in other tools' archives.
     sparse: bool,
@@ -69,11 +72,16 @@ pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
         hashes: None,
         start_hash: xxh3_64(&start),
         metadata_hash: 0,
+        modified: Mutex::default(),
         largest_tile: largest_file(Pyramid::MAX_TILE),
         sparse: true,
     };
-    let root = archive.section(&archive.header.root, &start).await?;
-    let metadata = archive.section(&archive.header.metadata, &start).await?;
+    let root = archive
+        .section(&archive.header.root, &start, current.clone())
+        .await?;
+    let metadata = archive
+        .section(&archive.header.metadata, &start, current)
+        .await?;
     archive.root = directory::parse(&root).at(&place)?.into();
 
     archive.metadata_hash = xxh3_64(&metadata);
@@ -137,15 +145,31 @@ impl Archive {
         }
     }
 
-    /// Whether the file now describes other tiles. One on disk is held open, so only writing into it does that.
+    /// Whether the file of its name now describes other tiles.
     pub(super) async fn is_replaced(&self, cancel: &Cancel) -> Result<bool> {
-        let store = self.store.until(cancel).caching(Caching::Revalidate);
+        let store = self
+            .store
+            .by_name()
+            .until(cancel)
+            .caching(Caching::Revalidate);
         let start = store.range(&self.name, 0..FIRST_READ).await?;
         if xxh3_64(&start) != self.start_hash {
             // A server that is down may send a notice in its place.
             return Ok(start.starts_with(SIGNATURE));
         }
-        Ok(xxh3_64(&self.section(&self.header.metadata, &start).await?) != self.metadata_hash)
+        Ok(
+            xxh3_64(&self.section(&self.header.metadata, &start, store).await?)
+                != self.metadata_hash,
+        )
+    }
+
+    /// Whether the file of its name on disk has another time than at the last call.
+    pub(super) fn is_touched(&self) -> bool {
+        let modified = self
+            .path()
+            .and_then(|path| path.metadata().ok()?.modified().ok());
+        let mut last = self.modified.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut *last, modified) != modified
     }
 
     async fn hash_of(&self, tile: TileId, cancel: &Cancel) -> Result<Option<u64>> {
@@ -280,16 +304,11 @@ impl Archive {
     }
 
     /// The root directory or the metadata, which `start` usually holds.
-    async fn section(&self, range: &Range<u64>, start: &[u8]) -> Result<Vec<u8>> {
+    async fn section(&self, range: &Range<u64>, start: &[u8], store: Store) -> Result<Vec<u8>> {
         let bytes = if range.end <= start.len() as u64 {
             start[range.start as usize..range.end as usize].to_vec()
         } else {
-            self.read(
-                range.clone(),
-                MAX_SECTION,
-                self.store.clone().caching(Caching::Revalidate),
-            )
-            .await?
+            self.read(range.clone(), MAX_SECTION, store).await?
         };
         unpack(bytes, self.header.directory_compression, MAX_SECTION).at(self.describe())
     }

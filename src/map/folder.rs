@@ -77,8 +77,7 @@ impl Folder {
 
     async fn page(&self, store: &Store, page: Page, hash: u64) -> Result<Vec<u8>> {
         let name = self.prefix.clone() + &page.name();
-        let message =
-            "this page of the tiles' hashes is missing; copy the whole map, or slice it again";
+        let message = "this page of the tiles' hashes is missing; copy the whole map, or slice it from its source";
         let missing = || Error::new(ErrorKind::NotFound, message).at(store.describe(&name));
         self.read(store, &name, Some(hash))
             .await?

@@ -29,7 +29,6 @@ mod watcher;
 use std::fmt;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_128;
@@ -75,8 +74,7 @@ struct Parts {
     /// The hash of that tile as it was read.
     top_digest: u128,
     changes: Arc<Changes>,
-    /// Raised once a read has found another version in its place.
-    is_replaced: Arc<AtomicBool>,
+    is_replaced: Arc<replacement::Flag>,
     delay: Option<Arc<dyn Fn(TileId) -> Duration + Send + Sync>>,
     throttle: Option<Throttle>,
     texture_format: TextureFormat,
@@ -270,6 +268,8 @@ impl Map {
     }
 
     fn without_top(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
+        let content_id = facts.as_ref().and_then(|facts| facts.content_id.as_deref());
+        let is_replaced = replacement::Flag::of(&tiles, content_id);
         Self(Arc::new(Parts {
             pyramid,
             tiles,
@@ -277,7 +277,7 @@ impl Map {
             top: None,
             top_digest: 0,
             changes: Arc::default(),
-            is_replaced: Arc::default(),
+            is_replaced,
             delay: None,
             throttle: None,
             texture_format: TextureFormat::Rgba,

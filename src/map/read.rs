@@ -154,6 +154,10 @@ impl Map {
                 Tiles::Archive(archive) => archive.fetch(tile, cancel).await,
                 Tiles::Custom(source) => self.blame(tile, source.supply(tile, cancel).await),
             };
+            let outcome = match outcome {
+                Ok(data) => self.look_out(cancel).await.map(|()| data),
+                failure => failure,
+            };
             match outcome {
                 Err(error) => Err(self.diagnose(error, cancel).await),
                 data => data,

@@ -309,3 +309,44 @@ fn slicing_with_other_options_than_the_map_has_says_which() {
         "{warning}"
     );
 }
+
+#[test]
+fn a_folder_without_hashes_gives_no_tile_of_the_slice_that_replaces_it() {
+    let folder = tempdir().unwrap();
+    let output = folder.path().join("m");
+    let picture = noise(64, 64, false, 1);
+    slice(&Slicer::new().tile_size(16).gutter(0), &picture, &output).unwrap();
+    let manifest = fs::read_to_string(output.join("map.json")).unwrap();
+    fs::write(
+        output.join("map.json"),
+        manifest.replace("hashes", "unknown"),
+    )
+    .unwrap();
+    let [ground, fog] = [0; 2].map(|_| Map::open(&output).unwrap());
+    let new = slice(&Slicer::new().tile_size(16), &picture, &output).unwrap();
+    let error = ground.read_tile(vastmap::TileId::new(0, 1, 1)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Replaced);
+    assert!(fog.is_replaced() && !new.is_replaced());
+}
+
+#[test]
+fn an_archive_that_is_held_open_stays_whole_and_says_when_it_has_a_successor() {
+    let folder = tempdir().unwrap();
+    let output = folder.path().join("m.pmtiles");
+    let slicer = Slicer::new().tile_size(16);
+    let picture = noise(64, 64, false, 1);
+    let map = slice(&slicer, &picture, &output).unwrap();
+    for seed in [1, 2] {
+        slice(&slicer, &noise(64, 64, false, seed), &output).unwrap();
+        // Two slices may fall within one tick of the file system's clock.
+        let time = SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(86_400 * seed);
+        fs::File::options()
+            .write(true)
+            .open(&output)
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
+        assert!(level(&map, 0) == picture);
+        assert_eq!(map.is_replaced(), seed == 2);
+    }
+}

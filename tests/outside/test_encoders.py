@@ -48,7 +48,7 @@ def test_every_tile_opens_alike_in_pillow_and_chromium(tile_format, options, cha
     side = 16 if 16 in options else 256
     source = patchwork(chart, side)
     source.save(tmp_path / "a.png")
-    vastmap("slice", tmp_path / "a.png", "-o", tmp_path / "m.dzi", "--format", tile_format, *options)
+    vastmap("slice", tmp_path / "a.png", "-o", tmp_path / "m.dzi", "--gutter", 0, "--format", tile_format, *options)
     files = sorted(tmp_path.glob("m_files/*/*"))
     names = [str(file.relative_to(tmp_path)) for file in files]
     (tmp_path / "index.html").write_text(PAGE.replace("FILES", json.dumps(names)))

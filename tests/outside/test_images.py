@@ -91,9 +91,9 @@ def test_a_real_map_comes_back_in_every_lossless_format(name, relief, tmp_path):
             expected = ours
         assert np.array_equal(ours, expected)
         if tile_format != "qoi":
-            assert np.array_equal(pixels(tmp_path / f"m/0/1_2.{tile_format}"), expected[512:768, 256:512])
+            assert np.array_equal(pixels(tmp_path / f"m/0/1_2.{tile_format}"), expected[507:763, 253:509])
     if name == "relief":
-        assert (len(list(tmp_path.glob("m/0/*"))), len(list(tmp_path.glob("m/*/*")))) == (256, 341)
+        assert (len(list(tmp_path.glob("m/0/*"))), len(list(tmp_path.glob("m/[0-9]/*")))) == (289, 409)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -179,7 +179,7 @@ def test_what_cannot_stream_is_refused_over_the_memory_limit(name, options, reme
 def test_a_huge_one_bit_png_slices_in_little_memory(tmp_path):
     Image.new("1", (16384, 16384), 1).save(tmp_path / "a.png")
     assert (
-        '"tiles": 5461'
+        '"tiles": 5723'
         in vastmap(
             "slice", tmp_path / "a.png", "-o", tmp_path / "m", "--max-memory", "80MiB", "--threads", 2, "--json"
         ).stdout

@@ -1,6 +1,7 @@
 """Our layouts, against other tools' readers and writers."""
 
 import io
+import json
 import os
 import re
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import pyvips
+import xxhash
 from helpers import ROOT, chromium, distance, joined, pixels, vastmap
 from PIL import Image
 from pmtiles import reader, tile, writer
@@ -15,7 +17,7 @@ from pmtiles import reader, tile, writer
 
 def test_the_python_package_reads_our_archive_tile_for_tile(relief, tmp_path):
     for name, layout in [("m.pmtiles", "pmtiles"), ("xyz", "xyz")]:
-        vastmap("slice", relief, "-o", tmp_path / name, "--layout", layout, "--tile-size", 32)
+        vastmap("slice", relief, "-o", tmp_path / name, "--layout", layout, "--tile-size", 32, "--gutter", 0)
     source = reader.MemorySource((tmp_path / "m.pmtiles").read_bytes())
     header, metadata = reader.Reader(source).header(), reader.Reader(source).metadata()
     assert header["leaf_directory_length"] and header["clustered"] and header["tile_type"] == tile.TileType.PNG
@@ -90,3 +92,34 @@ def test_libvips_google_layout_is_not_taken_for_xyz(options, chart, tmp_path):
     source.dzsave(str(tmp_path / "tiles"), **{"layout": "google", "suffix": ".png", **options})
     assert "z/{y}/{x}" in vastmap("verify", tmp_path / "tiles").stderr
     assert distance(joined(tmp_path / "tiles")[:900, :1200], pixels(chart)).mean() < 1.5
+
+
+def test_the_hashes_are_as_the_manual_specifies(tmp_path):
+    Image.fromarray(np.random.default_rng(1).integers(0, 256, (250, 3700, 3), np.uint8)).save(tmp_path / "a.png")
+    for name in ("m", "m.pmtiles"):
+        vastmap("slice", tmp_path / "a.png", "-o", tmp_path / name, "--tile-size", 16)
+    manifest = json.loads((tmp_path / "m/map.json").read_text())
+
+    def cells(level, column=0, row=0, span=1 << 30):
+        columns, rows = (-(-manifest[side] // (14 << level)) for side in ("width", "height"))
+        across, down = range(column * span, min(columns, (column + 1) * span)), range(row * span, (row + 1) * span)
+        return [(x, y) for y in range(down.start, min(rows, down.stop)) for x in across]
+
+    def page(band, column, row):
+        levels = range(4 * band, manifest["levels"] if band == 2 else 4 * band + 4)
+        spans = {level: max(16 >> (level - 4 * band), 1) for level in levels}
+        names = [f"{level}/{x}_{y}.png" for level in levels for x, y in cells(level, column, row, spans[level])]
+        names += [f"hashes/{band - 1}_{x}_{y}.bin" for x, y in cells(4 * band, column, row, 16) if band > 0]
+        return [xxhash.xxh3_64_intdigest((tmp_path / "m" / name).read_bytes()) for name in names]
+
+    assert manifest["hashes"] == "".join(f"{number:016x}" for number in page(2, 0, 0))
+    pages = b""
+    places = [(band, *cell) for band in (0, 1) for cell in cells(4 * band + 4)]
+    for band, column, row in places:
+        stored = (tmp_path / f"m/hashes/{band}_{column}_{row}.bin").read_bytes()
+        assert stored == np.array(page(band, column, row), "<u8").tobytes()
+        pages += stored
+    archive = (tmp_path / "m.pmtiles").read_bytes()
+    opened = reader.Reader(reader.MemorySource(archive))
+    start, length = (opened.header()[f"tile_data_{field}"] for field in ("offset", "length"))
+    assert archive[start + opened.metadata()["hashes_at"] : start + length] == pages

@@ -30,6 +30,7 @@ pub struct MapStream {
     /// Whether a material has drawn it in this frame.
     pub(crate) is_drawn: bool,
     is_announced: bool,
+    is_patch_announced: bool,
     unheard: Vec<Error>,
 }
 
@@ -84,6 +85,7 @@ impl MapStream {
             place: None,
             is_drawn: false,
             is_announced: false,
+            is_patch_announced: false,
             unheard: Vec::new(),
         }
     }
@@ -178,6 +180,19 @@ impl MapStream {
         self.error = Some(error);
     }
 
+    /// Once for each version, unless hot reloading is about to take it up.
+    fn news_of_patch(&mut self) -> Option<Error> {
+        let is_replaced =
+            self.map.as_ref().is_some_and(Map::is_replaced) && !self.opener.is_watching();
+        if !is_replaced || std::mem::replace(&mut self.is_patch_announced, true) {
+            return None;
+        }
+        let source = &self.opener.source;
+        let message =
+            format!("{source:?}: the map was replaced while it was open; call MapStream::reload");
+        Some(Error::new(ErrorKind::Replaced, message))
+    }
+
     fn follow(&mut self, options: &VastMap, server: &AssetServer, root: &AssetRoot) {
         if self.opener.source != options.source {
             self.opener = Opener::new(options.source.clone());
@@ -199,6 +214,7 @@ impl MapStream {
         }
         self.error = None;
         self.is_announced = false;
+        self.is_patch_announced = false;
         self.map = Some(map);
     }
 }
@@ -240,16 +256,14 @@ pub(crate) fn announce(
     for (entity, mut stream, canvas) in &mut maps {
         let mut errors = std::mem::take(&mut stream.unheard);
         errors.extend(canvas.and_then(|mut canvas| canvas.unheard.take()));
-        // Hot reloading is about to mend those.
-        let is_mended =
-            |error: &Error| error.kind() == ErrorKind::Replaced && stream.opener.is_watching();
+        errors.extend(stream.news_of_patch());
         errors.extend(
             stream
                 .streamer
                 .events()
                 .iter()
                 .filter_map(|event| match event {
-                    vastmap::Event::Failed { error, .. } if !is_mended(error) => {
+                    vastmap::Event::Failed { error, .. } if error.kind() != ErrorKind::Replaced => {
                         Some(error.clone())
                     }
                     _ => None,

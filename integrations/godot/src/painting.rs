@@ -39,6 +39,17 @@ impl Painting {
         self.open.as_ref().map(|(canvas, _)| canvas)
     }
 
+    pub(crate) fn waiting_save(&self) -> Option<&[u8]> {
+        match self
+            .waiting
+            .iter()
+            .rfind(|order| !matches!(order, Order::Draw(..)))?
+        {
+            Order::Restore(save) => Some(save),
+            _ => None,
+        }
+    }
+
     pub(crate) fn order(&mut self, order: Order) -> Result<()> {
         match (&mut self.open, order) {
             (None, order) => self.waiting.push(order),

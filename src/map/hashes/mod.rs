@@ -96,7 +96,7 @@ pub(super) async fn read_checked<Reading: Future<Output = Result<Vec<u8>>>>(
         }
         "upload the map again, and have any CDN purge it, cache by query string and leave pictures as they are"
     } else {
-        "copy or slice the map again"
+        "copy the map again, or slice it from its source; to keep edited tiles, delete the key \"hashes\" from its description"
     };
     let message = format!(
         "its hash is not the one that the map lists, so it is damaged, edited or of another version; {remedy}"

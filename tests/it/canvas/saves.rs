@@ -70,6 +70,7 @@ fn only_a_named_canvas_refuses_a_save_with_another_name() {
                     Ok(())
                 }
             );
+            assert_eq!(restored.restored().is_none(), is_other);
             assert_eq!(level(&restored.map(), 0) == expected, !is_other);
         }
     }

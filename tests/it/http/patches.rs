@@ -14,15 +14,16 @@ use super::server::{contents, file, range, response, serve};
 use crate::support::{LONG, files, level, noise, slice, update_until};
 
 /// With 16 px tiles it has seven levels, and several pages of hashes.
-const SIDE: u32 = 800;
-const PATCHED: [u32; 2] = [500, 500];
+const WIDTH: u32 = 800;
+const HEIGHT: u32 = 56;
+const PATCHED: [u32; 2] = [500, 24];
 const NAMES: [&str; 3] = ["world", "world.dzi", "world.pmtiles"];
 
 /// Each URL, and the size of its answer.
 type Downloads = Arc<Mutex<Vec<(String, usize)>>>;
 
 fn picture(is_patched: bool) -> Image {
-    let mut picture = noise(SIDE, SIDE, false, 1);
+    let mut picture = noise(WIDTH, HEIGHT, false, 1);
     if is_patched {
         for (x, y) in (0..4).flat_map(|y| (0..4).map(move |x| (x, y))) {
             picture.set_pixel(PATCHED[0] - x, PATCHED[1] - y, [255; 4]);
@@ -114,7 +115,7 @@ fn a_cache_that_ignores_queries_is_made_to_reload_or_else_named() {
         let read = || {
             Map::open(format!("{url}/world"))
                 .unwrap()
-                .read_region(0, Region::new(0, 0, SIDE, SIDE))
+                .read_region(0, Region::new(0, 0, WIDTH, HEIGHT))
         };
         assert!(read().unwrap() == picture(false));
         publish(&site.path().join("world"), true);

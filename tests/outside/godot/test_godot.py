@@ -167,7 +167,7 @@ def test_a_canvas_is_painted_sampled_and_restored(desktop, project, source):
         assert run.error(name, expected).max() <= 1, name
     assert run.report["samples"] == ["ff0000ff", bytes(source[550, 3850]).hex(), None]
     assert run.report["casts"] == [[True, 4110], None, [True, 3980], [False, 500]]
-    assert "save" in run.report["refusal"]
+    assert "save" in run.report["refusal"] and run.report["keeps_waiting_save"]
 
 
 @pytest.mark.parametrize("driver", DRIVERS)

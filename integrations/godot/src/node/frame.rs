@@ -23,6 +23,7 @@ impl VastMap2D {
             self.tell_of(&error);
         }
         self.tell_of_sampler();
+        self.tell_of_patch();
         self.tell_of_progress();
     }
 
@@ -53,13 +54,9 @@ impl VastMap2D {
     }
 
     pub(super) fn tell_of(&mut self, error: &Error) {
+        // That has a signal of its own.
         if error.kind() == ErrorKind::Replaced {
-            // Hot reloading is about to mend it.
-            let is_mended = self.state.opener.as_ref().is_some_and(Opener::is_watching);
-            if is_mended || std::mem::replace(&mut self.state.has_told_replaced, true) {
-                return;
-            }
-            self.emit_later("replaced", &[]);
+            return;
         }
         godot_error!("{error}");
         self.emit_later("failed", vslice![error.to_string(), error.is_passing()]);
@@ -160,6 +157,25 @@ impl VastMap2D {
         if self.state.sampler_error.replace(message.clone()) != Some(message) {
             self.tell_of(&error);
         }
+    }
+
+    fn tell_of_patch(&mut self) {
+        let is_replaced = self.state.map.as_ref().is_some_and(Map::is_replaced);
+        // Hot reloading is about to take it up.
+        let is_watched = self.state.opener.as_ref().is_some_and(Opener::is_watching);
+        if !is_replaced || is_watched || std::mem::replace(&mut self.state.has_told_replaced, true)
+        {
+            return;
+        }
+        if !self.base().has_connections("replaced") {
+            let message = format!(
+                "{}: the map was replaced while it was open; call reload() on the signal `replaced`",
+                self.path
+            );
+            godot_error!("{message}");
+            self.emit_later("failed", vslice![message, false]);
+        }
+        self.emit_later("replaced", &[]);
     }
 
     fn tell_of_progress(&mut self) {

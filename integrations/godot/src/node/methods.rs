@@ -51,8 +51,8 @@ impl VastMap2D {
     #[signal]
     fn failed(message: GString, is_passing: bool);
 
-    /// The map has been patched since it was opened, so the tiles that changed cannot load. Call `reload` when the game is
-    /// ready. It comes once, with `failed`.
+    /// A read has found that the map was patched since it was opened, so the tiles that changed may not load. Call `reload`
+    /// when the game is ready. If nothing is connected to it, `failed` comes too.
     #[signal]
     fn replaced();
 
@@ -184,12 +184,16 @@ impl VastMap2D {
         self.order(Ok(Order::Clear));
     }
 
-    /// What was drawn, for `restore_canvas`. It is empty, and `failed` is emitted, if there is no canvas yet.
+    /// What was drawn, for `restore_canvas`. Before the map is open it is the save that waits to be restored; without one it
+    /// is empty, and `failed` is emitted.
     #[func]
     fn save_canvas(&mut self) -> PackedByteArray {
         self.follow_path();
         if let Some(canvas) = self.state.painting.canvas() {
             return canvas.snapshot().to_bytes().into();
+        }
+        if let Some(save) = self.state.painting.waiting_save() {
+            return save.into();
         }
         self.tell_of(&usage(
             "there is no canvas to save; set canvas_mode, and wait for `opened`",
@@ -204,7 +208,7 @@ impl VastMap2D {
     }
 
     /// How the canvas differs from the one that its last restored save was made on: `saved_size`, `shift`, `has_other_base`
-    /// and `has_overhang`. It is empty until a save is restored.
+    /// and `has_overhang`. It is empty until a save is restored, and after one is refused.
     #[func]
     fn get_restored(&self) -> VarDictionary {
         let Some(restored) = self

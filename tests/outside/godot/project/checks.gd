@@ -171,6 +171,7 @@ func painting():
 	map.free()
 	map = add_map(WORLD, {"canvas_mode": VastMap2D.CANVAS_OVER, "position": Vector2(100, 0)})
 	map.restore_canvas(save)
+	report.keeps_waiting_save = map.save_canvas() == save
 	await shoot("restored", map)
 	map.restore_canvas(save.slice(0, 50))
 	report.refusal = (await map.failed)[0]
@@ -224,7 +225,10 @@ func sprite():
 func patch():
 	var map = add_map(folder.path_join("live"), {"canvas_mode": VastMap2D.CANVAS_OVER, "hot_reload": false})
 	map.draw_stamp(square(40, Color.RED), Vector2(4000, 600))
+	var fog = add_map(map.path, {"canvas_mode": VastMap2D.CANVAS_FILLED, "hot_reload": false, "visible": false})
+	fog.replaced.connect(fog.reload)
 	camera.position.x = 400
+	await fog.opened
 	await until(map.is_sharp)
 	var save = map.save_canvas()
 	DirAccess.rename_absolute(folder.path_join("live"), folder.path_join("old"))
@@ -234,6 +238,7 @@ func patch():
 	map.reload()
 	await map.opened
 	await shoot("reloaded", map)
+	await until(func(): return fog.get_map_size() == map.get_map_size())
 	map.clear_canvas()
 	map.restore_canvas(save)
 	await shoot("restored", map)
