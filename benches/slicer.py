@@ -24,7 +24,7 @@ PEER = """
 import sys, time, pyvips
 start = time.perf_counter()
 picture = pyvips.Image.new_from_file(sys.argv[1], access="sequential")
-picture.dzsave(sys.argv[2], tile_size=254, overlap=1, depth="onetile", suffix=sys.argv[3])
+picture.dzsave(sys.argv[2], tile_size=256, overlap=0, depth="onetile", suffix=sys.argv[3])
 print(time.perf_counter() - start)
 """
 
@@ -150,7 +150,7 @@ def main() -> None:
     remarks = []
     for case in all_cases():
         suffix = ".jpg[Q=85]" if case.format == "jpeg" else ".png"
-        command = [vastmap, "slice", str(case.source), "-o", str(tiles), *case.options]
+        command = [vastmap, "slice", str(case.source), "-o", str(tiles), "--gutter", "0", *case.options]
         peer_runs, our_runs = [], []
         for _ in range(case.runs):
             peer_runs.append(measure([sys.executable, "-c", PEER, str(case.source), str(tiles), suffix], output))

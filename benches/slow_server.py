@@ -49,7 +49,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         """Sends a file, packet by packet."""
         time.sleep(self.server.round_trip)
-        path = self.server.root / self.path.lstrip("/")
+        path = self.server.root / self.path.split("?")[0].lstrip("/")
         if not path.is_file():
             self.send_error(404)
             return

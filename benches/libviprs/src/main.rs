@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let raster = decode_file(Path::new(input))?;
     let plan =
-        PyramidPlanner::new(raster.width(), raster.height(), 254, 1, Layout::DeepZoom)?.plan();
+        PyramidPlanner::new(raster.width(), raster.height(), 256, 0, Layout::DeepZoom)?.plan();
     let sink = FsSink::new(output, plan.clone()).with_format(format);
     let cores = std::thread::available_parallelism()?.get();
     EngineBuilder::new(&raster, plan, sink)

@@ -13,6 +13,7 @@ mod versions;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
@@ -25,7 +26,7 @@ use self::url::Base;
 use self::versions::Versions;
 use super::store::{Caching, Terms};
 use super::transport::Transport;
-use crate::base::error::Result;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::task::finish;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -47,6 +48,8 @@ pub struct Http {
     headers: Vec<(String, String)>,
     timeout: Duration,
     versions: Versions,
+    /// Raised once a file has come only without its hash in the URL.
+    takes_no_hash: AtomicBool,
 }
 
 impl Http {
@@ -59,6 +62,7 @@ impl Http {
             headers: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
             versions: Versions::default(),
+            takes_no_hash: AtomicBool::new(false),
         }
     }
 
@@ -113,10 +117,28 @@ impl Http {
     }
 
     pub(super) async fn start(&self, name: &str, most: u64, terms: &Terms) -> Result<Vec<u8>> {
-        let request = self.request(self.base.join(name, terms.hash), most, terms);
-        let mut bytes = self.server.get(request, &terms.cancel).await?.body;
+        let get = |hash| {
+            self.server.get(
+                self.request(self.base.join(name, hash), most, terms),
+                &terms.cancel,
+            )
+        };
+        let hash = terms.hash.filter(|_| !self.takes_no_hash.load(Relaxed));
+        let answer = match get(hash).await {
+            Err(error) if hash.is_some() && self.may_object_to_hash(&error) => get(None)
+                .await
+                .inspect(|_| self.takes_no_hash.store(true, Relaxed)),
+            answer => answer,
+        };
+        let mut bytes = answer?.body;
         bytes.truncate(usize::try_from(most).unwrap_or(usize::MAX));
         Ok(bytes)
+    }
+
+    /// A simple server takes a query for part of the file's name, and a signed URL may allow no other than its own.
+    fn may_object_to_hash(&self, error: &Error) -> bool {
+        error.kind() == ErrorKind::NotFound
+            || (error.kind() == ErrorKind::Refused && self.base.has_query())
     }
 
     fn request(&self, url: String, most: u64, terms: &Terms) -> Request {

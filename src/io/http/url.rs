@@ -42,6 +42,10 @@ impl Base {
         origin_of(&self.folder)
     }
 
+    pub(super) fn has_query(&self) -> bool {
+        !self.query.is_empty()
+    }
+
     pub(super) fn join(&self, name: &str, hash: Option<u64>) -> String {
         let name = utf8_percent_encode(name, ESCAPED_IN_NAME);
         let url = format!("{}{name}{}", self.folder, self.query);

@@ -245,3 +245,22 @@ fn mirrors_new_etags_and_short_ranges_give_the_whole_archive() {
         assert!(level(&Map::open(format!("{url}/world.pmtiles")).unwrap(), 0) == picture);
     }
 }
+
+#[test]
+fn a_server_that_objects_to_a_hash_in_the_url_is_asked_without() {
+    for (status, query) in [("404 Not Found", ""), ("403 Forbidden", "?signature=1")] {
+        let site = tempdir().unwrap();
+        publish(&site.path().join("world"), false);
+        let objections = Arc::new(AtomicUsize::new(0));
+        let counted = objections.clone();
+        let (url, _) = serve(move |head| {
+            if target(head).contains("xxh3") {
+                counted.fetch_add(1, SeqCst);
+                return response(status, "", b"");
+            }
+            file(site.path(), head, 0)
+        });
+        assert!(level(&Map::open(format!("{url}/world{query}")).unwrap(), 0) == picture(false));
+        assert_eq!(objections.load(SeqCst), 1);
+    }
+}
