@@ -27,7 +27,7 @@ def main() -> None:
         background = ["--background", "black"] if options == "jpeg" else []
         for source in (maps.relief(), maps.corpus("maps/browserquest-world.png")):
             shutil.rmtree(output, ignore_errors=True)
-            sliced = run("slice", source, "-o", output, "--format", *options.split(), *background)
+            sliced = run("slice", source, "-o", output, "--gutter", 0, "--format", *options.split(), *background)
             start = time.perf_counter()
             run("verify", output)
             cells += [f"{sliced['bytes'] / 1e6:.1f}", f"{sliced['seconds']:.2f}", f"{time.perf_counter() - start:.2f}"]
@@ -36,7 +36,7 @@ def main() -> None:
     print()
     maps.print_header("tile size", "files", "`update` p99, ms", "least budget that stays sharp, MiB")
     for tile_size in (128, 256, 512, 1024):
-        files = run("slice", maps.mirrored(32768, 3277), "-o", output, "--tile-size", tile_size)["tiles"]
+        files = run("slice", maps.mirrored(32768, 3277), "-o", output, "--gutter", 0, "--tile-size", tile_size)["tiles"]
         for budget in (12, 16, 24, 32, 48, 64, 96, 128):
             flown = run(
                 "bench", output, "--path", "diagonal", "--latency-ms", 30, "--seconds", 4, "--budget", f"{budget}MiB"

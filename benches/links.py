@@ -13,7 +13,8 @@ import maps
 from slow_server import SlowServer
 
 ROUND_TRIP_MS = 30
-TILE = 256
+# What a tile of 256 px owns within its gutter.
+TILE = 254
 VIEWPORT = (1920, 1080)
 SIZE = (32768, 16384)
 
