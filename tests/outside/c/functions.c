@@ -380,10 +380,11 @@ static void a_canvas_is_drawn_on_streamed_sampled_and_saved(void) {
   CHECK(sample(sampler, 500, 300).a == 255);
   OK(vastmap_canvas_restore(canvas, "saves/ground"));
   CHECK(sample(sampler, 500, 300).a == 0);
-  CHECK(vastmap_canvas_restore(canvas, "saves/none") == VASTMAP_NOT_FOUND);
   VastmapRestored restored = {.size = sizeof restored};
   OK(vastmap_canvas_restored(canvas, &restored));
   CHECK(restored.saved_size[0] == WIDTH && restored.shift[1] == 0 && !restored.has_other_base && !restored.has_overhang);
+  CHECK(vastmap_canvas_restore(canvas, "saves/none") == VASTMAP_NOT_FOUND);
+  MISUSE(vastmap_canvas_restored(canvas, &restored), "no save");
   OK(vastmap_canvas_filled_like(world, (VastmapColor){0}, "cave", &other));
   CHECK(vastmap_canvas_restore(other, "saves/ground") == VASTMAP_REFUSED);
   MISUSE(vastmap_canvas_restored(other, &restored), "no save");
