@@ -65,6 +65,7 @@ mod sample;
 mod scene;
 #[cfg(feature = "slice")]
 mod slice;
+mod stage;
 mod stream;
 
 pub use base::cancel::Cancel;
@@ -88,6 +89,10 @@ pub use map::{
 pub use sample::{Cast, Sampler};
 #[cfg(feature = "slice")]
 pub use slice::{Sliced, Slicer, Watch};
+pub use stage::{
+    Camera, CameraId, CanvasSettings, Framing, MapId, MapSettings, MapSource, Opener, PreloadId,
+    ReadId, Stage, StageBuilder, StageEvent, WorldCast,
+};
 pub use stream::{
     Event, LayerId, LayerStatus, Patch, Quad, Stats, Streamer, StreamerBuilder, Tile, TileState,
     Uploader,

@@ -87,6 +87,10 @@ impl Error {
         self.retry_after.is_some()
     }
 
+    pub(crate) fn message(&self) -> &str {
+        &self.message
+    }
+
     /// How long to leave the source alone.
     pub(crate) fn pause(&self) -> Duration {
         self.retry_after.unwrap_or_default().min(LONGEST_PAUSE)

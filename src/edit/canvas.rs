@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use lru::LruCache;
@@ -49,6 +49,7 @@ pub struct Canvas {
     renderer: Arc<Renderer>,
     drawn: Save,
     restored: Option<Restored>,
+    wrap: [bool; 2],
     warm: LruCache<Place, (), FxBuildHasher>,
 }
 
@@ -91,9 +92,10 @@ impl Canvas {
         let filter = ground.and_then(Map::filter).unwrap_or_default();
         let renderer = Arc::new(Renderer {
             pyramid,
-            ground: ground.map(Ground::new),
+            ground: ground.map(|map| Arc::new(Ground::new(map))),
             halving: Halving::new(filter, ground.is_some_and(Map::is_data)),
             root: Mutex::new(Node::Plain(blank)),
+            reader: Mutex::default(),
         });
         Self {
             map: Map::from_supplier(pyramid, renderer.clone()),
@@ -110,6 +112,7 @@ impl Canvas {
                 overhang: Vec::new(),
             },
             restored: None,
+            wrap: [false; 2],
             warm: LruCache::unbounded_with_hasher(FxBuildHasher),
         }
     }
@@ -119,9 +122,40 @@ impl Canvas {
         self.map.clone()
     }
 
-    /// Draws a stamp with straight alpha, whose top left pixel goes to `corner`. What falls off the map is left out. This
-    /// never waits, whether or not the ground there is loaded.
-    pub fn draw(&mut self, stamp: &Image, corner: [i64; 2], blend: Blend) {
+    /// Makes a stamp that leaves one edge come in at the other, in x and in y, for a map that is shown repeated.
+    pub fn set_wrap(&mut self, wrap: [bool; 2]) {
+        self.wrap = wrap;
+    }
+
+    /// Draws a stamp with straight alpha, whose top left pixel goes to `corner`. What falls off the map is left out, unless the
+    /// canvas [wraps](Self::set_wrap). This never waits, whether or not the ground there is loaded.
+    pub fn draw(&mut self, stamp: &Image, [x, y]: [i64; 2], blend: Blend) {
+        let mut changes = Vec::new();
+        for top in self.repeats(1, y, stamp.height()) {
+            for left in self.repeats(0, x, stamp.width()) {
+                changes.extend(self.stamp(stamp, [left, top], blend));
+            }
+        }
+        if !changes.is_empty() {
+            self.cool();
+            self.publish(&changes);
+        }
+    }
+
+    /// Along one axis, each place at which a stamp begins that has some of it on the map.
+    fn repeats(&self, axis: usize, start: i64, length: u32) -> impl Iterator<Item = i64> + use<> {
+        let side = i64::from(self.drawn.sheet.size[axis]);
+        let (start, count) = if self.wrap[axis] {
+            let start = start.rem_euclid(side);
+            (start, (start + i64::from(length) + side - 1) / side)
+        } else {
+            (start, 1)
+        };
+        (0..count).map(move |repeat| start - repeat * side)
+    }
+
+    /// Returns the region that it has changed.
+    fn stamp(&mut self, stamp: &Image, corner: [i64; 2], blend: Blend) -> Option<Region> {
         let [red, green, blue, ..] = self.drawn.sheet.blank;
         let stroke = Stroke {
             stamp,
@@ -141,11 +175,8 @@ impl Canvas {
                     None => self.warm.put(place, ()),
                 };
             });
-        if let Some((root, changed)) = painted.zip(changed) {
-            sheet.root = root;
-            self.cool();
-            self.publish(changed);
-        }
+        sheet.root = painted?;
+        changed
     }
 
     /// Takes back all that was drawn.
@@ -162,7 +193,8 @@ impl Canvas {
             .sheets()
             .map(|sheet| sheet.root.heap_bytes())
             .sum();
-        drawn + self.renderer.ground.as_ref().map_or(0, Ground::bytes)
+        let ground = self.renderer.ground.as_deref().map_or(0, Ground::bytes);
+        drawn + ground + self.renderer.reader().bytes()
     }
 
     /// What is on it now, to be saved on another thread or to bytes.
@@ -266,21 +298,18 @@ impl Canvas {
             .filter_map(|sheet| own.take_from(sheet))
             .collect();
         self.warm.clear();
-        self.publish(self.drawn.sheet.region());
+        self.publish(&[self.drawn.sheet.region()]);
     }
 
-    /// The root goes first, so that a load which the notice starts finds it.
-    fn publish(&self, changed: Region) {
-        let mut root = self.drawn.sheet.root.clone();
-        std::mem::swap(
-            &mut *self
-                .renderer
-                .root
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-            &mut root,
-        );
-        self.map.invalidate(changed);
+    /// The notices go out under the lock, so whoever has seen the new root finds them too.
+    fn publish(&self, changes: &[Region]) {
+        let mut root = self.renderer.root();
+        let old = std::mem::replace(&mut *root, self.drawn.sheet.root.clone());
+        for region in changes {
+            self.map.invalidate(*region);
+        }
+        drop(root);
+        drop(old);
     }
 }
 

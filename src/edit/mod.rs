@@ -9,6 +9,7 @@ mod canvas;
 mod ground;
 mod order;
 mod plane;
+mod reader;
 mod render;
 mod save;
 mod sheet;

@@ -3,11 +3,12 @@
 //! A texel of a coarser level that has paint under it is made from the level below, as the slicer would make it. Any
 //! other is the ground's own.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::block::{ALPHA, Block, KEPT, Paint, SIDE, UNTOUCHED, on_ground};
 use super::ground::Ground;
 use super::plane::Plane;
+use super::reader::PaintReader;
 use super::tree::{Node, Place};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -16,16 +17,17 @@ use crate::base::image::{Image, Region};
 use crate::base::parallel;
 use crate::base::task::breathe;
 use crate::grid::{Pyramid, TileId};
-use crate::map::{Map, Supplier, Supply, TileData};
+use crate::map::{Map, Overlay, Supplier, Supply, TileData};
 
 const HALF: usize = SIDE / 2;
 
 pub(super) struct Renderer {
     pub(super) pyramid: Pyramid,
-    pub(super) ground: Option<Ground>,
+    pub(super) ground: Option<Arc<Ground>>,
     pub(super) halving: Halving,
-    /// The lock is held only to clone or swap it.
+    /// The locks are held only to clone or swap the root, or for a sampler's query.
     pub(super) root: Mutex<Node>,
+    pub(super) reader: Mutex<PaintReader>,
 }
 
 /// A region of a level, in a picture that has the ground there.
@@ -55,15 +57,42 @@ impl Supplier for Renderer {
     fn ground(&self) -> Option<&Map> {
         Some(&self.ground.as_ref()?.map)
     }
+
+    fn overlay(&self) -> Option<&dyn Overlay> {
+        Some(self)
+    }
+}
+
+impl Overlay for Renderer {
+    fn apply(&self, region: Region, pixels: &mut [[u8; 4]]) {
+        let root = self.root();
+        if root.plain() != Some(UNTOUCHED) {
+            self.reader()
+                .apply(&root, Place::root(self.pyramid.size()), region, pixels);
+        }
+    }
+
+    fn frozen(&self) -> Arc<dyn Supplier> {
+        Arc::new(Self {
+            ground: self.ground.clone(),
+            root: Mutex::new(self.root().clone()),
+            reader: Mutex::default(),
+            ..*self
+        })
+    }
 }
 
 impl Renderer {
+    pub(super) fn root(&self) -> MutexGuard<'_, Node> {
+        self.root.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn reader(&self) -> MutexGuard<'_, PaintReader> {
+        self.reader.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     async fn render(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
-        let root = self
-            .root
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone();
+        let root = self.root().clone();
         let place = Place::root(self.pyramid.size());
         let filled = self.pyramid.filled(tile);
         let [left, top] = self.pyramid.origin(tile);

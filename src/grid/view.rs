@@ -1,5 +1,7 @@
 //! The camera.
 
+use crate::base::image::Region;
+
 /// A rectangle given by its edges, with y down. Neighbours share an edge exactly, which a position and a size cannot.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rect {
@@ -14,6 +16,16 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// The square that reaches `radius` from a point in each direction.
+    pub fn square([x, y]: [f64; 2], radius: f64) -> Self {
+        Self {
+            left: x - radius,
+            top: y - radius,
+            right: x + radius,
+            bottom: y + radius,
+        }
+    }
+
     /// The distance from left to right.
     pub fn width(&self) -> f64 {
         self.right - self.left
@@ -116,11 +128,33 @@ impl Rect {
         }
     }
 
+    /// Its width or height is negative if the two do not meet.
+    pub(crate) fn cut_to(self, other: Self) -> Self {
+        Self {
+            left: self.left.max(other.left),
+            top: self.top.max(other.top),
+            right: self.right.min(other.right),
+            bottom: self.bottom.min(other.bottom),
+        }
+    }
+
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.left < other.right
             && other.left < self.right
             && self.top < other.bottom
             && other.top < self.bottom
+    }
+}
+
+impl From<Region> for Rect {
+    fn from(region: Region) -> Self {
+        let (left, top) = (f64::from(region.x), f64::from(region.y));
+        Self {
+            left,
+            top,
+            right: left + f64::from(region.width),
+            bottom: top + f64::from(region.height),
+        }
     }
 }
 

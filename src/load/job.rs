@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::key::Key;
 use super::link::Link;
-use super::payload::Payload;
+use super::payload::{Form, Payload};
 use super::source::Source;
 use super::spares::Spares;
 use super::ticket::Ticket;
@@ -38,6 +38,7 @@ pub(crate) struct Done {
     pub(crate) key: Key,
     pub(crate) ticket: Arc<Ticket>,
     pub(crate) result: Result<Payload>,
+    pub(crate) is_for_sampler: bool,
     /// Whether it was decoded, and so could have used a spare buffer.
     pub(crate) was_encoded: bool,
     pub(crate) decode_time: Duration,
@@ -81,10 +82,8 @@ impl Job {
         if !(self.has_memory || self.ticket.claim()) {
             return Err(cancelled());
         }
-        self.source
-            .map
-            .fetch(self.key.tile, self.ticket.flag())
-            .await
+        let version = self.source.version();
+        version.fetch(self.key.tile, self.ticket.flag()).await
     }
 }
 
@@ -113,8 +112,8 @@ impl Fetched {
         let was_encoded = matches!(self.data, Ok(TileData::Encoded(_)));
         let tile_bytes = source.map.pyramid().tile_bytes();
         let spare = || {
-            // Spare buffers are kept for RGBA maps. A compressed one would use them up.
-            let is_plain = source.map.texture_format() == TextureFormat::Rgba;
+            // Spare buffers are kept for RGBA textures. Any other form would use them up.
+            let is_plain = matches!(source.form, Form::Texture(TextureFormat::Rgba, _));
             is_plain
                 .then(|| spares.take())
                 .flatten()
@@ -128,12 +127,13 @@ impl Fetched {
         };
         let result = data
             .and_then(|data| source.map.decode(key.tile, data, spare))
-            .map(|image| Payload::new(image, source.form))
+            .map(|image| Payload::new(image, source.map.pyramid().tile_size(), source.form))
             .map_err(|error| source.map.weigh(error));
         Done {
             key,
             ticket,
             result,
+            is_for_sampler: matches!(source.form, Form::Stored),
             was_encoded,
             decode_time: Duration::ZERO,
             link,

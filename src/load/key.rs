@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::grid::TileId;
 
-/// Names one of a streamer's maps.
+/// Names one of the maps, or of the samplers, that share an executor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct FeedId(pub(crate) u32);
 

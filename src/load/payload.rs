@@ -4,9 +4,12 @@ use std::sync::OnceLock;
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
+use super::packed::PackedTile;
 use crate::base::color::{Alpha, alpha_range};
 use crate::base::image::Image;
+use crate::base::names::Filter;
 use crate::codec::TextureFormat;
+use crate::map::Map;
 
 /// The hash of a tile's texture. Tiles with the same one share it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,18 +20,29 @@ pub(crate) struct Digest([u64; 2]);
 pub(crate) enum Form {
     /// Exactly as it is stored, for a sampler.
     Stored,
-    Texture(TextureFormat, Alpha),
+    Texture(TextureFormat, Style),
+}
+
+/// What an engine builds into a texture besides its texels. Tiles share a texture only if this is equal too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Style {
+    pub(crate) alpha: Alpha,
+    pub(crate) filter: Filter,
+    pub(crate) is_data: bool,
+    pub(crate) device: u32,
 }
 
 pub(crate) enum Payload {
     /// Fully transparent.
     Empty,
     Texels(Texels),
+    Samples(PackedTile),
 }
 
 #[derive(Debug)]
 pub(crate) struct Texels {
     pub(crate) format: TextureFormat,
+    pub(crate) style: Style,
     pub(crate) side: u32,
     /// Empty for RGBA.
     blocks: Vec<u8>,
@@ -38,58 +52,76 @@ pub(crate) struct Texels {
     pub(crate) opaque: bool,
 }
 
+impl Style {
+    /// As the map was sliced. Data is never converted.
+    pub(crate) fn of(map: &Map, alpha: Alpha) -> Self {
+        Self {
+            alpha: if map.is_data() {
+                Alpha::Straight
+            } else {
+                alpha
+            },
+            filter: map.filter().unwrap_or_default(),
+            is_data: map.is_data(),
+            device: 0,
+        }
+    }
+}
+
 impl Payload {
     /// Takes straight pixels, or `None` for a tile that has none.
-    pub(crate) fn new(image: Option<Image>, form: Form) -> Self {
-        let Some(mut image) = image else {
+    pub(crate) fn new(image: Option<Image>, side: u32, form: Form) -> Self {
+        let Form::Texture(format, style) = form else {
+            return Self::Samples(PackedTile::new(image));
+        };
+        // Zero is a value like any other in data, so a shader must get it too.
+        let Some(mut image) = image.or_else(|| style.is_data.then(|| Image::new(side, side)))
+        else {
             return Self::Empty;
         };
         let (least, greatest) = alpha_range(image.pixels());
         let opaque = least == 255;
-        let Form::Texture(format, alpha) = form else {
-            return Self::Texels(Texels::plain(image, opaque));
-        };
-        if greatest == 0 {
+        if greatest == 0 && !style.is_data {
             return Self::Empty;
         }
         if !opaque {
-            format.convert(&mut image, alpha);
+            format.convert(&mut image, style.alpha);
         }
         #[cfg(feature = "compress")]
         if let Some(codec) = format.blocks() {
-            let blocks = codec.encode(&image, !matches!(alpha, Alpha::Straight | Alpha::Spread));
+            let is_premultiplied = !matches!(style.alpha, Alpha::Straight | Alpha::Spread);
+            let blocks = codec.encode(&image, is_premultiplied);
             return Self::Texels(Texels {
                 format,
-                side: image.width(),
-                digest: Digest::new(&blocks, format),
+                style,
+                side,
+                digest: Digest::new(&blocks, format, style),
                 blocks,
                 image: OnceLock::new(),
                 opaque,
             });
         }
-        Self::Texels(Texels::plain(image, opaque))
+        Self::Texels(Texels {
+            format: TextureFormat::Rgba,
+            style,
+            side,
+            blocks: Vec::new(),
+            digest: Digest::new(image.pixels(), TextureFormat::Rgba, style),
+            image: image.into(),
+            opaque,
+        })
     }
 }
 
 impl Digest {
-    fn new(data: &[u8], format: TextureFormat) -> Self {
-        let hash = xxh3_128_with_seed(data, format as u64);
+    fn new(data: &[u8], format: TextureFormat, style: Style) -> Self {
+        let kind = u32::from_le_bytes([format as u8, style.filter as u8, style.is_data.into(), 0]);
+        let hash = xxh3_128_with_seed(data, u64::from(style.device) << 32 | u64::from(kind));
         Self([hash as u64, (hash >> 64) as u64])
     }
 }
 
 impl Texels {
-    fn plain(image: Image, opaque: bool) -> Self {
-        Self {
-            format: TextureFormat::Rgba,
-            side: image.width(),
-            blocks: Vec::new(),
-            digest: Digest::new(image.pixels(), TextureFormat::Rgba),
-            image: image.into(),
-            opaque,
-        }
-    }
-
     /// What its texture is made from, and costs.
     pub(crate) fn data(&self) -> &[u8] {
         match self.format {
@@ -112,14 +144,9 @@ impl Texels {
         })
     }
 
-    /// For RGBA.
-    pub(crate) fn into_image(self) -> Image {
-        self.image.into_inner().unwrap_or_default()
-    }
-
     pub(crate) fn into_data(self) -> Vec<u8> {
         match self.format {
-            TextureFormat::Rgba => self.into_image().into_pixels(),
+            TextureFormat::Rgba => self.image.into_inner().unwrap_or_default().into_pixels(),
             _ => self.blocks,
         }
     }

@@ -124,6 +124,13 @@ impl Queue {
         Some(self.to_decode.swap_remove(index))
     }
 
+    /// Those that wait for a reader or a decoder.
+    #[cfg(target_os = "unknown")]
+    pub(super) fn jobs(&self) -> impl Iterator<Item = &Job> {
+        let unread = self.lanes.iter().flat_map(|lane| &lane.waiting);
+        unread.chain(self.to_decode.iter().map(|(fetched, _)| &fetched.job))
+    }
+
     fn begin(&mut self, lane_index: usize, job_index: usize, now: Duration) -> Job {
         let lane = &mut self.lanes[lane_index];
         let mut job = lane.waiting.swap_remove(job_index);

@@ -2,13 +2,14 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Mutex, PoisonError};
 
 use super::link::Link;
 use super::payload::Form;
 use crate::map::Map;
 
 /// Sources with the same one compete for the same bandwidth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum LinkId {
     Shared(usize),
     Own(u64),
@@ -21,6 +22,8 @@ pub(crate) struct Source {
     pub(crate) form: Form,
     /// What to assume of the link, if no other source uses it.
     pub(super) first_estimate: Link,
+    /// The state of a canvas that its tiles are read from, so that those on screen agree with each other.
+    frozen: Mutex<Option<Map>>,
     parallel_reads: usize,
     affordable_reads: AtomicUsize,
 }
@@ -37,9 +40,21 @@ impl Source {
             link,
             form,
             first_estimate,
+            frozen: Mutex::new(None),
             parallel_reads: map.parallel_reads(),
             affordable_reads: AtomicUsize::new(usize::MAX),
         }
+    }
+
+    /// Makes the reads that begin from now on see a canvas as it is now.
+    pub(crate) fn freeze(&self) {
+        let frozen = self.map.frozen();
+        *self.frozen.lock().unwrap_or_else(PoisonError::into_inner) = frozen;
+    }
+
+    pub(super) fn version(&self) -> Map {
+        let frozen = self.frozen.lock().unwrap_or_else(PoisonError::into_inner);
+        frozen.as_ref().unwrap_or(&self.map).clone()
     }
 
     /// What a load holds from its start to its end.

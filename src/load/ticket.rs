@@ -13,6 +13,8 @@ pub(crate) struct Urgency(pub(crate) f32);
 
 impl Urgency {
     pub(crate) const TOP: Self = Self(-3.0);
+    /// A canvas's tile in view, which the rest of a stamp waits for.
+    pub(crate) const EDIT: Self = Self(-2.5);
     /// A coarse tile that stands in for many missing ones.
     pub(crate) const STAND_IN: Self = Self(-2.0);
     /// The first of the tiles in view. The others follow within half a second.

@@ -40,10 +40,11 @@ pub use layout::Layout;
 #[cfg(feature = "slice")]
 pub(crate) use layout::{Container, Edge, Levels};
 pub use opening::Opening;
-pub(crate) use source::{Supplier, Supply};
+pub(crate) use source::{Overlay, Supplier, Supply};
 pub use source::{TileData, TileSource};
 pub use throttle::Throttle;
 pub use verify::{Fault, Verification};
+pub(crate) use watcher::FileWatch;
 pub use watcher::MapWatcher;
 #[cfg(feature = "slice")]
 pub(crate) use {deep_zoom::Descriptor, manifest::MANIFEST, manifest::Manifest, vigil::Vigil};
@@ -149,13 +150,13 @@ impl Map {
     /// A separate map with the same tiles, which a streamer's workers compress to `format` as they load them. The textures
     /// then take a quarter of the memory, at a small loss; samplers and reading are as exact as before.
     ///
-    /// Another tool's tiles whose side is no multiple of 4 stay RGBA, as [`texture_format`](Self::texture_format) tells.
+    /// [Data](Self::is_data) stays RGBA, as do another tool's tiles whose side is no multiple of 4, as [`texture_format`](Self::texture_format) tells.
     #[cfg(feature = "compress")]
     #[must_use]
     pub fn compressed(&self, format: TextureFormat) -> Self {
         let has_whole_blocks = self.pyramid().tile_size().is_multiple_of(4);
         Self(Arc::new(Parts {
-            texture_format: if has_whole_blocks {
+            texture_format: if has_whole_blocks && !self.is_data() {
                 format
             } else {
                 TextureFormat::Rgba
@@ -298,6 +299,30 @@ impl Map {
             parts.top = image.ok().map(|image| image.map(Arc::new));
         }
         Self(Arc::new(parts))
+    }
+
+    /// What is drawn on it, if it is a canvas.
+    pub(crate) fn overlay(&self) -> Option<&dyn Overlay> {
+        match &self.0.tiles {
+            Tiles::Custom(supplier) => supplier.overlay(),
+            _ => None,
+        }
+    }
+
+    /// The map under a canvas.
+    pub(crate) fn ground(&self) -> Option<&Map> {
+        match &self.0.tiles {
+            Tiles::Custom(supplier) => supplier.ground(),
+            _ => None,
+        }
+    }
+
+    /// A canvas as it is now, to read tiles from.
+    pub(crate) fn frozen(&self) -> Option<Self> {
+        Some(Self(Arc::new(Parts {
+            tiles: Tiles::Custom(self.overlay()?.frozen()),
+            ..Parts::clone(&self.0)
+        })))
     }
 
     pub(crate) fn is_stored(&self) -> bool {

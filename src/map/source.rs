@@ -1,11 +1,12 @@
 //! The trait through which a game supplies tiles.
 
 use std::pin::Pin;
+use std::sync::Arc;
 
 use super::Map;
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
-use crate::base::image::Image;
+use crate::base::image::{Image, Region};
 use crate::grid::TileId;
 
 /// Enough to hide 100 ms of latency at 8,000 px/s.
@@ -67,6 +68,20 @@ pub(crate) trait Supplier: Send + Sync {
     fn ground(&self) -> Option<&Map> {
         None
     }
+
+    /// What is drawn on that, if it is a canvas.
+    fn overlay(&self) -> Option<&dyn Overlay> {
+        None
+    }
+}
+
+/// What is drawn on a canvas. It is in memory, so a sampler reads it without a load.
+pub(crate) trait Overlay {
+    /// Lays it on the ground's pixels of a region of level 0, which are given row by row.
+    fn apply(&self, region: Region, pixels: &mut [[u8; 4]]);
+
+    /// The canvas as it is now, which later draws leave alone.
+    fn frozen(&self) -> Arc<dyn Supplier>;
 }
 
 impl<S: TileSource> Supplier for S {

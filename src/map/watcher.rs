@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, bounded};
 
 use super::Map;
 use super::manifest::MANIFEST;
@@ -13,6 +13,8 @@ use crate::base::error::{Error, Result};
 use crate::base::location::url_of;
 use crate::base::sources::Sources;
 use crate::base::threads;
+
+const RETRY: Duration = Duration::from_millis(500);
 
 /// Watches a map on disk from a thread of its own, so that a running game shows each new slice.
 ///
@@ -30,8 +32,12 @@ use crate::base::threads;
 #[derive(Debug)]
 pub struct MapWatcher {
     maps: Receiver<Result<Map>>,
-    cancel: Cancel,
+    _watch: FileWatch,
 }
+
+/// A thread that tells when a map's files have changed. It ends when this is dropped.
+#[derive(Debug)]
+pub(crate) struct FileWatch(Cancel);
 
 impl MapWatcher {
     /// Starts to watch what [`Map::open`] would open. The map need not be there yet.
@@ -39,22 +45,24 @@ impl MapWatcher {
     /// # Errors
     /// When `location` is a URL, or no thread can be started.
     pub fn new(location: impl AsRef<Path>) -> Result<Self> {
-        let location = location.as_ref().to_owned();
-        if url_of(&location).is_some() {
-            return Err(Error::usage("a URL cannot be watched; name a map on disk"));
-        }
-        let sources = Sources::default();
-        sources.add(&location);
-        sources.add(&location.join(MANIFEST));
+        let path = location.as_ref().to_owned();
         let (sender, maps) = bounded(1);
-        let watcher = Self {
-            maps: maps.clone(),
-            cancel: Cancel::new(),
-        };
-        let cancel = watcher.cancel.clone();
-        let thread = thread::Builder::new().name("vastmap watcher".into());
-        threads::leave(thread.spawn(move || watch(&location, sources, &cancel, &sender, &maps))?);
-        Ok(watcher)
+        let unread = maps.clone();
+        let mut was_retried = false;
+        let watch = FileWatch::new(location.as_ref(), move || {
+            let map = Map::open(&path);
+            let retries = map.as_ref().is_err_and(Error::is_passing);
+            if !retries || !was_retried {
+                drop(unread.try_recv());
+                drop(sender.try_send(map));
+            }
+            was_retried = retries;
+            retries.then_some(RETRY)
+        })?;
+        Ok(Self {
+            maps,
+            _watch: watch,
+        })
     }
 
     /// The newest map, or why it did not open, if it has been replaced since the last call. This never waits.
@@ -63,33 +71,38 @@ impl MapWatcher {
     }
 }
 
-impl Drop for MapWatcher {
-    fn drop(&mut self) {
-        self.cancel.cancel();
+impl FileWatch {
+    /// `on_change` may return a time after which to be called again, even without a change.
+    pub(crate) fn new(
+        location: &Path,
+        mut on_change: impl FnMut() -> Option<Duration> + Send + 'static,
+    ) -> Result<Self> {
+        if url_of(location).is_some() {
+            return Err(Error::usage("a URL cannot be watched; name a map on disk"));
+        }
+        let mut sources = Sources::default();
+        sources.add(location);
+        sources.add(&location.join(MANIFEST));
+        let watch = Self(Cancel::new());
+        let cancel = watch.0.clone();
+        let thread = thread::Builder::new().name("vastmap watcher".into());
+        threads::leave(thread.spawn(move || {
+            let mut retry = None;
+            loop {
+                sources.wait_for_save(&cancel, retry);
+                if cancel.is_cancelled() {
+                    return;
+                }
+                sources = sources.again();
+                retry = on_change();
+            }
+        })?);
+        Ok(watch)
     }
 }
 
-fn watch(
-    location: &Path,
-    mut sources: Sources,
-    cancel: &Cancel,
-    sender: &Sender<Result<Map>>,
-    unread: &Receiver<Result<Map>>,
-) {
-    const RETRY: Duration = Duration::from_millis(500);
-    let mut retry = None;
-    loop {
-        sources.wait_for_save(cancel, retry);
-        if cancel.is_cancelled() {
-            return;
-        }
-        sources = sources.again();
-        let map = Map::open(location);
-        let was_retried = retry.is_some();
-        retry = map.as_ref().is_err_and(Error::is_passing).then_some(RETRY);
-        if retry.is_none() || !was_retried {
-            drop(unread.try_recv());
-            drop(sender.try_send(map));
-        }
+impl Drop for FileWatch {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
 }

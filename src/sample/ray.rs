@@ -19,18 +19,34 @@ pub enum Cast {
     Unloaded([u32; 2]),
 }
 
-/// The pixels of a map that a line passes through, each with how far along the line it is entered, from 0 to 1.
+/// How far a map that wraps is taken to reach. Beyond it, f64 no longer tells one pixel from the next.
+const ENDLESS: f64 = 1e15;
+
+/// The pixels of a map, or of its repeats, that a line passes through, each with how far along the line it is entered, from 0 to 1.
 ///
 /// Each shares a side with the last, so no ray slips between two pixels that meet at a corner.
 pub(super) fn pixels_along(
     from: [f64; 2],
     to: [f64; 2],
     size: [u32; 2],
-) -> impl Iterator<Item = ([u32; 2], f64)> {
-    let way = [0, 1].map(|axis| to[axis] - from[axis]);
-    let pixel_at =
-        move |point: [f64; 2]| [0, 1].map(|axis| (point[axis] as u32).min(size[axis] - 1));
-    let ends = clip(from, way, size);
+    wrap: [bool; 2],
+) -> impl Iterator<Item = ([i64; 2], f64)> {
+    let way = [to[0] - from[0], to[1] - from[1]];
+    let extents = [0, 1].map(|axis| {
+        if wrap[axis] {
+            [-ENDLESS, ENDLESS]
+        } else {
+            [0.0, size[axis].into()]
+        }
+    });
+    let pixel_at = move |point: [f64; 2]| {
+        [0, 1].map(|axis| {
+            point[axis]
+                .floor()
+                .clamp(extents[axis][0], extents[axis][1] - 1.0) as i64
+        })
+    };
+    let ends = clip(from, way, extents);
     let [start, end] = ends.unwrap_or_default();
     let last = pixel_at(if end == 1.0 {
         to
@@ -38,18 +54,14 @@ pub(super) fn pixels_along(
         point_at(from, to, end)
     });
     let first = ends.map(|_| (pixel_at(point_at(from, to, start)), start));
-    std::iter::successors(first, move |&(mut pixel, _): &([u32; 2], f64)| {
+    std::iter::successors(first, move |&(mut pixel, _): &([i64; 2], f64)| {
         let crossing = |axis: usize| {
-            let edge = f64::from(pixel[axis]) + f64::from(last[axis] > pixel[axis]);
-            (axis, (edge - from[axis]) / way[axis])
+            let edge = pixel[axis] + i64::from(last[axis] > pixel[axis]);
+            (axis, (edge as f64 - from[axis]) / way[axis])
         };
         let open = (0..2).filter(|axis| pixel[*axis] != last[*axis]);
         let (axis, share) = open.map(crossing).min_by(|a, b| a.1.total_cmp(&b.1))?;
-        pixel[axis] = if last[axis] > pixel[axis] {
-            pixel[axis] + 1
-        } else {
-            pixel[axis] - 1
-        };
+        pixel[axis] += (last[axis] - pixel[axis]).signum();
         Some((pixel, share))
     })
 }
@@ -59,19 +71,19 @@ pub(super) fn point_at(from: [f64; 2], to: [f64; 2], share: f64) -> [f64; 2] {
 }
 
 /// The shares of the way between which a line is on the map.
-fn clip(from: [f64; 2], way: [f64; 2], size: [u32; 2]) -> Option<[f64; 2]> {
+fn clip(from: [f64; 2], way: [f64; 2], extents: [[f64; 2]; 2]) -> Option<[f64; 2]> {
     let mut start = 0.0f64;
     let mut end = 1.0f64;
     let mut starts_inside = true;
     for axis in 0..2 {
-        let side = f64::from(size[axis]);
-        let is_inside = (0.0..side).contains(&from[axis]);
+        let [low, high] = extents[axis];
+        let is_inside = (low..high).contains(&from[axis]);
         starts_inside &= is_inside;
         if !way[axis].is_finite() || (way[axis] == 0.0 && !is_inside) {
             return None;
         }
         if way[axis] != 0.0 {
-            let [near, far] = [0.0, side].map(|edge| (edge - from[axis]) / way[axis]);
+            let [near, far] = [low, high].map(|edge| (edge - from[axis]) / way[axis]);
             start = start.max(near.min(far));
             end = end.min(near.max(far));
         }

@@ -3,9 +3,9 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use crate::base::color::Alpha;
+use super::batch::Batch;
 use crate::base::image::Region;
-use crate::load::{Done, FeedId, Form, Key, Link, Source};
+use crate::load::{Done, FeedId, Form, Key, Link, Source, Style};
 use crate::map::{Map, Seen};
 
 /// The novelty is a mean over about this many tiles.
@@ -15,7 +15,11 @@ const NOVELTY_MEMORY: f64 = 16.0;
 pub(super) struct Feed {
     pub(super) id: FeedId,
     pub(super) source: Arc<Source>,
+    pub(super) style: Style,
+    /// The most bytes that its tiles may take, within the budget.
+    pub(super) cap: Option<u64>,
     seen: Seen,
+    pub(super) batch: Batch,
     pub(super) link: Link,
     /// Whether its tiles come encoded, so that a used buffer is worth keeping for the next.
     pub(super) is_encoded: bool,
@@ -26,15 +30,17 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    pub(super) fn new(id: FeedId, map: &Map, alpha: Alpha, link: Link) -> Self {
+    pub(super) fn new(id: FeedId, map: &Map, style: Style, link: Link) -> Self {
+        let seen = map.changes().now();
+        let source = Source::new(map, Form::Texture(map.texture_format(), style), link);
+        source.freeze();
         Self {
             id,
-            source: Arc::new(Source::new(
-                map,
-                Form::Texture(map.texture_format(), alpha),
-                link,
-            )),
-            seen: map.changes().now(),
+            source: Arc::new(source),
+            style,
+            cap: None,
+            seen,
+            batch: Batch::default(),
             link,
             is_encoded: false,
             decode_seconds: 0.0,
@@ -49,6 +55,27 @@ impl Feed {
 
     pub(super) fn has_changed(&self) -> bool {
         self.map().changes().now() != self.seen
+    }
+
+    /// The changes since the last call. A canvas's tiles are from then on made with exactly those.
+    pub(super) fn take_changes(&mut self) -> Vec<Region> {
+        // Another thread may draw between the two steps, but cannot keep the game here.
+        const TRIES: usize = 4;
+        let mut regions = Vec::new();
+        for _ in 0..TRIES {
+            let map = &self.source.map;
+            regions.extend(map.changes().take(&mut self.seen, map.pyramid().size()));
+            self.source.freeze();
+            if !self.has_changed() {
+                break;
+            }
+        }
+        regions
+    }
+
+    /// What its tiles may take under its cap. One is kept free, as in the whole budget.
+    pub(super) fn room(&self) -> Option<u64> {
+        Some(self.cap?.saturating_sub(self.source.load_bytes()))
     }
 
     pub(super) fn tile_bytes(&self) -> u64 {
@@ -102,11 +129,29 @@ pub(super) struct Feeds {
 }
 
 impl Feeds {
-    pub(super) fn open(&mut self, map: &Map, alpha: Alpha, link: Link) -> FeedId {
-        self.made += 1;
-        let id = FeedId(self.made);
-        self.feeds.push(Feed::new(id, map, alpha, link));
+    pub(super) fn open(&mut self, map: &Map, style: Style, link: Link) -> FeedId {
+        let id = self.new_id();
+        self.feeds.push(Feed::new(id, map, style, link));
         id
+    }
+
+    pub(super) fn new_id(&mut self) -> FeedId {
+        self.made += 1;
+        FeedId(self.made)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.feeds.len()
+    }
+
+    pub(super) fn get(&self, id: FeedId) -> Option<&Feed> {
+        let position = self.feeds.binary_search_by_key(&id, |feed| feed.id);
+        Some(&self.feeds[position.ok()?])
+    }
+
+    /// For a walk that changes the streamer as it goes.
+    pub(super) fn id_at(&self, position: usize) -> FeedId {
+        self.feeds[position].id
     }
 
     pub(super) fn close(&mut self, id: FeedId) {
@@ -117,19 +162,6 @@ impl Feeds {
         self.feeds.iter()
     }
 
-    /// For each map that has any, its changes since the last call.
-    pub(super) fn take_changes(&mut self) -> Vec<(FeedId, Vec<Region>)> {
-        let changed = self.feeds.iter_mut().filter(|feed| feed.has_changed());
-        let each = changed.map(|feed| {
-            let map = &feed.source.map;
-            (
-                feed.id,
-                map.changes().take(&mut feed.seen, map.pyramid().size()),
-            )
-        });
-        each.collect()
-    }
-
     pub(super) fn largest_load_bytes(&self) -> u64 {
         self.iter()
             .map(|feed| feed.source.load_bytes())
@@ -137,7 +169,7 @@ impl Feeds {
             .unwrap_or(0)
     }
 
-    fn position(&self, id: FeedId) -> usize {
+    pub(super) fn position(&self, id: FeedId) -> usize {
         let position = self.feeds.binary_search_by_key(&id, |feed| feed.id);
         position.expect("a feed outlives its layers and loads")
     }

@@ -14,7 +14,7 @@ use crate::map::Map;
 
 /// Names a layer of a [`Streamer`](crate::Streamer). It is never used for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LayerId(u64);
+pub struct LayerId(pub(super) u64);
 
 /// What the game has set.
 #[derive(Clone, Copy, PartialEq)]
@@ -217,9 +217,22 @@ impl Layer {
 
     /// Makes the cover again if it could come out differently, or if `is_forced`. Returns whether it did.
     pub(super) fn refresh_cover(&mut self, tiles: &Tiles, is_forced: bool) -> bool {
+        self.cover_at(self.choice.level, tiles, is_forced)
+    }
+
+    /// Covers a view that was set after the last update, from the tiles that there are. Returns whether the cover has changed.
+    pub(super) fn catch_up(&mut self, tiles: &Tiles) -> bool {
+        let is_reduced = self.choice.is_coarsened || self.choice.is_link_limited;
+        let level = self
+            .asked_level()
+            .max(if is_reduced { self.choice.level } else { 0 });
+        self.cover_at(level, tiles, false)
+    }
+
+    fn cover_at(&mut self, level: u8, tiles: &Tiles, is_forced: bool) -> bool {
         let seen = self.camera.view.bounds();
         let cells = if self.is_shown() {
-            self.under(seen, self.choice.level)
+            self.under(seen, level)
         } else {
             TileRange::default()
         };

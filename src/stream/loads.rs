@@ -118,8 +118,8 @@ impl Loads {
         }
     }
 
-    pub(super) fn has_ready(&self) -> bool {
-        !self.ready.is_empty()
+    pub(super) fn has_ready(&self, is_chosen: impl Fn(Key) -> bool) -> bool {
+        self.ready.iter().any(|key| is_chosen(*key))
     }
 
     /// Makes [`next_ready`](Self::next_ready) go by urgency.
@@ -130,9 +130,17 @@ impl Loads {
         });
     }
 
-    /// Ends the most urgent load that has its payload.
-    pub(super) fn next_ready(&mut self) -> Option<Ready> {
-        let key = self.ready.pop()?;
+    /// Whether a tile has a load whose payload has yet to come.
+    pub(super) fn is_under_way(&self, key: Key) -> bool {
+        self.active
+            .get(&key)
+            .is_some_and(|load| load.payload.is_none())
+    }
+
+    /// Ends the most urgent of the chosen loads that have their payloads.
+    pub(super) fn next_ready(&mut self, is_chosen: impl Fn(Key) -> bool) -> Option<Ready> {
+        let index = self.ready.iter().rposition(|key| is_chosen(*key))?;
+        let key = self.ready.remove(index);
         let load = self.remove(key)?;
         Some(Ready {
             key,

@@ -1,9 +1,11 @@
 //! From cameras to quads: the planner says which tiles are wanted, the loads fetch them, the residency keeps them
 //! within the budget, and the cover picks what to draw. `update` runs those in turn.
 
+mod batch;
 mod builder;
 mod cover;
 mod feed;
+mod hosting;
 mod layer;
 mod loads;
 mod motion;
@@ -27,4 +29,5 @@ pub use layer::LayerId;
 pub use quad::{Patch, Quad};
 pub use stats::{Event, LayerStatus, Stats, TileState};
 pub use streamer::Streamer;
+pub(crate) use upload::Closure;
 pub use upload::{Tile, Uploader};

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::feed::Feed;
-use super::layer::LayerId;
+use super::layer::{Layer, LayerId};
 use super::stats::{Event, LayerStatus, Stats, TileState};
 use super::streamer::Streamer;
 use crate::grid::{TileId, TileRange};
@@ -39,13 +38,6 @@ impl<T> Streamer<T> {
         let needed = layer.needed(layer.choice.level).len();
         let tiles = &self.residency.tiles;
         let current = layer.keys().filter(|&key| tiles.is_current(key)).count() as u64;
-        let is_settled = |key: &Key| tiles.has_arrived(*key) || self.failures.is_lost(*key);
-        let settled = layer.keys().filter(is_settled).count();
-        let progress = if needed == 0 {
-            1.0
-        } else {
-            settled as f64 / needed as f64
-        };
         let latency = Duration::try_from_secs_f64(self.feeds[layer.feed].latency());
         LayerStatus {
             level: layer.choice.level,
@@ -54,9 +46,35 @@ impl<T> Streamer<T> {
             sharp: layer.is_sharp() && (!layer.is_hidden || current >= needed),
             blank: layer.cover.is_blank,
             has_fallback: layer.pyramid.top().is_some(),
-            progress: progress.min(1.0),
+            progress: self.progress(layer),
             latency: latency.unwrap_or(Duration::MAX),
         }
+    }
+
+    /// Tiles that the budget has no room for are not waited for.
+    pub(crate) fn progress_of(&self, layer: LayerId) -> f64 {
+        self.layer(layer).map_or(1.0, |layer| self.progress(layer))
+    }
+
+    fn progress(&self, layer: &Layer) -> f64 {
+        if layer.is_shown() && layer.cover.is_complete && layer.shown == layer.camera.view {
+            return 1.0;
+        }
+        let is_planned = layer.shown == layer.camera.view && !self.agenda.is_dirty;
+        let mut settled = 0;
+        let mut awaited = 0;
+        for key in layer.keys() {
+            if self.residency.tiles.has_arrived(key) || self.failures.is_lost(key) {
+                settled += 1;
+            } else if self.plan.contains(key) {
+                awaited += 1;
+            }
+        }
+        let needed = layer.needed(layer.choice.level).len();
+        if needed == 0 || (is_planned && awaited == 0) {
+            return 1.0;
+        }
+        (f64::from(settled) / needed as f64).min(1.0)
     }
 
     /// What happened in the last update, in order.
@@ -127,7 +145,10 @@ impl<T> Streamer<T> {
             self.agenda.has_moved || self.layers.iter().any(|layer| !layer.motion.is_at_rest());
         if self.agenda.is_dirty
             || is_moving
-            || self.feeds.iter().any(Feed::has_changed)
+            || self
+                .feeds
+                .iter()
+                .any(|feed| feed.has_changed() || feed.batch.is_open())
             || self.loads.len() > 0
         {
             return Some(Duration::ZERO);

@@ -63,8 +63,8 @@ pub struct LayerStatus {
     pub blank: bool,
     /// Whether the map has a top tile to fall back on. One without can go blank; slicing it again adds one.
     pub has_fallback: bool,
-    /// The share of the view's tiles that are loaded or have failed for good, from 0 to 1. Drawing on a canvas does not
-    /// lower it.
+    /// The share of the view's tiles that are loaded or have failed for good, from 0 to 1. It is 1 once all that the budget has
+    /// room for is there. Drawing on a canvas does not lower it.
     pub progress: f64,
     /// The estimated time to read and decode a tile that does not queue behind others.
     pub latency: Duration,

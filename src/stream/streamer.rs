@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use super::cover::Cover;
 use super::feed::{Feed, Feeds};
 use super::layer::{Camera, Layer, LayerId};
@@ -15,7 +17,7 @@ use crate::base::error::{Error, Result};
 use crate::base::image::Region;
 use crate::base::text;
 use crate::grid::View;
-use crate::load::{Executor, Failures, FeedId, Key, Link, Spares, Workers};
+use crate::load::{Done, Executor, Failures, FeedId, Key, Link, LinkId, Spares, Style, Workers};
 use crate::map::Map;
 
 /// Keeps the tiles that the cameras see, and those that they are about to see, as the engine's textures `T`.
@@ -30,6 +32,8 @@ pub struct Streamer<T> {
     pub(super) feeds: Feeds,
     pub(super) layers: Vec<Layer>,
     pub(super) levels: Levels,
+    /// The tiles that come into view in a second, for each link.
+    pub(super) inflows: FxHashMap<LinkId, f64>,
     pub(super) planner: Planner,
     pub(super) plan: Plan,
     /// The plan before, whose memory the next one uses.
@@ -40,6 +44,8 @@ pub struct Streamer<T> {
     pub(super) executor: Executor,
     pub(super) agenda: Agenda,
     pub(super) events: Vec<Event>,
+    /// The ended loads of a stage's samplers, until it takes them.
+    pub(super) sampled: Vec<Done>,
     pub(super) totals: Stats,
 }
 
@@ -50,6 +56,8 @@ pub(super) struct Agenda {
     pub(super) is_dirty: bool,
     /// Whether a camera was moved.
     pub(super) has_moved: bool,
+    /// Whether a map may have been left without a layer.
+    pub(super) has_lost_layer: bool,
     pub(super) trim: bool,
     /// Wanted tiles that are neither resident nor loading, the most urgent first.
     pub(super) missing: Vec<Want>,
@@ -86,6 +94,7 @@ impl<T> Streamer<T> {
             feeds: Feeds::default(),
             layers: Vec::new(),
             levels: Levels::default(),
+            inflows: FxHashMap::default(),
             planner: Planner::default(),
             plan: Plan::default(),
             old_plan: Plan::default(),
@@ -95,6 +104,7 @@ impl<T> Streamer<T> {
             executor,
             agenda: Agenda::default(),
             events: Vec::new(),
+            sampled: Vec::new(),
             totals: Stats::default(),
         }
     }
@@ -104,17 +114,20 @@ impl<T> Streamer<T> {
     /// # Errors
     /// When the budget cannot hold every map's top tile and one load.
     pub fn add(&mut self, map: &Map) -> Result<LayerId> {
+        self.add_styled(map, Style::of(map, self.options.alpha))
+    }
+
+    pub(crate) fn add_styled(&mut self, map: &Map, style: Style) -> Result<LayerId> {
         self.executor.start()?;
         let shown = self
             .live_feeds()
-            .find(|feed| feed.map() == map)
+            .find(|feed| feed.map() == map && feed.style == style)
             .map(|feed| feed.id);
         check_budget(
             self.residency.budget,
             self.maps().chain(shown.is_none().then_some(map)),
         )?;
-        let feed =
-            shown.unwrap_or_else(|| self.feeds.open(map, self.options.alpha, Link::default()));
+        let feed = shown.unwrap_or_else(|| self.feeds.open(map, style, Link::default()));
         Ok(self.push_layer(Layer::new(feed, map)))
     }
 
@@ -134,6 +147,7 @@ impl<T> Streamer<T> {
             self.start_afresh();
         }
         self.layers.retain(|kept| kept.id != layer);
+        self.agenda.has_lost_layer = true;
         self.agenda.is_dirty = true;
     }
 
@@ -145,6 +159,10 @@ impl<T> Streamer<T> {
     /// # Errors
     /// When the budget cannot hold every map's top tile and one load.
     pub fn reload(&mut self, layer: LayerId, map: &Map) -> Result<()> {
+        self.reload_styled(layer, map, Style::of(map, self.options.alpha))
+    }
+
+    pub(crate) fn reload_styled(&mut self, layer: LayerId, map: &Map, style: Style) -> Result<()> {
         let Some(old) = self.layer(layer).map(|layer| layer.feed) else {
             return Ok(());
         };
@@ -161,12 +179,13 @@ impl<T> Streamer<T> {
         let shown = self.feeds[old].map();
         let is_alike =
             shown.pyramid() == map.pyramid() && shown.texture_format() == map.texture_format();
-        if is_alike && !shown.is_replaced() {
-            self.feeds[old] = Feed::new(old, map, self.options.alpha, link);
+        if is_alike && self.feeds[old].style.device == style.device && !shown.is_replaced() {
+            self.feeds[old] = Feed::new(old, map, style, link);
             self.residency.tiles.outdate(old);
             layers.for_each(|layer| layer.cover.is_complete = false);
         } else {
-            let new = self.feeds.open(map, self.options.alpha, link);
+            let new = self.feeds.open(map, style, link);
+            self.agenda.has_lost_layer = true;
             layers.for_each(|layer| layer.switch(new, map));
         }
         Ok(())
@@ -252,7 +271,14 @@ impl<T> Streamer<T> {
     }
 
     pub(super) fn layer(&self, id: LayerId) -> Option<&Layer> {
-        self.layers.iter().find(|layer| layer.id == id)
+        Some(&self.layers[self.position(id)?])
+    }
+
+    /// The layers are in the order that they were made, as their ids are.
+    pub(super) fn position(&self, id: LayerId) -> Option<usize> {
+        self.layers
+            .binary_search_by_key(&id.0, |layer| layer.id.0)
+            .ok()
     }
 
     pub(super) fn is_shown(&self, feed: FeedId) -> bool {
@@ -267,7 +293,8 @@ impl<T> Streamer<T> {
     }
 
     fn change(&mut self, id: LayerId, change: impl FnOnce(&mut Camera)) {
-        if let Some(layer) = self.layers.iter_mut().find(|layer| layer.id == id) {
+        if let Some(position) = self.position(id) {
+            let layer = &mut self.layers[position];
             let before = layer.camera;
             change(&mut layer.camera);
             self.agenda.has_moved |= before != layer.camera;
@@ -280,7 +307,7 @@ impl<T> Streamer<T> {
     }
 
     /// The room has changed, so what did not fit before says nothing.
-    fn start_afresh(&mut self) {
+    pub(super) fn start_afresh(&mut self) {
         for layer in &mut self.layers {
             layer.restraint = Restraint::default();
         }

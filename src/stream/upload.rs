@@ -3,6 +3,7 @@
 use crate::base::color::Alpha;
 use crate::base::error::Result;
 use crate::base::image::Image;
+use crate::base::names::Filter;
 use crate::codec::TextureFormat;
 use crate::grid::TileId;
 use crate::load::Texels;
@@ -12,7 +13,6 @@ use crate::load::Texels;
 pub struct Tile<'a> {
     pub(super) id: TileId,
     pub(super) texels: &'a Texels,
-    pub(super) alpha: Alpha,
 }
 
 impl<'a> Tile<'a> {
@@ -51,9 +51,24 @@ impl<'a> Tile<'a> {
         self.texels.image().clone()
     }
 
-    /// The form of the pixels, as [the streamer was built](crate::StreamerBuilder::alpha).
+    /// The form of the pixels, as [the streamer was built](crate::StreamerBuilder::alpha). Data is always straight.
     pub fn alpha(&self) -> Alpha {
-        self.alpha
+        self.texels.style.alpha
+    }
+
+    /// How its texture is to be sampled: [`Filter::Nearest`] for pixel art, unless a stage's map says otherwise.
+    pub fn filter(&self) -> Filter {
+        self.texels.style.filter
+    }
+
+    /// Whether its values are [data](crate::Map::is_data), whose texture must not have an sRGB format.
+    pub fn is_data(&self) -> bool {
+        self.texels.style.is_data
+    }
+
+    /// The [device](crate::MapSettings::device) to make its texture on.
+    pub fn device(&self) -> u32 {
+        self.texels.style.device
     }
 
     /// Whether every pixel is opaque, so that it can be drawn without blending.
@@ -78,7 +93,7 @@ pub trait Uploader<T> {
     }
 }
 
-pub(super) struct Closure<F>(pub(super) F);
+pub(crate) struct Closure<F>(pub(crate) F);
 
 impl<T, F: FnMut(Tile<'_>) -> T> Uploader<T> for Closure<F> {
     fn create(&mut self, tile: Tile<'_>) -> Result<T> {

@@ -52,7 +52,7 @@ impl<T> Streamer<T> {
             if !self.is_coming(layer) || left.is_zero() {
                 break self.verdict(layer, timeout);
             }
-            if !self.agenda.is_dirty && !self.loads.has_ready() {
+            if !self.agenda.is_dirty && !self.has_uploads() {
                 self.executor.wait(POLL.min(left));
             }
         };

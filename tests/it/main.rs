@@ -29,5 +29,6 @@ mod sampler;
 mod scenes;
 #[cfg(feature = "slice")]
 mod slicing;
+mod stage;
 mod stream;
 mod support;

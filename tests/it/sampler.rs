@@ -3,19 +3,21 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use vastmap::{Blend, Canvas, Cast, Error, ErrorKind, Image, Pyramid, Region, Sampler, TileId};
+use vastmap::{
+    Blend, Canvas, Cast, Error, ErrorKind, Image, Map, Pyramid, Region, Sampler, TileData, TileId,
+};
 
-use crate::support::{LONG, map_of, marked, marked_map, noise};
+use crate::support::{FRAME, LONG, map_of, marked, marked_map, noise};
 
 /// The bytes of a 16 px tile.
 const TILE: u64 = 1024;
 
-fn sampler_of(picture: &Image) -> (Canvas, Sampler) {
+fn sampler_of(picture: &Image) -> Sampler {
     let mut canvas = Canvas::blank(Pyramid::new(picture.width(), picture.height(), 16).unwrap());
     canvas.draw(picture, [0, 0], Blend::Replace);
     let mut sampler = Sampler::new(&canvas.map(), 1 << 20);
     sampler.wait(Region::new(0, 0, 99, 99), LONG).unwrap();
-    (canvas, sampler)
+    sampler
 }
 
 #[test]
@@ -48,16 +50,27 @@ fn every_layout_gives_the_pixels_of_the_source() {
     }
 }
 
+/// No tile of it can be packed. Also gives the number of its reads.
+fn noisy_map() -> (Map, Arc<AtomicU32>) {
+    let reads = Arc::<AtomicU32>::default();
+    let count = reads.clone();
+    let map = map_of(Pyramid::new(2048, 64, 16).unwrap(), move |_, _| {
+        let seed = count.fetch_add(1, Relaxed);
+        Ok(TileData::Pixels(noise(16, 16, true, seed.into())))
+    });
+    (map, reads)
+}
+
 #[test]
-fn the_regions_that_were_kept_longest_ago_make_room() {
-    let mut sampler = Sampler::new(&marked_map(256, 256, 16), 4 * TILE);
+fn the_regions_that_were_waited_for_longest_ago_make_room() {
+    let mut sampler = Sampler::new(&noisy_map().0, 3 * TILE);
     for column in [0, 1, 2, 0, 3] {
         sampler
             .wait(Region::new(16 * column, 0, 16, 16), LONG)
             .unwrap();
     }
-    let reds = [0, 1, 2, 3].map(|column| sampler.get(16 * column, 0).map(|pixel| pixel[0]));
-    assert_eq!(reds, [Some(0), None, Some(2), Some(3)]);
+    let are_loaded = [0, 1, 2, 3].map(|column| sampler.get(16 * column, 0).is_some());
+    assert_eq!(are_loaded, [true, false, true, true]);
 
     let all = Region::new(0, 0, 256, 256);
     assert!(!sampler.keep(all));
@@ -68,21 +81,62 @@ fn the_regions_that_were_kept_longest_ago_make_room() {
 }
 
 #[test]
-fn a_change_is_followed_and_the_old_value_stands_meanwhile() {
-    let (mut canvas, mut sampler) = sampler_of(&Image::from_fn(40, 40, |_, _| [1, 2, 3, 4]));
-    canvas.draw(
-        &Image::from_fn(2, 2, |_, _| [9; 4]),
-        [15, 15],
-        Blend::Replace,
+fn of_too_many_regions_the_first_are_answered_and_loading_stops_with_a_failure() {
+    let (map, reads) = noisy_map();
+    let mut sampler = Sampler::new(&map, 20 * TILE);
+    let frame = |sampler: &mut Sampler| {
+        std::thread::sleep(FRAME / 4);
+        [0, 1, 2, 3].map(|actor| sampler.keep(Region::new(100 * actor / 16 * 16, 0, 48, 48)))
+    };
+    assert!(
+        (0..10_000).any(|_| frame(&mut sampler)[..2] == [true; 2] && sampler.failure().is_some())
     );
+    let before = reads.load(Relaxed);
+    assert!((0..100).all(|_| frame(&mut sampler) == [true, true, false, false]));
+    assert_eq!(reads.load(Relaxed), before);
+    assert!(
+        sampler
+            .failure()
+            .unwrap()
+            .to_string()
+            .contains("budget of 20")
+    );
+}
+
+#[test]
+fn an_invalidated_region_has_its_old_value_until_the_new_one_is_there() {
+    let (map, _) = noisy_map();
+    let mut sampler = Sampler::new(&map, 4 * TILE);
     let region = Region::new(10, 10, 10, 10);
-    assert!(!sampler.keep(region));
-    assert_eq!(sampler.get(16, 16), Some([1, 2, 3, 4]));
     sampler.wait(region, LONG).unwrap();
-    assert_eq!(
-        [sampler.get(15, 15), sampler.get(16, 16)],
-        [Some([9; 4]); 2]
-    );
+    let old = sampler.read(region).unwrap();
+    map.invalidate(region);
+    assert!(!sampler.keep(region) && sampler.read(region).unwrap() == old);
+    sampler.wait(region, LONG).unwrap();
+    assert!(sampler.read(region).unwrap() != old);
+}
+
+#[test]
+fn a_canvas_is_felt_at_once_and_as_its_tiles_show_it() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut lower = Canvas::over(&marked_map(1500, 1500, 64));
+    lower.draw(&noise(1500, 1500, true, 1), [0, 0], Blend::Over);
+    let mut canvas = Canvas::over(&lower.map());
+    let mut sampler = Sampler::new(&canvas.map(), 16 << 20);
+    let all = Region::new(0, 0, 1500, 1500);
+    sampler.wait(all, LONG).unwrap();
+    // So many blocks that the first ones are packed again.
+    for seed in 0..200 {
+        let corner = [random.i64(-50..1500), random.i64(-50..1500)];
+        let blend = [Blend::Over, Blend::Erase, Blend::Replace][seed % 3];
+        canvas.draw(&noise(90, 90, true, seed as u64), corner, blend);
+    }
+    let tiles = canvas.map().read_region(0, all).unwrap();
+    assert!(sampler.read(all).unwrap() == tiles);
+    for _ in 0..2000 {
+        let (x, y) = (random.u32(..1500), random.u32(..1500));
+        assert_eq!(sampler.get(x, y), Some(tiles.pixel(x, y)));
+    }
 }
 
 #[test]
@@ -131,7 +185,7 @@ fn a_ray_hits_the_nearest_of_all_the_walls_on_its_line() {
         .map(|_| [random.u32(..50), random.u32(..40)])
         .collect();
     let picture = Image::from_fn(50, 40, |x, y| [u8::from(walls.contains(&[x, y])); 4]);
-    let (_, sampler) = sampler_of(&picture);
+    let sampler = sampler_of(&picture);
     for _ in 0..3000 {
         let [from, to] = [(); 2].map(|()| [(); 2].map(|()| random.f64() * 90.0 - 20.0));
         let entries = walls
@@ -151,7 +205,7 @@ fn a_ray_hits_the_nearest_of_all_the_walls_on_its_line() {
 
 #[test]
 fn a_ray_stops_at_a_diagonal_wall_and_at_what_is_not_loaded() {
-    let (canvas, sampler) = sampler_of(&Image::from_fn(40, 40, |x, y| [u8::from(x + y == 19); 4]));
+    let sampler = sampler_of(&Image::from_fn(40, 40, |x, y| [u8::from(x + y == 19); 4]));
     let is_wall = |pixel: [u8; 4]| pixel[0] == 1;
     assert!(matches!(
         sampler.cast([0.0; 2], [30.0; 2], is_wall),
@@ -160,10 +214,10 @@ fn a_ray_stops_at_a_diagonal_wall_and_at_what_is_not_loaded() {
     for odd in [f64::NAN, f64::INFINITY] {
         assert_eq!(sampler.cast([1.0; 2], [odd, 30.0], is_wall), Cast::Clear);
     }
-    let mut partial = Sampler::new(&canvas.map(), 1 << 20);
+    let mut partial = Sampler::new(&marked_map(40, 40, 16), 1 << 20);
     partial.wait(Region::new(0, 0, 16, 16), LONG).unwrap();
     assert_eq!(
-        partial.cast([0.5; 2], [39.0, 0.5], is_wall),
+        partial.cast([0.5; 2], [39.0, 0.5], |_| false),
         Cast::Unloaded([16, 0])
     );
 }

@@ -51,6 +51,15 @@ impl Executor {
         }
     }
 
+    /// Changes the time that decoding gets where there are no threads.
+    #[cfg_attr(not(target_os = "unknown"), allow(unused_variables))]
+    pub(crate) fn set_allowance(&mut self, allowance: Duration) {
+        #[cfg(target_os = "unknown")]
+        if let Self::Live(live) = self {
+            live.set_allowance(allowance);
+        }
+    }
+
     /// Moves a manual clock on.
     pub(crate) fn advance(&mut self, time: Duration) {
         if let Self::Inline(inline) = self {

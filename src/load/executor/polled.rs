@@ -13,6 +13,7 @@ use crate::base::error::Result;
 use crate::load::job::{Done, Fetched, Job, cancelled};
 use crate::load::queue::{Next, Queue};
 use crate::load::spares::Spares;
+use crate::load::ticket::Urgency;
 use crate::load::wire::Wires;
 
 /// The expected time of a step is a mean over about this many.
@@ -20,6 +21,8 @@ const STEP_MEMORY: u32 = 8;
 /// The allowance is for a frame of this length. A slower game gets it several times in a frame, or it would never catch up.
 const USUAL_FRAME: Duration = Duration::from_micros(16_667);
 const MOST_ALLOWANCES: f64 = 8.0;
+/// A stamp is shown only once all its tiles are made, so a frame may spend this many allowances on those.
+const EDIT_ALLOWANCES: u32 = 6;
 
 pub(crate) struct Polled {
     epoch: Instant,
@@ -140,7 +143,23 @@ impl Polled {
 
     /// The first step of an allowance always has.
     fn has_time(&self) -> bool {
-        self.spent.is_zero() || self.spent + self.usual_step <= self.allowance
+        let needed = self.spent + self.usual_step;
+        self.spent.is_zero()
+            || needed <= self.allowance
+            || (needed <= EDIT_ALLOWANCES * self.allowance && self.has_edits())
+    }
+
+    fn has_edits(&self) -> bool {
+        let mut jobs = self
+            .reads
+            .iter()
+            .map(|read| &read.job)
+            .chain(self.queue.jobs());
+        jobs.any(|job| job.ticket.urgency() == Urgency::EDIT)
+    }
+
+    pub(super) fn set_allowance(&mut self, allowance: Duration) {
+        self.allowance = allowance;
     }
 
     fn decode(&mut self) -> Option<Done> {

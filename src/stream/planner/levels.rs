@@ -1,9 +1,13 @@
-//! Chooses each layer's level, so that what is in view fits the budget.
+//! Chooses each layer's level, so that what is in view fits each map's cap and then the budget.
 
-use super::prices::{Price, Prices};
+use std::collections::BinaryHeap;
+
+use super::bill::Bill;
 use super::scene::Scene;
 use crate::grid::TileRange;
+use crate::load::Key;
 use crate::stream::cover::MOST_CELLS;
+use crate::stream::feed::Feed;
 use crate::stream::layer::{Choice, Layer};
 
 /// One layer's tiles while they are being fitted.
@@ -11,9 +15,18 @@ struct Bid {
     tiles: TileRange,
     /// The level that it starts from.
     paced_level: u8,
-    /// The bytes that it is expected to take, and the part of them that is a guess.
+    /// The bytes that it is expected to take by itself, and the part of them that is a guess.
     bytes: f64,
     guessed: f64,
+}
+
+/// A layer that is only trying to come back is coarsened first, and else the dearest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_returning: bool,
+    /// What is loaded counts for less than a guess.
+    weight: u64,
+    layer: usize,
 }
 
 /// Its memory is kept between updates.
@@ -21,7 +34,14 @@ struct Bid {
 pub(in crate::stream) struct Levels {
     bids: Vec<Bid>,
     choices: Vec<Choice>,
-    prices: Prices,
+    /// The layers that are being fitted into one room, and those of them that could be coarser.
+    group: Vec<usize>,
+    ranks: BinaryHeap<Rank>,
+    /// For the group, and for one layer alone.
+    bill: Bill,
+    own_bill: Bill,
+    /// The headroom that returning layers ask for on top of the bill.
+    headroom: f64,
 }
 
 impl Levels {
@@ -31,116 +51,121 @@ impl Levels {
         scene: &Scene<'_>,
         budget: u64,
     ) -> impl Iterator<Item = Choice> + use<'_> {
-        let room = scene.room_in(budget);
         self.bids.clear();
         self.bids.extend(scene.layers.iter().map(Bid::first));
-        while !self.fits_at_full_price(scene, room) && !self.fits_at_real_prices(scene, room) {
-            let Some(index) = self.next_to_coarsen(scene) else {
-                self.share_out(scene, room.saturating_sub(top_bytes(scene)));
-                break;
-            };
-            let bid = &mut self.bids[index];
-            bid.tiles = scene.layers[index]
-                .needed(bid.tiles.level() + 1)
-                .limited_to(MOST_CELLS);
+        for feed in scene.feeds.iter() {
+            if let Some(room) = feed.room() {
+                self.group.clear();
+                self.group.extend(
+                    (0..scene.layers.len()).filter(|index| scene.layers[*index].feed == feed.id),
+                );
+                self.fit(scene, [feed].into_iter(), room);
+            }
         }
+        self.group.clear();
+        self.group.extend(0..scene.layers.len());
+        self.fit(scene, scene.feeds.iter(), scene.room_in(budget));
+
         let bids = self.bids.drain(..).zip(scene.layers);
         self.choices
             .extend(bids.map(|(bid, layer)| bid.into_choice(layer)));
         self.choices.drain(..)
     }
 
-    /// The usual case, which needs no look at any tile.
-    fn fits_at_full_price(&self, scene: &Scene<'_>, room: u64) -> bool {
-        let bids = self.bids.iter().zip(scene.layers);
-        let bytes: f64 = bids
-            .map(|(bid, layer)| bid.full_bytes(layer) as f64 * bid.caution(layer, scene))
-            .sum();
-        top_bytes(scene) as f64 + bytes <= room as f64
+    /// Coarsens the group's layers until they and the top tiles of their maps fit.
+    fn fit<'a>(
+        &mut self,
+        scene: &Scene<'_>,
+        feeds: impl Iterator<Item = &'a Feed> + Clone,
+        room: u64,
+    ) {
+        let topped = feeds.filter(|feed| feed.top().is_some());
+        let top_bytes = topped.clone().map(Feed::tile_bytes).sum();
+        if self.fits_at_full_price(scene, top_bytes, room) {
+            return;
+        }
+        self.bill.clear();
+        self.ranks.clear();
+        self.headroom = 0.0;
+        self.bill.add(topped.filter_map(Feed::top), false, scene);
+        for member in 0..self.group.len() {
+            self.place_bid(self.group[member], scene);
+        }
+        while self.bill.bytes() + self.headroom > room as f64 {
+            let Some(Rank { layer, .. }) = self.ranks.pop() else {
+                return self.share_out(scene, room.saturating_sub(top_bytes));
+            };
+            self.withdraw_bid(layer, scene);
+            let bid = &mut self.bids[layer];
+            bid.tiles = scene.layers[layer]
+                .needed(bid.tiles.level() + 1)
+                .limited_to(MOST_CELLS);
+            self.place_bid(layer, scene);
+        }
     }
 
-    fn fits_at_real_prices(&mut self, scene: &Scene<'_>, room: u64) -> bool {
-        let mut bytes = self.buy_tops(scene) as f64;
-        for index in 0..self.bids.len() {
-            self.appraise(index, scene, true);
-            bytes += self.bids[index].bytes * self.bids[index].caution(&scene.layers[index], scene);
+    /// The usual case, which needs no look at any tile.
+    fn fits_at_full_price(&self, scene: &Scene<'_>, top_bytes: u64, room: u64) -> bool {
+        let mut bytes = top_bytes as f64;
+        for &index in &self.group {
+            let (bid, layer) = (&self.bids[index], &scene.layers[index]);
+            bytes += bid.full_bytes(layer) as f64 * bid.caution(layer, scene);
         }
         bytes <= room as f64
     }
 
-    fn buy_tops(&mut self, scene: &Scene<'_>) -> u64 {
-        self.prices.start_over();
-        let tops = scene
-            .feeds
-            .iter()
-            .filter_map(|feed| Some((feed.top()?, feed.tile_bytes())));
-        tops.map(|(key, bytes)| self.prices.buy(key, scene.tiles).at_most(bytes))
-            .sum()
+    fn place_bid(&mut self, index: usize, scene: &Scene<'_>) {
+        let (bid, layer) = (&mut self.bids[index], &scene.layers[index]);
+        let feed = &scene.feeds[layer.feed];
+        let is_estimated = layer.restraint.trusts(layer.camera.view);
+        self.bill.add(bid.keys(layer), is_estimated, scene);
+
+        self.own_bill.clear();
+        self.own_bill.add(feed.top().into_iter(), false, scene);
+        let own = self.own_bill.add(bid.keys(layer), is_estimated, scene);
+        let guessed = if is_estimated {
+            (own.missing * feed.novelty()).round()
+        } else {
+            own.missing
+        };
+        bid.guessed = guessed * layer.tile_bytes as f64;
+        bid.bytes = bid.guessed + own.known * layer.tile_bytes as f64;
+        self.headroom += bid.headroom(layer, scene);
+
+        if bid.bytes > 0.0 && bid.tiles.level() < layer.last_level() {
+            self.ranks.push(Rank {
+                is_returning: bid.is_returning(layer),
+                weight: (bid.bytes + bid.guessed) as u64,
+                layer: index,
+            });
+        }
     }
 
-    /// Sets what a bid costs beyond what is paid for and, if `shares_tiles`, beyond what earlier cameras on its map have.
-    fn appraise(&mut self, index: usize, scene: &Scene<'_>, shares_tiles: bool) {
-        let layer = &scene.layers[index];
-        let bid = &self.bids[index];
-        let earlier = self.bids.iter().zip(&scene.layers[..index]);
-        let sharers = earlier
-            .filter(|(_, other)| shares_tiles && other.feed == layer.feed && !other.is_hidden);
-        let mut known = 0.0;
-        let mut unknown = 0.0;
-        for tile in bid.tiles.iter().take_while(|_| !bid.is_free(layer)) {
-            if sharers.clone().any(|(other, _)| other.tiles.contains(tile)) {
-                continue;
-            }
-            match self.prices.buy(layer.key(tile), scene.tiles) {
-                Price::Free => {}
-                Price::Texture(_) => known += 1.0,
-                Price::Unknown => unknown += 1.0,
-            }
-        }
-        if layer.restraint.trusts(layer.camera.view) {
-            unknown = (unknown * scene.feeds[layer.feed].novelty()).round();
-        }
-        let tile_bytes = layer.tile_bytes as f64;
-        self.bids[index].guessed = unknown * tile_bytes;
-        self.bids[index].bytes = (known + unknown) * tile_bytes;
-    }
-
-    /// A layer that is only trying to come back, or else the dearest. What is loaded counts for less than a guess.
-    fn next_to_coarsen(&self, scene: &Scene<'_>) -> Option<usize> {
-        let bids = self.bids.iter().zip(scene.layers).enumerate();
-        let able = bids
-            .filter(|(_, (bid, layer))| bid.bytes > 0.0 && bid.tiles.level() < layer.last_level());
-        let best = able.max_by_key(|(_, (bid, layer))| {
-            (bid.is_returning(layer), (bid.bytes + bid.guessed) as u64)
-        });
-        best.map(|(index, _)| index)
+    fn withdraw_bid(&mut self, index: usize, scene: &Scene<'_>) {
+        let (bid, layer) = (&self.bids[index], &scene.layers[index]);
+        self.bill.remove(bid.keys(layer), scene);
+        self.headroom -= bid.headroom(layer, scene);
     }
 
     /// Maps without a coarser level keep the middle of their views, unless they cost nothing.
     fn share_out(&mut self, scene: &Scene<'_>, mut room: u64) {
-        let mut total = 0;
-        for (index, layer) in scene.layers.iter().enumerate() {
-            self.buy_tops(scene);
-            self.appraise(index, scene, false);
-            if self.bids[index].bytes > 0.0 {
-                total += self.bids[index].full_bytes(layer);
-            }
-        }
-        let bids = self.bids.iter_mut().zip(scene.layers);
-        for (bid, layer) in bids.filter(|(bid, _)| bid.bytes > 0.0) {
-            let asked = bid.full_bytes(layer);
+        self.group.retain(|index| self.bids[*index].bytes > 0.0);
+        let asked_by = |index: usize, bids: &[Bid]| bids[index].full_bytes(&scene.layers[index]);
+        let mut total: u64 = self
+            .group
+            .iter()
+            .map(|index| asked_by(*index, &self.bids))
+            .sum();
+        for &index in &self.group {
+            let asked = asked_by(index, &self.bids);
             let share = (u128::from(room) * u128::from(asked) / u128::from(total)) as u64;
-            let tiles = std::mem::take(&mut bid.tiles);
-            bid.tiles = tiles.limited_to((share / layer.tile_bytes) as usize);
+            let tiles = std::mem::take(&mut self.bids[index].tiles);
+            self.bids[index].tiles =
+                tiles.limited_to((share / scene.layers[index].tile_bytes) as usize);
             total -= asked;
-            room -= bid.full_bytes(layer);
+            room -= asked_by(index, &self.bids);
         }
     }
-}
-
-fn top_bytes(scene: &Scene<'_>) -> u64 {
-    let topped = scene.feeds.iter().filter(|feed| feed.top().is_some());
-    topped.map(|feed| feed.tile_bytes()).sum()
 }
 
 impl Bid {
@@ -180,6 +205,16 @@ impl Bid {
                 .pyramid
                 .top()
                 .is_some_and(|top| top.level == self.tiles.level())
+    }
+
+    fn keys<'a>(&self, layer: &'a Layer) -> impl Iterator<Item = Key> + use<'a> {
+        let count = if self.is_free(layer) { 0 } else { usize::MAX };
+        self.tiles.iter().take(count).map(|tile| layer.key(tile))
+    }
+
+    /// Whole bytes, so that taking it off again leaves no rounding behind.
+    fn headroom(&self, layer: &Layer, scene: &Scene<'_>) -> f64 {
+        (self.bytes * (self.caution(layer, scene) - 1.0)).round()
     }
 
     fn full_bytes(&self, layer: &Layer) -> u64 {

@@ -1,5 +1,6 @@
 //! Decides which tiles are wanted, and how soon. It changes no layer, does no I/O and reads no clock.
 
+mod bill;
 mod levels;
 mod plan;
 mod prediction;
@@ -8,6 +9,8 @@ mod scene;
 mod zone;
 
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 pub(super) use levels::Levels;
 pub(super) use plan::{Plan, Role, Want};
@@ -18,7 +21,7 @@ use self::prices::Prices;
 use self::zone::Zone;
 use super::cover::MOST_CELLS;
 use super::layer::Layer;
-use crate::load::Urgency;
+use crate::load::{FeedId, Urgency};
 
 /// A plan that holds more than is needed stands for this long.
 const SHELF_LIFE: Duration = Duration::from_millis(250);
@@ -34,21 +37,25 @@ pub(super) struct Planner {
     zones: Vec<Zone>,
     planned_zones: Vec<Zone>,
     planned_at: Duration,
+    /// The index of the layer that each of `zones` is predicted for.
+    zone_layers: Vec<usize>,
     /// The pins and predictions, before it is known which of them fit.
     candidates: Vec<Want>,
     prices: Prices,
+    /// What is left under each capped map's cap, and what that map has paid for.
+    caps: FxHashMap<FeedId, (u64, Prices)>,
 }
 
 impl Planner {
     /// Predicts where the cameras are going. Returns whether that differs enough from the last plan for a new one.
     pub(super) fn look_ahead(&mut self, scene: &Scene<'_>) -> bool {
         self.zones.clear();
-        for layer in scene
-            .layers
-            .iter()
-            .filter(|layer| scene.prefetch && layer.is_shown())
-        {
-            Forecast::new(layer, &scene.feeds[layer.feed]).add_zones(&mut self.zones);
+        self.zone_layers.clear();
+        for (index, layer) in scene.layers.iter().enumerate() {
+            if scene.prefetch && layer.is_shown() {
+                Forecast::new(layer, &scene.feeds[layer.feed]).add_zones(&mut self.zones);
+                self.zone_layers.resize(self.zones.len(), index);
+            }
         }
         let is_old = scene.now - self.planned_at >= SHELF_LIFE
             || scene.layers.iter().all(|layer| layer.motion.is_at_rest());
@@ -70,7 +77,8 @@ impl Planner {
             .iter()
             .map(|want| tile_bytes(scene, want))
             .sum();
-        if required_bytes + candidate_bytes <= room {
+        let has_caps = scene.feeds.iter().any(|feed| feed.cap.is_some());
+        if required_bytes + candidate_bytes <= room && !has_caps {
             for want in self.candidates.drain(..) {
                 plan.add(want);
             }
@@ -90,23 +98,20 @@ impl Planner {
                 self.candidates.extend(stand_ins_for_failures(layer, scene));
             }
         }
-        for zone in &self.zones {
-            let Some(layer) = scene.layers.iter().find(|layer| layer.feed == zone.feed) else {
-                continue;
-            };
-            let in_view: u64 = scene
-                .layers
-                .iter()
-                .map(|layer| layer.choice.tiles.len())
-                .sum();
+        let in_view: u64 = scene
+            .layers
+            .iter()
+            .map(|layer| layer.choice.tiles.len())
+            .sum();
+        for (zone, index) in self.zones.iter().zip(&self.zone_layers) {
+            let layer = &scene.layers[*index];
             let affordable = (room / layer.tile_bytes).min(MOST_CELLS as u64) + in_view;
             let cells = zone
                 .tiles
                 .clone()
                 .limited_to((2 * affordable as usize).max(WHOLE_ZONE))
                 .cells();
-            let is_shown = !layer.is_hidden;
-            let unseen = cells.filter(|cell| !(is_shown && layer.choice.tiles.contains(cell.tile)));
+            let unseen = cells.filter(|cell| !layer.choice.tiles.contains(cell.tile));
             self.candidates.extend(unseen.map(|cell| Want {
                 key: layer.key(cell.tile),
                 urgency: zone.urgency_of(layer.pyramid.cell_bounds(cell)),
@@ -119,29 +124,48 @@ impl Planner {
     fn add_what_fits(&mut self, scene: &Scene<'_>, room: u64, plan: &mut Plan) {
         plan.is_tight = true;
         self.prices.start_over();
-        let mut taken = 0;
-        for want in plan.wants() {
-            taken += self
-                .prices
-                .buy(want.key, scene.tiles)
-                .at_most(tile_bytes(scene, &want));
+        self.caps.clear();
+        for feed in scene.feeds.iter() {
+            self.caps
+                .extend(feed.room().map(|room| (feed.id, (room, Prices::default()))));
         }
-        self.candidates
-            .sort_unstable_by(|a, b| a.role.cmp(&b.role).then(a.urgency.compare(b.urgency)));
-        for want in self.candidates.drain(..) {
+        let mut left = room;
+        for want in plan.wants() {
+            self.buy(want, scene, &mut left);
+        }
+        let mut candidates = std::mem::take(&mut self.candidates);
+        candidates.sort_unstable_by(|a, b| a.role.cmp(&b.role).then(a.urgency.compare(b.urgency)));
+        for want in candidates.drain(..) {
             if plan.contains(want.key) {
                 plan.add(want);
-                continue;
-            }
-            let price = self.prices.ask(want.key, scene.tiles);
-            let bytes = price.at_most(tile_bytes(scene, &want));
-            if taken + bytes <= room {
-                taken += bytes;
-                self.prices.pay(price);
+            } else if self.can_afford(want, scene, left) {
+                self.buy(want, scene, &mut left);
                 plan.add(want);
             } else {
                 plan.is_limited = true;
             }
+        }
+        self.candidates = candidates;
+    }
+
+    fn can_afford(&self, want: Want, scene: &Scene<'_>, left: u64) -> bool {
+        let cost = |prices: &Prices| {
+            prices
+                .ask(want.key, scene.tiles)
+                .at_most(tile_bytes(scene, &want))
+        };
+        let cap = self.caps.get(&want.key.feed);
+        cost(&self.prices) <= left && cap.is_none_or(|(left, prices)| cost(prices) <= *left)
+    }
+
+    fn buy(&mut self, want: Want, scene: &Scene<'_>, left: &mut u64) {
+        let cap = self
+            .caps
+            .get_mut(&want.key.feed)
+            .map(|(left, prices)| (left, prices));
+        for (left, prices) in [(left, &mut self.prices)].into_iter().chain(cap) {
+            let price = prices.buy(want.key, scene.tiles);
+            *left = left.saturating_sub(price.at_most(tile_bytes(scene, &want)));
         }
     }
 }

@@ -32,7 +32,7 @@ impl Prices {
         }
     }
 
-    pub(super) fn pay(&mut self, price: Price) {
+    fn pay(&mut self, price: Price) {
         if let Price::Texture(digest) = price {
             self.paid.insert(digest);
         }

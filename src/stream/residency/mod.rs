@@ -27,6 +27,8 @@ impl Reservation {
 
 pub(super) struct Residency<T> {
     pub(super) budget: u64,
+    /// The part of the budget that a stage's samplers have.
+    pub(super) lent: u64,
     pub(super) tiles: Tiles,
     textures: Textures<T>,
     reserved: u64,
@@ -41,6 +43,7 @@ impl<T> Residency<T> {
     pub(super) fn new(budget: u64, spares: Spares) -> Self {
         Self {
             budget,
+            lent: 0,
             tiles: Tiles::default(),
             textures: Textures::default(),
             reserved: 0,
@@ -52,7 +55,7 @@ impl<T> Residency<T> {
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        self.textures.bytes() + self.reserved + self.spares.bytes()
+        self.textures.bytes() + self.reserved + self.spares.bytes() + self.lent
     }
 
     pub(super) fn fits(&self, extra: u64) -> bool {
@@ -61,6 +64,11 @@ impl<T> Residency<T> {
 
     pub(super) fn texture_bytes(&self) -> u64 {
         self.textures.bytes()
+    }
+
+    /// A texture that several maps share counts for each.
+    pub(super) fn texture_bytes_of(&self, feed: FeedId) -> u64 {
+        self.textures.bytes_of(feed)
     }
 
     pub(super) fn texture_count(&self) -> usize {
@@ -90,15 +98,15 @@ impl<T> Residency<T> {
 
     pub(super) fn insert(&mut self, key: Key, digest: Option<Digest>, now: Duration) {
         if let Some(digest) = digest {
-            self.textures.add_user(digest);
+            self.textures.add_user(digest, key.feed);
         }
         let replaced = self.tiles.insert(key, digest, now);
-        self.let_go(replaced.and_then(|resident| resident.digest));
+        self.let_go(replaced.and_then(|resident| resident.digest), key.feed);
     }
 
     pub(super) fn evict(&mut self, key: Key) {
         if let Some(resident) = self.tiles.remove(key) {
-            self.let_go(resident.digest);
+            self.let_go(resident.digest, key.feed);
             self.evicted.push(key);
         }
     }
@@ -174,8 +182,8 @@ impl<T> Residency<T> {
         textures
     }
 
-    fn let_go(&mut self, digest: Option<Digest>) {
-        let texture = digest.and_then(|digest| self.textures.remove_user(digest));
+    fn let_go(&mut self, digest: Option<Digest>, feed: FeedId) {
+        let texture = digest.and_then(|digest| self.textures.remove_user(digest, feed));
         self.released.extend(texture);
     }
 

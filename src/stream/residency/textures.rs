@@ -4,17 +4,19 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use crate::load::Digest;
+use crate::load::{Digest, FeedId};
 
 struct Shared<T> {
     texture: T,
     bytes: u64,
-    users: usize,
+    /// How many tiles of each map have it.
+    users: Vec<(FeedId, usize)>,
 }
 
 pub(super) struct Textures<T> {
     by_digest: FxHashMap<Digest, Shared<T>>,
     bytes: u64,
+    bytes_by_feed: FxHashMap<FeedId, u64>,
 }
 
 impl<T> Default for Textures<T> {
@@ -22,6 +24,7 @@ impl<T> Default for Textures<T> {
         Self {
             by_digest: FxHashMap::default(),
             bytes: 0,
+            bytes_by_feed: FxHashMap::default(),
         }
     }
 }
@@ -29,6 +32,10 @@ impl<T> Default for Textures<T> {
 impl<T> Textures<T> {
     pub(super) fn bytes(&self) -> u64 {
         self.bytes
+    }
+
+    pub(super) fn bytes_of(&self, feed: FeedId) -> u64 {
+        self.bytes_by_feed.get(&feed).copied().unwrap_or(0)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -44,30 +51,44 @@ impl<T> Textures<T> {
         let shared = Shared {
             texture,
             bytes,
-            users: 0,
+            users: Vec::new(),
         };
         self.by_digest.insert(digest, shared);
         self.bytes += bytes;
     }
 
-    pub(super) fn add_user(&mut self, digest: Digest) {
-        if let Some(shared) = self.by_digest.get_mut(&digest) {
-            shared.users += 1;
+    pub(super) fn add_user(&mut self, digest: Digest, feed: FeedId) {
+        let Some(shared) = self.by_digest.get_mut(&digest) else {
+            return;
+        };
+        if let Some((_, count)) = shared.users.iter_mut().find(|(user, _)| *user == feed) {
+            *count += 1;
+        } else {
+            shared.users.push((feed, 1));
+            *self.bytes_by_feed.entry(feed).or_default() += shared.bytes;
         }
     }
 
     /// Returns the texture if that was its last user.
-    pub(super) fn remove_user(&mut self, digest: Digest) -> Option<T> {
-        let Entry::Occupied(mut entry) = self.by_digest.entry(digest) else {
-            return None;
-        };
-        entry.get_mut().users -= 1;
-        if entry.get().users > 0 {
+    pub(super) fn remove_user(&mut self, digest: Digest, feed: FeedId) -> Option<T> {
+        let shared = self.by_digest.get_mut(&digest)?;
+        let index = shared.users.iter().position(|(user, _)| *user == feed)?;
+        shared.users[index].1 -= 1;
+        if shared.users[index].1 > 0 {
             return None;
         }
-        let shared = entry.remove();
+        shared.users.swap_remove(index);
+        if let Entry::Occupied(mut bytes) = self.bytes_by_feed.entry(feed) {
+            *bytes.get_mut() -= shared.bytes;
+            if *bytes.get() == 0 {
+                bytes.remove();
+            }
+        }
+        if !shared.users.is_empty() {
+            return None;
+        }
         self.bytes -= shared.bytes;
-        Some(shared.texture)
+        Some(self.by_digest.remove(&digest)?.texture)
     }
 
     pub(super) fn into_vec(self) -> Vec<T> {
@@ -86,7 +107,8 @@ impl<T> Textures<T> {
         }
         assert_eq!(users.len(), self.by_digest.len());
         for (digest, count) in users {
-            assert_eq!(self.by_digest[&digest].users, count);
+            let users = &self.by_digest[&digest].users;
+            assert_eq!(users.iter().map(|(_, tiles)| tiles).sum::<usize>(), count);
         }
         assert_eq!(
             self.bytes,

@@ -64,6 +64,13 @@ impl Tiles {
         self.unwanted.peek_lru().map(|(key, since)| (*key, *since))
     }
 
+    pub(in crate::stream) fn stalest_of(&self, feed: FeedId) -> Option<Key> {
+        self.unwanted
+            .iter()
+            .map(|(key, _)| *key)
+            .rfind(|key| key.feed == feed)
+    }
+
     /// Returns whether the tile is resident and current.
     pub(in crate::stream) fn mark_wanted(&mut self, key: Key) -> bool {
         let Some(resident) = self.residents.get_mut(&key) else {

@@ -27,6 +27,11 @@ macro_rules! scene {
 
 impl<T> Streamer<T> {
     pub(super) fn pace_layers(&mut self, now: Duration) {
+        self.inflows.clear();
+        for layer in &self.layers {
+            let link = self.feeds[layer.feed].source.link;
+            *self.inflows.entry(link).or_default() += layer.inflow(layer.choice.level);
+        }
         for index in 0..self.layers.len() {
             let strain = self.strain(&self.layers[index]);
             let layer = &mut self.layers[index];
@@ -45,11 +50,7 @@ impl<T> Streamer<T> {
             .link
             .capacity()
             .filter(|_| is_travelling && !layer.is_awaited)?;
-        let rivals = self
-            .layers
-            .iter()
-            .filter(|other| self.feeds[other.feed].source.link == feed.source.link);
-        let inflow: f64 = rivals.map(|other| other.inflow(other.choice.level)).sum();
+        let inflow = self.inflows[&feed.source.link];
         let level = layer.choice.level;
         let extra_if_finer = layer.inflow(level.saturating_sub(1)) - layer.inflow(level);
         Some(Strain {

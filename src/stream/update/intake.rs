@@ -18,6 +18,10 @@ impl<T> Streamer<T> {
         let mut has_news = false;
         while let Some(done) = self.executor.poll() {
             self.totals.reads += 1;
+            if done.is_for_sampler {
+                self.sampled.push(done);
+                continue;
+            }
             if !self.loads.expects(done.key, &done.ticket) {
                 has_news |= self.loads.see_off(&done.ticket, &mut self.residency);
                 if let Ok(Payload::Texels(texels)) = done.result {
@@ -40,7 +44,7 @@ impl<T> Streamer<T> {
 
     /// Makes decoded tiles resident, the most urgent first, within the allowance. Returns whether there were any.
     pub(super) fn upload(&mut self, uploader: &mut impl Uploader<T>, now: Duration) -> bool {
-        if !self.loads.has_ready() {
+        if !self.has_uploads() {
             return false;
         }
         self.loads.sort_ready();
@@ -48,35 +52,47 @@ impl<T> Streamer<T> {
         let mut uploaded = 0;
         while self.residency.fits(0)
             && self.may_upload(uploaded, began)
-            && let Some(Ready {
-                key,
-                payload,
-                reservation,
-                is_outdated,
-            }) = self.loads.next_ready()
+            && let Some(ready) = self
+                .loads
+                .next_ready(|key| !self.feeds[key.feed].batch.contains(key.tile))
         {
-            let is_first = self.residency.tiles.get(key).is_none();
-            let bytes = self.admit(key, &payload, uploader, now);
-            uploaded += bytes;
-            if is_outdated {
-                self.outdate_tile(key);
-            }
-            self.residency.free(reservation);
-            let feed = &mut self.feeds[key.feed];
-            if is_first {
-                feed.note_arrival(bytes > 0);
-            }
-            match payload {
-                Payload::Texels(texels)
-                    if feed.is_encoded && texels.format == TextureFormat::Rgba =>
-                {
-                    self.residency.recycle(texels.into_data())
-                }
-                Payload::Texels(texels) => self.residency.discard(texels.into_data()),
-                Payload::Empty => {}
-            }
+            uploaded += self.take_in(ready, uploader, now);
         }
         true
+    }
+
+    /// Whether a decoded tile waits that is in no batch.
+    pub(in crate::stream) fn has_uploads(&self) -> bool {
+        self.loads
+            .has_ready(|key| !self.feeds[key.feed].batch.contains(key.tile))
+    }
+
+    /// Ends a load by making its tile resident. Returns the bytes that were uploaded.
+    pub(super) fn take_in(
+        &mut self,
+        ready: Ready,
+        uploader: &mut impl Uploader<T>,
+        now: Duration,
+    ) -> u64 {
+        let key = ready.key;
+        let is_first = self.residency.tiles.get(key).is_none();
+        let bytes = self.admit(key, &ready.payload, uploader, now);
+        if ready.is_outdated {
+            self.outdate_tile(key);
+        }
+        self.residency.free(ready.reservation);
+        let feed = &mut self.feeds[key.feed];
+        if is_first {
+            feed.note_arrival(bytes > 0);
+        }
+        if let Payload::Texels(texels) = ready.payload {
+            if feed.is_encoded && texels.format == TextureFormat::Rgba {
+                self.residency.recycle(texels.into_data());
+            } else {
+                self.residency.discard(texels.into_data());
+            }
+        }
+        bytes
     }
 
     fn may_upload(&self, uploaded: u64, began: Duration) -> bool {
@@ -109,7 +125,14 @@ impl<T> Streamer<T> {
                 .allowed_from(key, true)
                 .filter(|time| *time <= now)?;
             let image = feed.map().decoded_top()?;
-            Some((key, Payload::new(image.cloned(), feed.source.form)))
+            Some((
+                key,
+                Payload::new(
+                    image.cloned(),
+                    feed.map().pyramid().tile_size(),
+                    feed.source.form,
+                ),
+            ))
         })
     }
 
@@ -123,7 +146,7 @@ impl<T> Streamer<T> {
     ) -> u64 {
         let texels = match payload {
             Payload::Texels(texels) => Some(texels),
-            Payload::Empty => None,
+            _ => None,
         };
         let new = texels.filter(|texels| self.residency.texture(texels.digest).is_none());
         let bytes = new.map_or(0, Texels::bytes);
@@ -151,11 +174,7 @@ impl<T> Streamer<T> {
         texels: &Texels,
         uploader: &mut impl Uploader<T>,
     ) -> Result<()> {
-        let tile = Tile {
-            id,
-            texels,
-            alpha: self.options.alpha,
-        };
+        let tile = Tile { id, texels };
         // For a moment, the pixels and their texture both exist.
         self.residency.evict_for(texels.bytes());
         self.hand_back(uploader);

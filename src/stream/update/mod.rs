@@ -36,8 +36,11 @@ impl<T> Streamer<T> {
         let now = self.executor.now();
         let has_moved = self.observe_cameras(now);
         self.close_unused_maps();
-        self.follow_changes();
-        let has_arrivals = self.receive(now) | self.upload(uploader, now);
+        self.follow_changes(false);
+        let has_arrivals =
+            self.receive(now) | self.upload_batches(uploader, now) | self.upload(uploader, now);
+        // After the last batch is shown, so that the next one begins in the same frame.
+        self.follow_changes(true);
         let is_dirty = self.take_dirt(now);
 
         if is_dirty || has_moved || has_arrivals {
@@ -52,6 +55,7 @@ impl<T> Streamer<T> {
             );
 
             self.meet_budget(0, now);
+            self.meet_caps(now);
             self.seat_tops(uploader, now);
             self.request(now);
         }
@@ -65,11 +69,11 @@ impl<T> Streamer<T> {
         self.totals.peak_bytes = self.totals.peak_bytes.max(self.residency.bytes());
     }
 
-    /// The budget, less what loads hold that may never come back.
+    /// The budget, less what is lent and what loads hold that may never come back.
     fn usable_budget(&self) -> u64 {
         self.residency
             .budget
-            .saturating_sub(self.agenda.stuck_bytes)
+            .saturating_sub(self.residency.lent + self.agenda.stuck_bytes)
     }
 
     /// Whether something besides the cameras and the arrivals calls for a new plan.
@@ -91,6 +95,9 @@ impl<T> Streamer<T> {
     }
 
     fn close_unused_maps(&mut self) {
+        if !std::mem::take(&mut self.agenda.has_lost_layer) {
+            return;
+        }
         while let Some(feed) = self.unused_feed() {
             self.forget_loads_of(feed);
             self.residency.evict_feed(feed);

@@ -60,6 +60,13 @@ impl<T> Streamer<T> {
     fn find_room(&mut self, want: Want, now: Duration) -> Option<Reservation> {
         let feed = want.key.feed;
         let bytes = self.feeds[feed].source.load_bytes();
+        while !self.make_room_under_cap(feed, bytes) {
+            // Fallbacks leave as their replacements arrive. One goes sooner only if nothing could arrive otherwise.
+            let is_stuck = want.role == Role::Required && self.loads.count_of(feed) == 0;
+            if !is_stuck || !self.shed_fallback(Some(feed)) {
+                return None;
+            }
+        }
         loop {
             if let Some(reservation) = self.residency.reserve(bytes) {
                 return Some(reservation);
@@ -83,8 +90,41 @@ impl<T> Streamer<T> {
             // The plan counts on the room that cancelled loads still hold, and the view is not to wait for them.
             return self.shed_prefetch(now);
         }
-        // Fallbacks leave as their replacements arrive. One goes sooner only if nothing could arrive otherwise.
-        self.loads.count_of(feed) == 0 && self.shed_fallback()
+        self.loads.count_of(feed) == 0 && self.shed_fallback(None)
+    }
+
+    /// Evicts a map's unwanted tiles until `extra` more bytes fit its cap. Returns whether they do.
+    fn make_room_under_cap(&mut self, id: FeedId, extra: u64) -> bool {
+        let feed = &self.feeds[id];
+        let Some(cap) = feed.cap else {
+            return true;
+        };
+        let loading = self.loads.count_of(id) as u64 * feed.source.load_bytes();
+        while self.residency.texture_bytes_of(id) + loading + extra > cap {
+            let Some(key) = self.residency.tiles.stalest_of(id) else {
+                return false;
+            };
+            self.residency.evict(key);
+        }
+        true
+    }
+
+    /// Brings each map under its cap, which may have been lowered: as for the whole budget, but with its own loads and tiles.
+    pub(super) fn meet_caps(&mut self, now: Duration) {
+        for position in 0..self.feeds.len() {
+            let feed = self.feeds.id_at(position);
+            while !self.make_room_under_cap(feed, 0) {
+                let loads = self.loads.tickets().filter(|(key, _)| key.feed == feed);
+                if let Some((key, _)) =
+                    loads.max_by(|(_, a), (_, b)| a.urgency().compare(b.urgency()))
+                {
+                    self.cancel(key, now);
+                    self.agenda.is_dirty = true;
+                } else if !self.shed_fallback(Some(feed)) {
+                    break;
+                }
+            }
+        }
     }
 
     /// Gives up the least urgent tile out of view whose room is free at once. Returns whether there was one.
@@ -126,7 +166,8 @@ impl<T> Streamer<T> {
         least_urgent.map(|(key, _)| key)
     }
 
-    /// Frees `extra` bytes whatever it takes: unwanted tiles and spare buffers, then loads, and last of all fallbacks.
+    /// Frees `extra` bytes whatever it takes: unwanted tiles and spare buffers, then loads, then fallbacks, and last of all
+    /// the prefetched tiles that were free only while they shared a fallback's texture.
     pub(super) fn meet_budget(&mut self, extra: u64, now: Duration) {
         if self.residency.make_room(extra) {
             return;
@@ -141,15 +182,19 @@ impl<T> Streamer<T> {
             if let Some((key, _)) = loads.pop() {
                 self.cancel(key, now);
                 self.agenda.is_dirty = true;
-            } else if !self.shed_fallback() {
+            } else if !self.shed_fallback(None) && !self.shed_prefetch(now) {
                 return;
             }
         }
     }
 
-    /// Gives up the finest fallback, which covers the least. Returns whether there was one.
-    fn shed_fallback(&mut self) -> bool {
-        let Some(key) = self.plan.fallbacks().min_by_key(|key| key.tile.level) else {
+    /// Gives up the finest fallback, which covers the least, of one map or of any. Returns whether there was one.
+    fn shed_fallback(&mut self, feed: Option<FeedId>) -> bool {
+        let fallbacks = self
+            .plan
+            .fallbacks()
+            .filter(|key| feed.is_none_or(|feed| key.feed == feed));
+        let Some(key) = fallbacks.min_by_key(|key| key.tile.level) else {
             return false;
         };
         self.shed(key, self.executor.now());

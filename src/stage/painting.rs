@@ -1,0 +1,218 @@
+//! A map's canvas, in world space. It takes orders before the map is open.
+
+use std::sync::Arc;
+
+use super::events::StageEvent;
+use super::framing::Framing;
+use super::node::main_camera;
+use super::settings::{CanvasSettings, MapSettings};
+use super::{MapId, Stage};
+use crate::base::error::{Error, Result};
+use crate::base::image::Image;
+use crate::edit::{Blend, Canvas};
+use crate::map::Map;
+
+/// A map that never opens must not fill the memory with a stamp for each frame.
+const MOST_WAITING_BYTES: usize = 256 << 20;
+
+#[derive(Default)]
+pub(super) struct Painting {
+    open: Option<OpenCanvas>,
+    /// What was ordered before there was a canvas: a save to begin with, and the stamps since.
+    save: Option<Vec<u8>>,
+    stamps: Vec<(Arc<Image>, Stroke)>,
+    waiting_bytes: usize,
+}
+
+struct OpenCanvas {
+    canvas: Canvas,
+    /// What it was made from.
+    base: Map,
+    settings: CanvasSettings,
+}
+
+#[derive(Clone, Copy)]
+struct Stroke {
+    /// On the framed picture, which needs no size.
+    center: [f64; 2],
+    framing: Framing,
+    blend: Blend,
+}
+
+impl Stroke {
+    fn draw(self, stamp: &Image, canvas: &mut Canvas) {
+        let center = self
+            .framing
+            .matrix(canvas.map().pyramid().size())
+            .inverse()
+            .apply(self.center);
+        let corner =
+            [0, 1].map(|axis| (center[axis] - f64::from(stamp.size()[axis]) / 2.0 + 0.5).floor());
+        if corner.iter().all(|edge| edge.is_finite()) {
+            canvas.draw(stamp, corner.map(|edge| edge as i64), self.blend);
+        }
+    }
+}
+
+impl Painting {
+    pub(super) fn canvas(&self) -> Option<&Canvas> {
+        Some(&self.open.as_ref()?.canvas)
+    }
+
+    fn canvas_mut(&mut self) -> Option<&mut Canvas> {
+        Some(&mut self.open.as_mut()?.canvas)
+    }
+
+    /// Makes the canvas, or makes it anew with what was drawn on the old one. Returns why a save that waited was refused.
+    pub(super) fn follow(&mut self, base: &Map, settings: &MapSettings) -> Option<Error> {
+        let Some(wanted) = &settings.canvas else {
+            *self = Self::default();
+            return None;
+        };
+        if !self
+            .open
+            .as_ref()
+            .is_some_and(|open| open.base == *base && open.settings == *wanted)
+        {
+            let mut canvas = make_canvas(base, wanted);
+            if let Some(old) = self.canvas() {
+                canvas.copy_changes(old);
+            }
+            self.open = Some(OpenCanvas {
+                canvas,
+                base: base.clone(),
+                settings: wanted.clone(),
+            });
+        }
+        let canvas = &mut self.open.as_mut()?.canvas;
+        canvas.set_wrap(settings.wrap);
+        let refusal = self
+            .save
+            .take()
+            .and_then(|save| canvas.restore_bytes(&save).err());
+        for (stamp, stroke) in std::mem::take(&mut self.stamps) {
+            stroke.draw(&stamp, canvas);
+        }
+        self.waiting_bytes = 0;
+        refusal
+    }
+
+    fn draw(&mut self, stamp: &Image, stroke: Stroke) -> Result<()> {
+        if let Some(canvas) = self.canvas_mut() {
+            stroke.draw(stamp, canvas);
+            return Ok(());
+        }
+        if self.waiting_bytes > MOST_WAITING_BYTES {
+            return Ok(());
+        }
+        let last = self
+            .stamps
+            .last()
+            .map(|(last, _)| last)
+            .filter(|last| ***last == *stamp);
+        let shared = last.cloned().unwrap_or_else(|| {
+            self.waiting_bytes += stamp.pixels().len();
+            Arc::new(stamp.clone())
+        });
+        self.stamps.push((shared, stroke));
+        self.waiting_bytes += size_of::<(Arc<Image>, Stroke)>();
+        if self.waiting_bytes > MOST_WAITING_BYTES {
+            return Err(Error::limit(
+                "over 256 MiB of stamps wait for a map that is not open, so further ones are dropped; draw once it has opened",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Begins again from a save, or from nothing.
+    fn reset(&mut self, save: Option<&[u8]>) -> Result<()> {
+        match (self.canvas_mut(), save) {
+            (Some(canvas), Some(save)) => canvas.restore_bytes(save)?,
+            (Some(canvas), None) => canvas.clear(),
+            (None, _) => {
+                *self = Self {
+                    save: save.map(<[u8]>::to_vec),
+                    ..Self::default()
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn make_canvas(base: &Map, settings: &CanvasSettings) -> Canvas {
+    let canvas = match settings.fill {
+        Some(color) => Canvas::filled(base.pyramid(), color),
+        None => Canvas::over(base),
+    };
+    match &settings.name {
+        Some(name) => canvas.named(name),
+        None => canvas,
+    }
+}
+
+fn no_canvas() -> Error {
+    Error::usage("this map has no canvas; give it one, over the map or filled")
+}
+
+/// These need [a canvas](MapSettings::canvas), and fail with an [event](StageEvent::Failed) otherwise. They go to the source that
+/// is set now, and wait until that is open.
+impl<T> Stage<T> {
+    /// Draws a stamp with straight alpha around a point of the world. The stamp is in the map's pixels, and lies along its axes.
+    /// Sampling sees it at once.
+    pub fn draw(&mut self, id: MapId, stamp: &Image, center: [f64; 2], blend: Blend) {
+        let Some(node) = self.nodes.get(&id) else {
+            return;
+        };
+        let camera = main_camera(node.cameras(&self.cameras));
+        let stroke = Stroke {
+            center: node.settings.to_world(camera).inverse().apply(center),
+            framing: node.settings.framing,
+            blend,
+        };
+        self.paint(id, |painting| painting.draw(stamp, stroke));
+    }
+
+    /// Puts a [save's](Self::save) changes in place of the canvas's own. One that is refused changes nothing.
+    pub fn restore(&mut self, id: MapId, save: &[u8]) {
+        self.paint(id, |painting| painting.reset(Some(save)));
+    }
+
+    /// Takes back all that was drawn.
+    pub fn clear_canvas(&mut self, id: MapId) {
+        self.paint(id, |painting| painting.reset(None));
+    }
+
+    /// What was drawn, as bytes. Until the map is open, that is the save that waits to be restored.
+    ///
+    /// # Errors
+    /// When there is neither.
+    pub fn save(&self, id: MapId) -> Result<Vec<u8>> {
+        let node = self
+            .nodes
+            .get(&id)
+            .filter(|node| node.settings.canvas.is_some());
+        let painting = &node.ok_or_else(no_canvas)?.painting;
+        let bytes = painting.canvas().map(|canvas| canvas.snapshot().to_bytes());
+        bytes.or_else(|| painting.save.clone()).ok_or_else(|| {
+            Error::usage("there is no canvas to save yet; wait until the map has opened")
+        })
+    }
+
+    /// A map's canvas, once the map is open: for a [snapshot](Canvas::snapshot), or to ask what was [restored](Canvas::restored).
+    pub fn canvas(&self, id: MapId) -> Option<&Canvas> {
+        self.nodes.get(&id)?.painting.canvas()
+    }
+
+    fn paint(&mut self, id: MapId, order: impl FnOnce(&mut Painting) -> Result<()>) {
+        let Some(node) = self.nodes.get_mut(&id) else {
+            return;
+        };
+        let outcome = match node.settings.canvas {
+            Some(_) => order(&mut node.painting),
+            None => Err(no_canvas()),
+        };
+        self.pending
+            .extend(outcome.err().map(|error| StageEvent::Failed(id, error)));
+    }
+}
