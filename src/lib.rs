@@ -1,35 +1,34 @@
 //! Streams a 2D game map that is one huge picture, so that scrolling never waits for I/O.
 //!
-//! Cut the picture into tiles once, with `vastmap slice world.png -o assets/world` or a `Slicer`. Then open it as a
-//! [`Map`], add it to a [`Streamer`], and draw its [`Quad`]s each frame:
+//! Cut the picture into tiles once, with `vastmap slice world.png -o assets/world` or a `Slicer`. Then add it to a
+//! [`Stage`], and draw its [`Quad`]s each frame:
 //!
 //! ```no_run
-//! use vastmap::{Map, Streamer, View};
+//! use vastmap::{CameraId, MapSettings, Stage, View};
 //! # fn make_texture(_: u32, _: u32, _: &[u8]) {}
 //! # fn draw(_: &(), _: vastmap::Rect, _: [[f32; 2]; 4]) {}
 //! # let center = [0.0; 2];
 //!
-//! let map = Map::open("assets/world")?;
-//! let mut streamer = Streamer::builder().budget(32 << 20).build();
-//! let world = streamer.add(&map)?;
+//! let mut stage = Stage::builder().budget(32 << 20).build();
+//! let world = stage.add(MapSettings::new("assets/world"));
 //! loop {
-//!     streamer.set_view(world, View::new(center, 1.0, [1920, 1080]));
-//!     streamer.update(|tile| make_texture(tile.width(), tile.height(), tile.pixels()));
-//!     for quad in streamer.quads(world) {
+//!     stage.set_camera(CameraId::MAIN, View::new(center, 1.0, [1920, 1080]).into());
+//!     stage.update(|tile| make_texture(tile.width(), tile.height(), tile.pixels()));
+//!     for quad in stage.quads(world, CameraId::MAIN) {
 //!         draw(quad.texture, quad.source, quad.screen);
 //!     }
 //! }
-//! # Ok::<(), vastmap::Error>(())
 //! ```
 //!
-//! The streamer loads what each [`View`] shows and is about to show, on background threads and within one memory
-//! budget. While a tile is on its way, a coarser or finer one is drawn in its place. The [`Compositor`] draws a layer
-//! on the CPU. A [`Transport`] or a [`TileSource`] supplies the data from somewhere other than a disk. A [`Canvas`] is a
-//! map to draw on, and a [`Sampler`] reads exact pixels for collision.
+//! The stage loads what each camera shows and is about to show, on background threads and within one memory budget. While a
+//! tile is on its way, a coarser or finer one is drawn in its place. It is made of parts that also work alone: a [`Streamer`]
+//! streams open [`Map`]s for [`View`]s, a [`Canvas`] is a map to draw on, and a [`Sampler`] reads exact pixels for collision.
+//! The [`Compositor`] draws a layer on the CPU. A [`Transport`] or a [`TileSource`] supplies the data from somewhere other
+//! than a disk.
 //!
 //! | feature | adds |
 //! |---|---|
-//! | none | the streamer, the compositor, the canvas, the sampler and every layout's reader: what a game needs |
+//! | none | the stage, the streamer, the compositor, the canvas, the sampler and every layout's reader: what a game needs |
 //! | `slice` | `Slicer` |
 //! | `atlas` | the `atlas` module, for sprites |
 //! | `http` | `Http`, and opening by URL; a browser build has those anyway |
@@ -44,6 +43,7 @@
 #[doc = include_str!("../docs/editors.md")]
 #[doc = include_str!("../docs/own-engine.md")]
 #[doc = include_str!("../docs/painting.md")]
+#[doc = include_str!("../docs/stage.md")]
 #[doc = include_str!("../docs/streaming.md")]
 #[doc = include_str!("../docs/web.md")]
 struct Manual;

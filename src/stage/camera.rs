@@ -40,6 +40,11 @@ impl Camera {
         Self { position, ..self }
     }
 
+    /// The viewport's width and height in physical pixels.
+    pub fn viewport(&self) -> [u32; 2] {
+        self.viewport
+    }
+
     pub(super) fn moved_to(self, position: [f64; 2]) -> Self {
         let back = [
             self.position[0] - position[0],

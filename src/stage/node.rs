@@ -22,6 +22,8 @@ pub(super) struct Node {
     pub(super) settings: MapSettings,
     /// Those that see it, in place of the stage's.
     pub(super) own_cameras: Option<Cameras>,
+    /// For its preloads, while no camera sees it.
+    pub(super) stand_in: Option<Camera>,
     /// The version of its source that it has taken up.
     pub(super) map: Option<Map>,
     pub(super) painting: Painting,
@@ -56,6 +58,7 @@ impl Node {
         Self {
             settings,
             own_cameras: None,
+            stand_in: None,
             map: None,
             painting: Painting::default(),
             sampling: Sampling::default(),

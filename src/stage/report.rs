@@ -9,6 +9,7 @@ use super::node::Node;
 use super::views::{PreloadId, Sight, is_jump};
 use super::{MapId, Stage};
 use crate::base::error::Error;
+use crate::base::names::Filter;
 use crate::codec::TextureFormat;
 use crate::map::Map;
 use crate::stream::{LayerId, LayerStatus, Quad, Stats, Streamer};
@@ -92,6 +93,13 @@ impl<T> Stage<T> {
                 .map
                 .texture_format(),
         )
+    }
+
+    /// How a map is to be filtered: as its settings say, or else as it was sliced.
+    pub fn filter(&self, id: MapId) -> Filter {
+        let node = self.nodes.get(&id);
+        node.and_then(|node| node.settings.filter.or_else(|| node.picture()?.filter()))
+            .unwrap_or_default()
     }
 
     /// From 0 to 1: the share of the tiles in view that are loaded or have failed for good, for the camera that lacks the most.

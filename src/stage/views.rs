@@ -225,12 +225,19 @@ impl<T> Stage<T> {
     /// Keeps loaded what a map's main camera, the one with the largest viewport, would see from a point of the world. With `None` it
     /// is for every map that has a camera. It takes the room that the cameras leave.
     ///
-    /// For a map that is named and has no camera, the stage's main camera stands in.
+    /// For a map that is named and has no camera, [its stand-in](Self::set_stand_in) or the stage's main camera does.
     pub fn preload(&mut self, map: Option<MapId>, point: [f64; 2]) -> PreloadId {
         let id = PreloadId(self.new_id());
         self.preloads.insert(id, Preload { map, point });
         self.is_dirty = true;
         id
+    }
+
+    /// Sets the camera that a map's own preloads go by while no camera sees it.
+    pub fn set_stand_in(&mut self, id: MapId, camera: Camera) {
+        if let Some(node) = self.nodes.get_mut(&id) {
+            self.is_dirty |= node.stand_in.replace(camera) != Some(camera);
+        }
     }
 
     /// Moves a preload.
@@ -268,6 +275,7 @@ impl<T> Stage<T> {
             views,
             settings,
             own_cameras,
+            stand_in,
             ..
         }) = self.nodes.get_mut(&id)
         else {
@@ -284,7 +292,9 @@ impl<T> Stage<T> {
             .preloads
             .iter()
             .filter(|(_, preload)| preload.map == Some(id));
-        let camera = main_camera(cameras).or(main_camera(&self.cameras));
+        let camera = main_camera(cameras)
+            .or(stand_in.as_ref())
+            .or(main_camera(&self.cameras));
         views.aim_preloads(its_own, camera, settings, &mut self.streamer);
         Ok(())
     }

@@ -136,3 +136,17 @@ def eventually(probe, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.2)
     return found
+
+
+def scene_pictures(folder):
+    """Slices the pictures that engines draw as a map and as a sprite: a smooth one with a hole, pixel art, and data."""
+    rows, columns = np.mgrid[:360, :600]
+    is_hole = (abs(columns - 300) < 40) & (abs(rows - 180) < 40)
+    smooth = np.dstack([columns // 3, rows // 2, abs(columns - rows) // 3, np.where(is_hole, 0, 255)]).astype(np.uint8)
+    art, data = smooth.copy(), smooth.copy()
+    art[..., 0] = (columns * 97 + rows * 57) % 256
+    data[..., 3] = np.where(columns < 280, 0, 90)
+    kinds = {"scene": (smooth, "--filter", "linear"), "art": (art, "--filter", "nearest"), "data": (data, "--data")}
+    for name, (picture, *options) in kinds.items():
+        Image.fromarray(picture).save(folder / f"{name}.png")
+        vastmap("slice", folder / f"{name}.png", "-o", folder / f"{name}.pmtiles", *options)

@@ -8,11 +8,18 @@ use bevy::asset::io::{AssetReaderError, AssetSourceId};
 use bevy::asset::{AssetPath, AsyncReadExt, AsyncSeekExt};
 use bevy::prelude::*;
 use bevy::tasks::futures_lite::io;
-use vastmap::{Error, ErrorKind, Opening, Result};
+use vastmap::{Error, ErrorKind, Opener, Opening, Result};
 
 /// The folder of the default source.
 #[derive(Resource)]
 pub(crate) struct AssetRoot(PathBuf);
+
+/// A map's path among the assets.
+struct AssetMap {
+    server: AssetServer,
+    root: PathBuf,
+    path: String,
+}
 
 #[derive(Clone)]
 struct Source(AssetServer, AssetSourceId<'static>);
@@ -31,13 +38,33 @@ impl AssetRoot {
         Self(folder)
     }
 
-    /// Where a path lies, if that is on a disk.
-    pub(crate) fn on_disk(&self, path: &str) -> Option<PathBuf> {
+    pub(crate) fn source(&self, server: &AssetServer, path: &str) -> vastmap::MapSource {
+        vastmap::MapSource::custom(
+            path,
+            AssetMap {
+                server: server.clone(),
+                root: self.0.clone(),
+                path: path.to_owned(),
+            },
+        )
+    }
+}
+
+impl Opener for AssetMap {
+    fn on_disk(&self) -> Option<PathBuf> {
         let has_disk = !cfg!(any(target_os = "unknown", target_os = "android"));
-        (has_disk && !path.contains("://")).then(|| self.0.join(path))
+        (has_disk && !self.path.contains("://")).then(|| self.root.join(&self.path))
     }
 
-    pub(crate) fn open(&self, server: &AssetServer, path: &str) -> Result<Opening> {
+    fn explain(&self, error: Error) -> Error {
+        let absent = self
+            .on_disk()
+            .filter(|path| error.kind() == ErrorKind::NotFound && !path.exists());
+        absent.map_or(error, |path| no_such(&path))
+    }
+
+    fn open(&self) -> Result<Opening> {
+        let path = &self.path;
         if path.is_empty() {
             let message = "this VastMap's path is empty; name a map in the assets";
             return Err(Error::new(ErrorKind::Usage, message));
@@ -48,8 +75,8 @@ impl AssetRoot {
         }
         let parsed = AssetPath::try_parse(path)
             .map_err(|cause| Error::new(ErrorKind::Usage, format!("{path}: {cause}")))?;
-        let source = Source(server.clone(), parsed.source().clone_owned());
-        Ok(source.open(&self.0, &parsed.path().to_string_lossy()))
+        let source = Source(self.server.clone(), parsed.source().clone_owned());
+        Ok(source.open(&self.root, &parsed.path().to_string_lossy()))
     }
 }
 
@@ -61,7 +88,7 @@ pub(crate) fn explain(error: AssetReaderError) -> Error {
     }
 }
 
-pub(crate) fn no_such(path: &Path) -> Error {
+fn no_such(path: &Path) -> Error {
     Error::new(
         ErrorKind::NotFound,
         format!("there is no {}; check the path", path.display()),

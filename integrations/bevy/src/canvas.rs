@@ -1,34 +1,44 @@
 //! Painting in world coordinates.
 
 use bevy::prelude::*;
-use vastmap::{Blend, Canvas, Error, Map};
+use vastmap::{Blend, CanvasSettings, Restored, Snapshot};
 
-use crate::place::Place;
-use crate::{MapSource, MapStream};
+use crate::stage::{StagedMap, point};
 
-/// Makes the [`VastMap`](crate::VastMap) beside it a [`Canvas`]. What is drawn stays when the map is sliced again.
+/// Makes the [`VastMap`](crate::VastMap) beside it a [canvas](vastmap::Canvas). What is drawn stays when the map is sliced again.
+///
+/// To change levels, set the map's source and then [`restore`](Self::restore) the new level's save.
 #[derive(Component, Debug, Default)]
 pub struct MapCanvas {
-    fill: Option<[u8; 4]>,
-    name: Option<String>,
-    open: Option<Open>,
-    place: Option<Place>,
-    /// What was asked before the map was open.
-    waiting: Vec<Order>,
-    pub(crate) unheard: Option<Error>,
+    pub(crate) settings: CanvasSettings,
+    staged: Option<StagedMap>,
+    /// This frame's. A component cannot tell that its map has been given another source, so it keeps them until the plugin can.
+    orders: Vec<Order>,
 }
 
-#[derive(Debug)]
-struct Open {
-    canvas: Canvas,
-    base: Map,
-    source: MapSource,
+/// A [`MapCanvas`] at one moment.
+#[derive(Clone, Debug)]
+pub struct CanvasState {
+    snapshot: Snapshot,
+    restored: Option<Restored>,
 }
 
 #[derive(Debug)]
 enum Order {
     Draw(vastmap::Image, Vec2, Blend),
     Restore(Vec<u8>),
+    Clear,
+}
+
+impl Order {
+    fn give_to(&self, map: &StagedMap) {
+        let mut stage = map.stage.write();
+        match self {
+            Self::Draw(stamp, center, blend) => stage.draw(map.id, stamp, point(*center), *blend),
+            Self::Restore(save) => stage.restore(map.id, save),
+            Self::Clear => stage.clear_canvas(map.id),
+        }
+    }
 }
 
 impl MapCanvas {
@@ -40,16 +50,16 @@ impl MapCanvas {
     /// It has the map's size and one colour, as fog has.
     pub fn filled(color: Color) -> Self {
         Self {
-            fill: Some(color.to_srgba().to_u8_array()),
+            settings: CanvasSettings::filled(color.to_srgba().to_u8_array()),
             ..default()
         }
     }
 
-    /// Gives it [a name](Canvas::named), so that it refuses a save which carries another.
+    /// Gives it [a name](vastmap::Canvas::named), so that it refuses a save which carries another.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
         Self {
-            name: Some(name.into()),
+            settings: self.settings.named(name),
             ..self
         }
     }
@@ -57,78 +67,71 @@ impl MapCanvas {
     /// Draws a stamp around a point of the world. The stamp is in the map's pixels, and lies along its axes. The map need not be
     /// open yet.
     pub fn draw(&mut self, stamp: &vastmap::Image, center: Vec2, blend: Blend) {
-        let Some((open, place)) = self.open.as_mut().zip(self.place) else {
-            return self.waiting.push(Order::Draw(stamp.clone(), center, blend));
-        };
-        let corner = place.to_map(center) - UVec2::from(stamp.size()).as_dvec2() / 2.0;
-        if corner.is_finite() {
-            open.canvas
-                .draw(stamp, corner.round().as_i64vec2().into(), blend);
-        }
+        self.order(Order::Draw(stamp.clone(), center, blend));
     }
 
-    /// Puts a [save's](vastmap::Snapshot::to_bytes) changes in place of its own, once the map is open. A save that is refused
+    /// Puts a [save's](Snapshot::to_bytes) changes in place of its own, once the map is open. A save that is refused
     /// gives a [`MapFailed`](crate::MapFailed).
     pub fn restore(&mut self, save: Vec<u8>) {
-        match self.open.as_mut().filter(|_| self.place.is_some()) {
-            Some(open) => {
-                self.unheard = open
-                    .canvas
-                    .restore_bytes(&save)
-                    .err()
-                    .or(self.unheard.take())
-            }
-            None => self.waiting.push(Order::Restore(save)),
+        self.order(Order::Restore(save));
+    }
+
+    /// Takes back all that was drawn.
+    pub fn clear(&mut self) {
+        self.order(Order::Clear);
+    }
+
+    /// What is on it now, once the map is open.
+    pub fn get(&self) -> Option<CanvasState> {
+        let map = self.staged.as_ref()?;
+        let stage = map.stage.read();
+        let canvas = stage.canvas(map.id)?;
+        Some(CanvasState {
+            snapshot: canvas.snapshot(),
+            restored: canvas.restored(),
+        })
+    }
+
+    fn order(&mut self, order: Order) {
+        if let Some(map) = &self.staged {
+            order.give_to(map);
         }
+        self.orders.push(order);
     }
 
-    /// The canvas, once the map is open: to take a [snapshot](Canvas::snapshot), or ask what was [restored](Canvas::restored).
-    pub fn get(&self) -> Option<&Canvas> {
-        self.open.as_ref().map(|open| &open.canvas)
-    }
-
-    /// The same, to clear it or draw in map pixels.
-    pub fn get_mut(&mut self) -> Option<&mut Canvas> {
-        self.open.as_mut().map(|open| &mut open.canvas)
-    }
-
-    pub(crate) fn map(&self) -> Option<Map> {
-        self.get().map(Canvas::map)
-    }
-
-    pub(crate) fn follow(&mut self, base: &Map, source: &MapSource) {
-        if self.open.as_ref().is_some_and(|open| open.base == *base) {
-            return;
-        }
-        let mut canvas = match self.fill {
-            Some(color) => Canvas::filled(base.pyramid(), color),
-            None => Canvas::over(base),
+    /// Gives the stage the orders that it has not had for the source that is set now. `drew_first` is whether they all come from
+    /// an earlier system than the one that changed the map.
+    pub(crate) fn follow(&mut self, map: &StagedMap, has_new_source: bool, drew_first: bool) {
+        let is_new = self
+            .staged
+            .replace(map.clone())
+            .is_none_or(|old| old.id != map.id);
+        let fresh_start = self
+            .orders
+            .iter()
+            .rposition(|order| !matches!(order, Order::Draw(..)));
+        let first_due = if is_new {
+            Order::Clear.give_to(map);
+            Some(0)
+        } else if has_new_source {
+            fresh_start.or((!drew_first).then_some(0))
+        } else {
+            None
         };
-        if let Some(name) = &self.name {
-            canvas = canvas.named(name);
+        for order in self.orders.drain(..).skip(first_due.unwrap_or(usize::MAX)) {
+            order.give_to(map);
         }
-        if let Some(old) = self.open.take().filter(|old| old.source == *source) {
-            canvas.copy_changes(&old.canvas);
-        }
-        self.open = Some(Open {
-            canvas,
-            base: base.clone(),
-            source: source.clone(),
-        });
     }
 }
 
-pub(crate) fn settle(mut canvases: Query<(&mut MapCanvas, &MapStream)>) {
-    for (mut canvas, stream) in &mut canvases {
-        canvas.place = stream.place;
-        if canvas.place.is_none() {
-            continue;
-        }
-        for order in std::mem::take(&mut canvas.waiting) {
-            match order {
-                Order::Draw(stamp, center, blend) => canvas.draw(&stamp, center, blend),
-                Order::Restore(save) => canvas.restore(save),
-            }
-        }
+impl CanvasState {
+    /// What was drawn, to be saved.
+    pub fn snapshot(&self) -> Snapshot {
+        self.snapshot.clone()
+    }
+
+    /// How the canvas differs from the one that its last restored save was made on.
+    pub fn restored(&self) -> Option<Restored> {
+        self.restored
     }
 }

@@ -2,49 +2,56 @@
 
 use bevy::math::{Affine3A, DAffine2, DVec2, Mat3A};
 use bevy::prelude::*;
-use vastmap::{Quad, View};
+use vastmap::{MapId, Quad};
 
-use crate::place::{Place, flat};
+use crate::cameras::Eye;
+use crate::stage::Stage;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Lens {
-    /// Where this camera sees the map.
-    pub(crate) place: Place,
-    /// From map pixels to physical pixels from the viewport's top left.
+    /// From map pixels: to where this camera sees them in the world, and to physical pixels from the viewport's top left.
+    to_world: DAffine2,
     to_screen: DAffine2,
-    pub(crate) viewport: DVec2,
+    viewport: DVec2,
+    depth: f32,
+}
+
+/// The part of a transform that acts in the plane.
+pub(crate) fn flat(matrix: Mat4) -> DAffine2 {
+    let [x, y, w] = [matrix.x_axis, matrix.y_axis, matrix.w_axis].map(|axis| axis.xy().as_dvec2());
+    DAffine2::from_cols(x, y, w)
 }
 
 impl Lens {
     pub(crate) fn new(
-        camera: &Camera,
-        eye: &GlobalTransform,
-        place: Place,
-        parallax: Vec2,
+        stage: &Stage,
+        map: MapId,
+        eye: &Eye,
+        transform: &GlobalTransform,
     ) -> Option<Self> {
-        let viewport = camera.physical_viewport_size()?.as_dvec2();
-        let place = place.moved(eye.translation().xy().as_dvec2() * (1.0 - parallax.as_dvec2()));
-        let from_clip = DAffine2::from_scale_angle_translation(
-            viewport * DVec2::new(0.5, -0.5),
-            0.0,
-            viewport / 2.0,
-        );
-        let to_screen = from_clip
-            * flat(camera.clip_from_view())
-            * flat(eye.to_matrix()).inverse()
-            * place.matrix;
-        to_screen.inverse().is_finite().then_some(Self {
-            place,
-            to_screen,
-            viewport,
+        let to_world = DAffine2::from_cols_array(&stage.transform(map, eye.id())?);
+        Some(Self {
+            to_world,
+            to_screen: eye.to_screen * to_world,
+            viewport: eye.viewport.as_dvec2(),
+            depth: transform.translation().z,
         })
     }
 
-    pub(crate) fn view(&self) -> View {
-        View::from_matrix(
-            self.to_screen.to_cols_array(),
-            self.viewport.as_uvec2().into(),
+    /// For a mesh whose vertices are map pixels.
+    pub(crate) fn mesh_transform(&self) -> GlobalTransform {
+        let [x, y, origin] = self
+            .to_world
+            .to_cols_array_2d()
+            .map(|column| DVec2::from(column).as_vec2());
+        let axis = |along: Vec2| along.extend(0.0).extend(0.0);
+        Mat4::from_cols(
+            axis(x),
+            axis(y),
+            Vec4::Z,
+            origin.extend(self.depth).extend(1.0),
         )
+        .into()
     }
 
     /// A quad's source rectangle, and where its unit square goes.
@@ -77,8 +84,7 @@ impl Lens {
             .as_vec2()
         };
         let axis = |along: DVec2| {
-            self.place
-                .matrix
+            self.to_world
                 .transform_vector2(along)
                 .as_vec2()
                 .extend(0.0)
@@ -87,11 +93,10 @@ impl Lens {
         let size = max - min;
         let matrix3 = Mat3A::from_cols(axis(size.with_y(0.0)), axis(-size.with_x(0.0)), Vec3A::Z);
         let translation = self
-            .place
-            .matrix
+            .to_world
             .transform_point2(min.midpoint(max))
             .as_vec2()
-            .extend(self.place.depth)
+            .extend(self.depth)
             .into();
         (size.min_element() > 0.0).then(|| {
             (

@@ -12,7 +12,9 @@ use bevy::prelude::*;
 use bevy::sprite_render::{Material2d, Material2dPlugin};
 use vastmap::Quad;
 
+use crate::lens::Lens;
 use crate::sprites::TileFor;
+use crate::stage::SharedStage;
 use crate::{MapStream, Step, VastMap};
 
 /// A material that can draw a map. Each tile gets a copy of it, which follows its changes.
@@ -28,7 +30,7 @@ pub trait MapMaterial: Material2d {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MapTile {
-    /// The tile's texture, with straight alpha.
+    /// The tile's texture, with straight alpha. That of a data map gives its values as they are stored.
     pub image: Handle<Image>,
     /// The map's [tint](VastMap::tint).
     pub tint: LinearRgba,
@@ -99,11 +101,13 @@ type MapParts<'a, M> = (
     &'a VastMap,
     &'a VastMapMaterial<M>,
     &'a mut MapStream,
+    &'a GlobalTransform,
     Option<&'a RenderLayers>,
 );
 
 fn draw<M: MapMaterial>(
     mut commands: Commands,
+    stage: Res<SharedStage>,
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<M>>,
     mut changes: MessageReader<AssetEvent<M>>,
@@ -111,8 +115,9 @@ fn draw<M: MapMaterial>(
     mut kept: Local<HashMap<Key, Piece<M>>>,
 ) {
     let changes: Vec<_> = changes.read().collect();
+    let stage = stage.read();
     let mut unused = std::mem::take(&mut *kept);
-    for (map, options, VastMapMaterial(handle), mut stream, layers) in &mut maps {
+    for (map, options, VastMapMaterial(handle), mut stream, place, layers) in &mut maps {
         stream.is_drawn = true;
         let Some((template, size)) = materials
             .get(handle)
@@ -122,16 +127,25 @@ fn draw<M: MapMaterial>(
             continue;
         };
         let has_changed = changes.iter().any(|change| change.is_modified(handle));
-        for (camera, sight) in &stream.cameras {
-            for quad in stream.streamer.quads(sight.layer) {
-                let key = Key::of(map, *camera, &quad);
-                let mut piece = unused.remove(&key).unwrap_or_else(|| {
+        for eye in &stream.eyes {
+            let Some(lens) = Lens::new(&stage, stream.staged.id, eye, place) else {
+                continue;
+            };
+            for quad in stage.quads(stream.staged.id, eye.id()) {
+                let key = Key::of(map, eye.entity, &quad);
+                // The game may have despawned the map's children.
+                let old = unused
+                    .remove(&key)
+                    .filter(|piece| commands.get_spawned_entity(piece.entity).is_ok());
+                let mut piece = old.unwrap_or_else(|| {
                     let copy = materials.reserve_handle();
                     let look = (
                         Mesh2d(meshes.add(mesh(&quad, size))),
                         MeshMaterial2d(copy.clone()),
                     );
-                    let entity = commands.spawn((look, TileFor(*camera), ChildOf(map))).id();
+                    let entity = commands
+                        .spawn((look, TileFor(eye.entity), ChildOf(map)))
+                        .id();
                     Piece {
                         entity,
                         copy,
@@ -150,10 +164,7 @@ fn draw<M: MapMaterial>(
                     let _ = materials.insert(&piece.copy, material);
                     piece.made_from = made_from;
                 }
-                let placing = (
-                    sight.lens.place.transform(),
-                    layers.unwrap_or_default().clone(),
-                );
+                let placing = (lens.mesh_transform(), layers.unwrap_or_default().clone());
                 commands.entity(piece.entity).try_insert(placing);
                 kept.insert(key, piece);
             }

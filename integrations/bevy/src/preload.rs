@@ -1,11 +1,11 @@
 //! Keeps a destination loaded.
 
-use bevy::prelude::*;
-use bevy::sprite::Anchor;
+use std::collections::HashMap;
 
-use crate::lens::Lens;
-use crate::place::Place;
-use crate::{MapStream, VastMap};
+use bevy::prelude::*;
+use vastmap::PreloadId;
+
+use crate::stage::{SharedStage, point};
 
 /// Makes every map keep loaded what its camera would see from this entity's place, for a teleport or a cut scene. Where
 /// several cameras see a map, that is the one with the largest viewport. It takes the room that the cameras leave.
@@ -14,6 +14,9 @@ use crate::{MapStream, VastMap};
 pub struct Preload {
     progress: f32,
 }
+
+#[derive(Resource, Default)]
+pub(crate) struct PreloadIds(HashMap<Entity, PreloadId>);
 
 impl Preload {
     /// From 0 to 1: the share of the tiles there that are loaded or have failed for good.
@@ -28,50 +31,34 @@ impl Preload {
 }
 
 pub(crate) fn aim(
-    mut maps: Query<(&VastMap, &mut MapStream, &GlobalTransform, &Anchor)>,
-    cameras: Query<(&Camera, &GlobalTransform)>,
+    stage: Res<SharedStage>,
+    mut ids: ResMut<PreloadIds>,
     preloads: Query<(Entity, &GlobalTransform), With<Preload>>,
 ) {
-    for (options, mut stream, transform, anchor) in &mut maps {
-        let main = stream
-            .main_sight()
-            .and_then(|(id, sight)| Some((cameras.get(id).ok()?, sight.layer)));
-        let size = stream.map().map(|map| map.pyramid().size());
-        let MapStream {
-            streamer,
-            preloads: pins,
-            ..
-        } = &mut *stream;
-        for (_, pin) in pins.extract_if(|preload, _| !preloads.contains(*preload)) {
-            streamer.remove(pin);
-        }
-        let Some((((camera, eye), layer), size)) = main.zip(size) else {
-            continue;
-        };
-        let place = Place::new(transform, size, anchor.0);
-        for (preload, destination) in &preloads {
-            let eye = eye
-                .compute_transform()
-                .with_translation(destination.translation())
-                .into();
-            if let Some(lens) = Lens::new(camera, &eye, place, options.parallax) {
-                let pin = *pins
-                    .entry(preload)
-                    .or_insert_with(|| streamer.preload(layer, lens.view()));
-                streamer.set_view(pin, lens.view());
-            }
-        }
+    let mut stage = stage.write();
+    for (_, id) in ids.0.extract_if(|entity, _| !preloads.contains(*entity)) {
+        stage.remove_preload(id);
+    }
+    for (entity, transform) in &preloads {
+        let destination = point(transform.translation().xy());
+        let id = *ids
+            .0
+            .entry(entity)
+            .or_insert_with(|| stage.preload(None, destination));
+        stage.move_preload(id, destination);
     }
 }
 
-pub(crate) fn measure(maps: Query<&MapStream>, mut preloads: Query<(Entity, &mut Preload)>) {
+pub(crate) fn measure(
+    stage: Res<SharedStage>,
+    ids: Res<PreloadIds>,
+    mut preloads: Query<(Entity, &mut Preload)>,
+) {
+    let stage = stage.read();
     for (entity, mut preload) in &mut preloads {
-        let shares = maps
-            .iter()
-            .map(|stream| match stream.preloads.get(&entity) {
-                Some(pin) => stream.progress_of(*pin),
-                None => stream.progress(),
-            });
-        preload.progress = shares.fold(1.0, f32::min);
+        preload.progress = ids
+            .0
+            .get(&entity)
+            .map_or(0.0, |id| stage.preload_progress(*id) as f32);
     }
 }

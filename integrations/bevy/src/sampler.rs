@@ -1,25 +1,32 @@
 //! Exact pixels in world coordinates.
 
-use bevy::math::DVec2;
 use bevy::prelude::*;
-use vastmap::{Cast, Map, Region, Sampler};
+use vastmap::WorldCast;
 
-use crate::place::Place;
-use crate::{MapCanvas, MapStream};
+use crate::stage::{StagedMap, area, point, vector};
 
 /// Reads exact pixels of the [`VastMap`](crate::VastMap) beside it, and of its canvas. For a mask that is never drawn, add
-/// `RenderLayers::none()`.
-#[derive(Component, Debug)]
+/// `RenderLayers::none()`. By default all samplers share half of [the budget](crate::MapBudget).
+#[derive(Component, Debug, Default)]
 pub struct MapSampler {
-    budget: u64,
-    open: Option<Open>,
+    pub(crate) budget: Option<u64>,
+    staged: Option<StagedMap>,
+    /// The regions that were asked for in this frame.
+    requests: Vec<Rect>,
+    /// The stage's requests that are under way, with their areas.
+    pub(crate) reads: Vec<(vastmap::ReadId, Rect)>,
 }
 
-#[derive(Debug)]
-struct Open {
-    sampler: Sampler,
-    map: Map,
-    place: Place,
+/// The answer to [`MapSampler::request_region`].
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct MapRegion {
+    /// The [`VastMap`](crate::VastMap).
+    pub entity: Entity,
+    /// What was asked for.
+    pub area: Rect,
+    /// Its pixels, or why they cannot be had.
+    pub image: vastmap::Result<vastmap::Image>,
 }
 
 /// What a [ray](MapSampler::cast) met.
@@ -39,80 +46,66 @@ pub enum MapCast {
     Unloaded,
 }
 
-impl Default for MapSampler {
-    /// With a budget of 4 MiB.
-    fn default() -> Self {
-        Self::new(4 << 20)
-    }
-}
-
 impl MapSampler {
     /// It holds at most `budget` bytes of tiles.
     pub fn new(budget: u64) -> Self {
-        Self { budget, open: None }
-    }
-
-    /// Asks for a part of the world, on each frame. Returns whether all of it is loaded and up to date.
-    pub fn keep(&mut self, area: Rect) -> bool {
-        let Some(Open { sampler, place, .. }) = &mut self.open else {
-            return false;
-        };
-        let corners = [
-            area.min,
-            area.min.with_x(area.max.x),
-            area.max,
-            area.max.with_x(area.min.x),
-        ];
-        let corners = corners.map(|corner| place.to_map(corner));
-        let first = corners.into_iter().fold(DVec2::MAX, DVec2::min).as_uvec2();
-        let beyond = (corners.into_iter().fold(DVec2::MIN, DVec2::max) + 1.0).as_uvec2();
-        let size = beyond.saturating_sub(first);
-        sampler.keep(Region::new(first.x, first.y, size.x, size.y))
-    }
-
-    /// The RGBA at a point of the world, or `None` if that is off the map or not loaded.
-    pub fn get(&self, point: Vec2) -> Option<[u8; 4]> {
-        let open = self.open.as_ref()?;
-        let pixel =
-            Some(open.place.to_map(point)).filter(|pixel| pixel.cmpge(DVec2::ZERO).all())?;
-        open.sampler.get(pixel.x as u32, pixel.y as u32)
-    }
-
-    /// Finds the first pixel from one point of the world to another whose RGBA meets `test`.
-    pub fn cast(&self, from: Vec2, to: Vec2, test: impl FnMut([u8; 4]) -> bool) -> MapCast {
-        let Some(Open { sampler, place, .. }) = &self.open else {
-            return MapCast::Unloaded;
-        };
-        match sampler.cast(place.to_map(from).into(), place.to_map(to).into(), test) {
-            Cast::Hit { color, point, .. } => MapCast::Hit {
-                color,
-                point: place.to_world(point.into()),
-            },
-            Cast::Clear => MapCast::Clear,
-            Cast::Unloaded(_) => MapCast::Unloaded,
+        Self {
+            budget: Some(budget),
+            ..default()
         }
     }
 
-    /// Why one of the kept tiles did not load, if any did not.
-    pub fn failure(&self) -> Option<&vastmap::Error> {
-        self.open.as_ref()?.sampler.failure()
+    /// Asks for a part of the world, on each frame. Returns whether all of it is loaded and up to date. When the parts do not fit
+    /// the budget, the first ones are answered and [`MapFailed`](crate::MapFailed) says so.
+    pub fn keep(&mut self, part: Rect) -> bool {
+        self.staged
+            .as_ref()
+            .is_some_and(|map| map.stage.write().keep(map.id, area(part)))
     }
-}
 
-pub(crate) fn settle(mut samplers: Query<(&mut MapSampler, &MapStream, Option<&MapCanvas>)>) {
-    for (mut own, stream, canvas) in &mut samplers {
-        let map = canvas
-            .and_then(MapCanvas::map)
-            .or_else(|| stream.map().cloned());
-        let Some((map, place)) = map.zip(stream.place) else {
-            continue;
+    /// The RGBA at a point of the world, or `None` if that is off the map or not loaded.
+    pub fn get(&self, at: Vec2) -> Option<[u8; 4]> {
+        let map = self.staged.as_ref()?;
+        map.stage.read().sample(map.id, point(at))
+    }
+
+    /// Finds the first pixel from one point of the world to another whose RGBA meets `test`, which must not paint or keep.
+    pub fn cast(&self, from: Vec2, to: Vec2, test: impl FnMut([u8; 4]) -> bool) -> MapCast {
+        let Some(map) = &self.staged else {
+            return MapCast::Unloaded;
         };
-        let kept = own.open.take().filter(|open| open.map == map);
-        let sampler = kept.map_or_else(|| Sampler::new(&map, own.budget), |open| open.sampler);
-        own.open = Some(Open {
-            sampler,
-            map,
-            place,
-        });
+        match map.stage.read().cast(map.id, point(from), point(to), test) {
+            WorldCast::Hit { color, point, .. } => MapCast::Hit {
+                color,
+                point: vector(point),
+            },
+            WorldCast::Clear => MapCast::Clear,
+            WorldCast::Unloaded { .. } => MapCast::Unloaded,
+        }
+    }
+
+    /// The pixels under a part of the world that is kept, with the map's top row first. `None` if some are not loaded.
+    pub fn region(&self, part: Rect) -> Option<vastmap::Image> {
+        let map = self.staged.as_ref()?;
+        map.stage.read().region(map.id, area(part))
+    }
+
+    /// Loads a [region](Self::region) that need not be kept. [`MapRegion`] brings it.
+    pub fn request_region(&mut self, part: Rect) {
+        self.requests.push(part);
+    }
+
+    /// Why one of the kept tiles is not loaded: it has failed, or what is kept does not fit.
+    pub fn failure(&self) -> Option<vastmap::Error> {
+        let map = self.staged.as_ref()?;
+        map.stage.read().sampler_failure(map.id).cloned()
+    }
+
+    pub(crate) fn follow(&mut self, map: &StagedMap) {
+        self.staged = Some(map.clone());
+        for part in self.requests.drain(..) {
+            self.reads
+                .push((map.stage.write().request_region(map.id, area(part)), part));
+        }
     }
 }

@@ -6,6 +6,8 @@ use std::collections::HashMap;
 use bevy::camera::visibility::{NoFrustumCulling, RenderLayers, VisibleEntities};
 use bevy::prelude::*;
 
+use crate::lens::Lens;
+use crate::stage::SharedStage;
 use crate::{MapStream, VastMap};
 
 /// Marks a tile's entity with the camera that it is cut for. As its map's child, it is hidden with that.
@@ -17,6 +19,7 @@ type MapParts<'a> = (
     Entity,
     &'a VastMap,
     &'a mut MapStream,
+    &'a GlobalTransform,
     Option<&'a RenderLayers>,
 );
 type SpriteParts<'a> = (
@@ -27,21 +30,26 @@ type SpriteParts<'a> = (
 
 pub(crate) fn draw(
     mut commands: Commands,
+    stage: Res<SharedStage>,
     mut maps: Query<MapParts<'_>>,
     mut sprites: Query<SpriteParts<'_>, (With<TileFor>, Without<VastMap>)>,
     mut kept: Local<HashMap<[Entity; 2], Vec<Entity>>>,
 ) {
+    let stage = stage.read();
     let mut unused = std::mem::take(&mut *kept);
-    for (map, options, mut stream, layers) in &mut maps {
+    for (map, options, mut stream, place, layers) in &mut maps {
         if std::mem::take(&mut stream.is_drawn) {
             continue;
         }
         let layers = layers.unwrap_or_default();
-        for (camera, sight) in &stream.cameras {
-            let spare = unused.entry([map, *camera]).or_default();
-            let used = kept.entry([map, *camera]).or_default();
-            for quad in stream.streamer.quads(sight.layer) {
-                let Some((rect, transform)) = sight.lens.sprite(&quad) else {
+        for eye in &stream.eyes {
+            let Some(lens) = Lens::new(&stage, stream.staged.id, eye, place) else {
+                continue;
+            };
+            let spare = unused.entry([map, eye.entity]).or_default();
+            let used = kept.entry([map, eye.entity]).or_default();
+            for quad in stage.quads(stream.staged.id, eye.id()) {
+                let Some((rect, transform)) = lens.sprite(&quad) else {
                     continue;
                 };
                 let sprite = Sprite {
@@ -64,7 +72,7 @@ pub(crate) fn draw(
                                 sprite,
                                 transform,
                                 layers.clone(),
-                                TileFor(*camera),
+                                TileFor(eye.entity),
                                 ChildOf(map),
                             ))
                             .id(),

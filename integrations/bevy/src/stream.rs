@@ -1,92 +1,54 @@
 //! Each map's state, and what a game hears of it.
 
-use std::collections::HashMap;
-
 use bevy::prelude::*;
-use vastmap::{Alpha, Error, ErrorKind, Filter, LayerId, Map, Streamer, TextureFormat};
+use vastmap::{Error, Map, StageEvent, Stats, TextureFormat};
 
-use crate::assets::AssetRoot;
-use crate::lens::Lens;
-use crate::place::Place;
-use crate::source::Opener;
-use crate::{MapCanvas, VastMap};
+use crate::cameras::Eye;
+use crate::stage::{MapIds, SharedStage, StagedMap, point, vector};
+use crate::{MapRegion, MapSampler, MapSource};
 
-/// The state of a [`VastMap`], which the plugin adds beside it.
+/// The state of a [`VastMap`](crate::VastMap), which the plugin adds beside it.
 #[derive(Component, Debug)]
 pub struct MapStream {
-    opener: Opener,
-    pub(crate) map: Option<Map>,
-    pub(crate) shown: Option<Shown>,
-    error: Option<Error>,
-    pub(crate) streamer: Streamer<Handle<Image>>,
-    pub(crate) nearest: bool,
-    pub(crate) cameras: HashMap<Entity, Sight>,
-    /// Whether a camera watches whose size is not known yet.
-    pub(crate) awaits_camera: bool,
-    /// Keeps the tiles while no camera does.
-    pub(crate) keeper: Option<LayerId>,
-    pub(crate) preloads: HashMap<Entity, LayerId>,
-    pub(crate) place: Option<Place>,
+    pub(crate) staged: StagedMap,
+    /// As the component gave it, and as the stage has it.
+    pub(crate) source: Option<(MapSource, vastmap::MapSource)>,
+    pub(crate) eyes: Vec<Eye>,
     /// Whether a material has drawn it in this frame.
     pub(crate) is_drawn: bool,
-    is_announced: bool,
-    is_patch_announced: bool,
-    unheard: Vec<Error>,
+    /// Copies of the stage's, to lend out.
+    map: Option<Map>,
+    error: Option<Error>,
 }
 
-/// What the streamer has.
-#[derive(Debug)]
-pub(crate) struct Shown {
-    /// The map or its canvas.
-    pub(crate) plain: Map,
-    pub(crate) format: TextureFormat,
-    pub(crate) compressed: Map,
-}
-
-/// What one camera sees.
-#[derive(Debug)]
-pub(crate) struct Sight {
-    pub(crate) layer: LayerId,
-    pub(crate) lens: Lens,
-}
-
-/// A map's loading has ended, as [`MapStream::is_loaded`] tells. It comes once for each source and each new slice.
+/// Nothing is left to wait for, as [`MapStream::is_loaded`] tells. It comes for each source and each new version, after each
+/// teleport, and whenever the progress has returned to 1.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct MapLoaded {
-    /// The [`VastMap`].
+    /// The [`VastMap`](crate::VastMap).
     pub entity: Entity,
 }
 
-/// A map did not open, or one of its tiles did not load. It is logged too.
+/// A map did not open, a tile did not load, its canvas refused something, or what is kept does not fit. It is logged too.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct MapFailed {
-    /// The [`VastMap`].
+    /// The [`VastMap`](crate::VastMap).
     pub entity: Entity,
-    /// Why. One that [is passing](Error::is_passing) is tried again. [`Replaced`](ErrorKind::Replaced) means that the map has been
-    /// patched: [reload](MapStream::reload) it when the game is ready.
+    /// Why. One that [is passing](Error::is_passing) is tried again.
     pub error: Error,
 }
 
 impl MapStream {
-    fn new(options: &VastMap) -> Self {
+    pub(crate) fn new(staged: StagedMap) -> Self {
         Self {
-            opener: Opener::new(options.source.clone()),
-            map: None,
-            shown: None,
-            error: None,
-            streamer: Streamer::builder().alpha(Alpha::Spread).build(),
-            nearest: options.nearest,
-            cameras: HashMap::new(),
-            awaits_camera: true,
-            keeper: None,
-            preloads: HashMap::new(),
-            place: None,
+            staged,
+            source: None,
+            eyes: Vec::new(),
             is_drawn: false,
-            is_announced: false,
-            is_patch_announced: false,
-            unheard: Vec::new(),
+            map: None,
+            error: None,
         }
     }
 
@@ -102,180 +64,100 @@ impl MapStream {
 
     /// Whether the map is open and every camera that sees it has all its tiles.
     pub fn is_sharp(&self) -> bool {
-        let mut sights = self.cameras.values();
-        !self.opener.is_busy()
-            && sights.len() > 0
-            && sights.all(|sight| self.streamer.status(sight.layer).sharp)
+        self.staged.stage.read().is_sharp(self.staged.id)
     }
 
     /// From 0 to 1: the share of the tiles in view that are loaded or have failed for good. It is 1 if the map cannot be shown.
     pub fn progress(&self) -> f32 {
-        if self.opener.is_busy() || (self.awaits_camera && self.error.is_none()) {
-            return 0.0;
-        }
-        let shares = self
-            .cameras
-            .values()
-            .map(|sight| self.progress_of(sight.layer));
-        shares.fold(1.0, f32::min)
+        self.staged.stage.read().progress(self.staged.id) as f32
     }
 
     /// Whether nothing is left to wait for, as a loading screen asks. Something may have [failed](MapFailed).
     pub fn is_loaded(&self) -> bool {
-        self.progress() == 1.0
+        self.staged.stage.read().is_loaded(self.staged.id)
     }
 
     /// The map pixel, with y down, at a point of the world; once the map is open. With parallax, it is as the camera with
     /// the largest viewport sees it.
     pub fn to_map(&self, world: Vec2) -> Option<Vec2> {
-        Some(self.place?.to_map(world).as_vec2())
+        self.map.as_ref()?;
+        self.staged
+            .stage
+            .read()
+            .to_map(self.staged.id, point(world))
+            .map(vector)
     }
 
     /// The reverse of [`to_map`](Self::to_map).
     pub fn to_world(&self, pixel: Vec2) -> Option<Vec2> {
-        Some(self.place?.to_world(pixel.as_dvec2()))
+        self.map.as_ref()?;
+        self.staged
+            .stage
+            .read()
+            .to_world(self.staged.id, point(pixel))
+            .map(vector)
     }
 
-    /// Opens the map again, to take up a patch. What was drawn on its canvas stays.
+    /// Opens the map again, to look for a patch. What was drawn on its canvas stays.
     pub fn reload(&mut self) {
-        self.opener.again();
+        self.staged.stage.write().reload(self.staged.id);
     }
 
-    /// The streamer's layer for a camera.
-    pub fn layer(&self, camera: Entity) -> Option<LayerId> {
-        self.cameras.get(&camera).map(|sight| sight.layer)
+    /// [Its memory and its loads](vastmap::Stage::stats_of).
+    pub fn stats(&self) -> Stats {
+        self.staged.stage.read().stats_of(self.staged.id)
     }
 
-    /// The streamer, for its stats and events.
-    pub fn streamer(&self) -> &Streamer<Handle<Image>> {
-        &self.streamer
-    }
-
-    /// The streamer, to [preload](Streamer::preload) a view or [trim](Streamer::trim) the cache.
-    pub fn streamer_mut(&mut self) -> &mut Streamer<Handle<Image>> {
-        &mut self.streamer
-    }
-
-    /// What the budget has no room for is not waited for.
-    pub(crate) fn progress_of(&self, layer: LayerId) -> f32 {
-        let is_idle = self
-            .streamer
-            .next_update()
-            .is_none_or(|pause| !pause.is_zero());
-        if is_idle && self.streamer.stats().failed == 0 {
-            return 1.0;
-        }
-        self.streamer.status(layer).progress as f32
-    }
-
-    /// Keeps an error, and tells of it unless it is the last one again.
-    pub(crate) fn report(&mut self, error: Error) {
-        if self
-            .error
-            .as_ref()
-            .is_none_or(|last| last.to_string() != error.to_string())
-        {
-            self.unheard.push(error.clone());
-        }
-        self.error = Some(error);
-    }
-
-    /// Once for each version, unless hot reloading is about to take it up.
-    fn news_of_patch(&mut self) -> Option<Error> {
-        let is_replaced =
-            self.map.as_ref().is_some_and(Map::is_replaced) && !self.opener.is_watching();
-        if !is_replaced || std::mem::replace(&mut self.is_patch_announced, true) {
-            return None;
-        }
-        let source = &self.opener.source;
-        let message =
-            format!("{source:?}: the map was replaced while it was open; call MapStream::reload");
-        Some(Error::new(ErrorKind::Replaced, message))
-    }
-
-    fn follow(&mut self, options: &VastMap, server: &AssetServer, root: &AssetRoot) {
-        if self.opener.source != options.source {
-            self.opener = Opener::new(options.source.clone());
-            self.error = None;
-            self.is_announced = false;
-        }
-        self.opener.watch(options.hot_reload, root);
-        let map = match self.opener.poll(server, root) {
-            Some(Ok(map)) => map,
-            Some(Err(error)) => return self.report(error),
-            None => return,
-        };
-        map.warnings().iter().for_each(|warning| warn!("{warning}"));
-        if map.pyramid().gutter() == 0 && !options.nearest && map.filter() == Some(Filter::Linear) {
-            warn!(
-                "{:?} has no gutter, so it shows seams when it is zoomed; slice it again, which adds one",
-                options.source
-            );
-        }
-        self.error = None;
-        self.is_announced = false;
-        self.is_patch_announced = false;
-        self.map = Some(map);
-    }
-}
-
-type Parts<'a> = (
-    Entity,
-    Option<&'a VastMap>,
-    Option<&'a mut MapStream>,
-    Option<&'a mut MapCanvas>,
-);
-type AnyMap = Or<(With<VastMap>, With<MapStream>)>;
-
-pub(crate) fn open(
-    mut commands: Commands,
-    server: Res<AssetServer>,
-    root: Res<AssetRoot>,
-    mut maps: Query<Parts<'_>, AnyMap>,
-) {
-    for (entity, options, stream, canvas) in &mut maps {
-        let Some(options) = options else {
-            commands.entity(entity).try_remove::<MapStream>();
-            continue;
-        };
-        let Some(mut stream) = stream else {
-            commands.entity(entity).try_insert(MapStream::new(options));
-            continue;
-        };
-        stream.follow(options, &server, &root);
-        if let Some((mut canvas, map)) = canvas.zip(stream.map.clone()) {
-            canvas.follow(&map, &options.source);
-        }
+    /// The format of its textures, once it is open.
+    pub fn texture_format(&self) -> Option<TextureFormat> {
+        self.staged.stage.read().texture_format(self.staged.id)
     }
 }
 
 pub(crate) fn announce(
     mut commands: Commands,
-    mut maps: Query<(Entity, &mut MapStream, Option<&mut MapCanvas>)>,
+    stage: Res<SharedStage>,
+    ids: Res<MapIds>,
+    mut maps: Query<(&mut MapStream, Option<&mut MapSampler>)>,
 ) {
-    for (entity, mut stream, canvas) in &mut maps {
-        let mut errors = std::mem::take(&mut stream.unheard);
-        errors.extend(canvas.and_then(|mut canvas| canvas.unheard.take()));
-        errors.extend(stream.news_of_patch());
-        errors.extend(
-            stream
-                .streamer
-                .events()
-                .iter()
-                .filter_map(|event| match event {
-                    vastmap::Event::Failed { error, .. } if error.kind() != ErrorKind::Replaced => {
-                        Some(error.clone())
-                    }
-                    _ => None,
-                }),
-        );
-        for error in errors {
-            error!("{error}");
-            commands.trigger(MapFailed { entity, error });
-        }
-        if !stream.is_announced && stream.is_loaded() {
-            stream.is_announced = true;
-            commands.trigger(MapLoaded { entity });
+    let mut stage = stage.write();
+    for (mut stream, _) in &mut maps {
+        stream.map = stage.map(stream.staged.id).cloned();
+        stream.error = stage.error(stream.staged.id).cloned();
+    }
+    for event in stage.take_events() {
+        let owner = ids.0.iter().find(|(_, id)| **id == event.map());
+        let Some((entity, (stream, sampler))) =
+            owner.and_then(|(entity, _)| Some((*entity, maps.get_mut(*entity).ok()?)))
+        else {
+            continue;
+        };
+        match event {
+            StageEvent::Loaded(_) => commands.trigger(MapLoaded { entity }),
+            StageEvent::Failed(_, error) => {
+                error!("{error}");
+                commands.trigger(MapFailed { entity, error });
+            }
+            StageEvent::Warning(_, text) => match &stream.source {
+                // A URL may hold a password.
+                Some((MapSource::Path(path), _)) if !path.starts_with("http") => {
+                    warn!("{path}: {text}")
+                }
+                _ => warn!("the map of {entity}: {text}"),
+            },
+            StageEvent::Region(_, read, image) => {
+                let asked = sampler.and_then(|mut sampler| {
+                    sampler.reads.extract_if(.., |(id, _)| *id == read).next()
+                });
+                if let Some((_, area)) = asked {
+                    commands.trigger(MapRegion {
+                        entity,
+                        area,
+                        image,
+                    });
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -6,35 +6,22 @@ use bevy::prelude::*;
 use bevy::render::render_resource::{
     AstcBlock, AstcChannel, Extent3d, TextureDimension, TextureFormat as Native,
 };
-use vastmap::TextureFormat;
+use vastmap::{Filter, TextureFormat, Tile};
 
-use crate::{MapStream, VastMap};
-
-pub(crate) fn update(
-    mut images: ResMut<Assets<Image>>,
-    mut maps: Query<(&VastMap, &mut MapStream)>,
-) {
-    for (options, mut stream) in &mut maps {
-        if std::mem::replace(&mut stream.nearest, options.nearest) != options.nearest {
-            stream.streamer.clear_textures();
-        }
-        let sampler = if options.nearest {
-            ImageSampler::nearest
-        } else {
-            ImageSampler::linear
-        };
-        stream.streamer.update(|tile| {
-            let image = image(
-                tile.data().to_vec(),
-                [tile.width(), tile.height()],
-                tile.format(),
-            );
-            images.add(Image {
-                sampler: sampler(),
-                ..image
-            })
-        });
+pub(crate) fn of_tile(tile: Tile<'_>) -> Image {
+    let mut image = image(
+        tile.data().to_vec(),
+        [tile.width(), tile.height()],
+        tile.format(),
+    );
+    if tile.is_data() {
+        image.texture_descriptor.format = Native::Rgba8Unorm;
     }
+    image.sampler = match tile.filter() {
+        Filter::Nearest => ImageSampler::nearest(),
+        _ => ImageSampler::linear(),
+    };
+    image
 }
 
 pub(crate) fn best_format(support: &CompressedImageFormatSupport) -> TextureFormat {

@@ -4,7 +4,8 @@
 //   called optional, and a handle that is zero, destroyed or of another kind are VASTMAP_USAGE.
 // - A struct that begins with `size` may grow. Zero it and set `size` to its sizeof before you pass it, in or out.
 // - A map may be used from any number of threads. Any other handle takes one call at a time, from any thread; a call
-//   that overlaps another, as from a callback, is VASTMAP_USAGE. A layer counts as its streamer.
+//   that overlaps another, as from a callback, is VASTMAP_USAGE. A layer counts as its streamer, and a node or a
+//   preload as its stage.
 // - Text is UTF-8. Map coordinates are full-resolution pixels, with y down. A callback must not throw or longjmp.
 // - Once every handle is destroyed, no thread or memory of the library is left, and it may be unloaded.
 //
@@ -51,6 +52,16 @@ typedef enum {
   VASTMAP_TEXTURE_FORMAT_ASTC = 2,
 } VastmapTextureFormat;
 
+// How a texture is sampled.
+typedef enum {
+  // As the map was sliced.
+  VASTMAP_FILTER_AS_SLICED = 0,
+  // Smoothly.
+  VASTMAP_FILTER_LINEAR = 1,
+  // With hard pixel edges.
+  VASTMAP_FILTER_NEAREST = 2,
+} VastmapFilter;
+
 // What happened to a tile. A later version may add kinds.
 typedef enum {
   // It became resident.
@@ -70,6 +81,18 @@ typedef enum {
   // A pixel that is not loaded, before any such.
   VASTMAP_CAST_KIND_UNLOADED = 2,
 } VastmapCastKind;
+
+// What happened to a node. A later version may add kinds.
+typedef enum {
+  // Its map is open. This comes again for each new version.
+  VASTMAP_STAGE_EVENT_KIND_OPENED = 0,
+  // Nothing is left to wait for. This comes whenever its progress has returned to 1, and after each teleport.
+  VASTMAP_STAGE_EVENT_KIND_LOADED = 1,
+  // It did not open, a tile did not load, its canvas refused something, or what is kept does not fit.
+  VASTMAP_STAGE_EVENT_KIND_FAILED = 2,
+  // Its developer should read the message.
+  VASTMAP_STAGE_EVENT_KIND_WARNING = 3,
+} VastmapStageEventKind;
 
 // How colour and alpha are stored in a tile.
 typedef enum {
@@ -92,6 +115,16 @@ typedef enum {
   // Puts the stamp's pixels in its place, the transparent ones too.
   VASTMAP_BLEND_REPLACE = 2,
 } VastmapBlend;
+
+// Whether a node can be drawn on, and what it begins as.
+typedef enum {
+  // It cannot.
+  VASTMAP_CANVAS_MODE_NONE = 0,
+  // It shows the map until it is drawn on.
+  VASTMAP_CANVAS_MODE_OVER = 1,
+  // It has the map's size and one colour.
+  VASTMAP_CANVAS_MODE_FILLED = 2,
+} VastmapCanvasMode;
 
 // An open map.
 typedef struct {
@@ -208,6 +241,10 @@ typedef struct {
   VastmapTextureFormat format;
   // Whether it can be drawn without blending.
   bool is_opaque;
+  // How to sample it: nearest for pixel art, unless a node's settings say otherwise. It is never VASTMAP_FILTER_AS_SLICED.
+  VastmapFilter filter;
+  // Whether it holds data, which is straight whatever the options say, and must not be given an sRGB format.
+  bool is_data;
 } VastmapTile;
 
 // Makes a texture and returns a number for it, such as a GL name or a pointer. Zero is a failure: the streamer then
@@ -217,7 +254,7 @@ typedef uint64_t (*VastmapCreateTexture)(void *user, const VastmapTile *tile);
 // Takes back a texture that no quad uses any more.
 typedef void (*VastmapReleaseTexture)(void *user, uint64_t texture);
 
-// How to make a streamer. The callbacks run on the calling thread, inside update, clear_textures and destroy.
+// How to make a streamer or a stage. The callbacks run on the calling thread, inside update, clear_textures and destroy.
 typedef struct {
   size_t size;
   // The most bytes that textures, decoded tiles and loads in flight take together. Zero means 128 MiB.
@@ -314,9 +351,96 @@ typedef struct {
   uint32_t pixel[2];
   // A hit's colour.
   VastmapColor color;
-  // Where the ray enters a hit.
+  // Where the ray enters a hit. For a node it is in the world, and is also given for a pixel that is not loaded.
   double point[2];
 } VastmapCast;
+
+// One map on a stage.
+typedef struct {
+  uint64_t id;
+} VastmapNode;
+
+// How a node lies on its stage. Zero is the default of every field.
+typedef struct {
+  size_t size;
+  // {a, b, c, d, x0, y0} takes the pixel (x, y), counted from the anchor, to (a x + c y + x0, b x + d y + y0) in the world. All
+  // zeros make a pixel a unit from the origin.
+  double transform[6];
+  // The point of the map that the transform places, with the map's size as 1.
+  double anchor[2];
+  // Parallax, as the share of a camera's movement that it follows: 0 stays with the world, 0.5 scrolls half as fast.
+  double follow[2];
+  // The most bytes of the stage's budget that its tiles take, and its kept pixels.
+  uint64_t budget;
+  uint64_t sampler_budget;
+  // A VastmapTextureFormat, a VastmapFilter and a VastmapCanvasMode.
+  uint32_t format;
+  uint32_t filter;
+  uint32_t canvas;
+  // The colour of a filled canvas.
+  VastmapColor canvas_color;
+  // Optional. The canvas refuses a save that carries another.
+  const char *canvas_name;
+  // Whether it repeats without end in x and in y, for cameras, sampling and painting alike.
+  bool wrap[2];
+  // Whether its files on disk are watched, so that a new slice is shown at once.
+  bool hot_reload;
+} VastmapNodeSettings;
+
+// What a node shows: a path, an open map or a blank size.
+typedef struct {
+  size_t size;
+  // As for vastmap_map_open, or the name for `reader`. It is opened in the background, and again after a patch.
+  const char *path;
+  // Optional. Its `close` is called once the stage has finished with it.
+  const VastmapReader *reader;
+  VastmapMap map;
+  // The width and height of a transparent map, for a canvas that has no picture under it.
+  uint32_t blank_size[2];
+} VastmapSource;
+
+// How a node stands.
+typedef struct {
+  size_t size;
+  // The share of the tiles in view that are loaded or have failed for good, from 0 to 1. End a loading screen at 1, which it
+  // reaches also when the map cannot be opened or the budget is short.
+  double progress;
+  // Whether its map is open.
+  bool is_open;
+  // Whether every camera had all its tiles at the last update.
+  bool is_sharp;
+} VastmapNodeStatus;
+
+// A region of a node's map.
+typedef struct {
+  size_t size;
+  // Tightly packed RGBA8 rows, or null if some of them are not loaded. They are valid until the stage next gives a region or a
+  // save, or is destroyed.
+  const uint8_t *pixels;
+  uint32_t width;
+  uint32_t height;
+} VastmapRegion;
+
+// The maps of a game, with the cameras that see them, within one budget. None of its functions waits for a read.
+typedef struct {
+  uint64_t id;
+} VastmapStage;
+
+// Something that happened to a node.
+typedef struct {
+  size_t size;
+  VastmapStageEventKind kind;
+  // Why it failed. With VASTMAP_UNAVAILABLE it is tried again.
+  VastmapCode code;
+  VastmapNode node;
+  // The failure or the warning in words, or "". It is valid until the stage is next updated, or destroyed.
+  const char *message;
+} VastmapStageEvent;
+
+// A destination that a stage keeps loaded.
+typedef struct {
+  uint64_t id;
+} VastmapPreload;
 
 #ifdef __cplusplus
 extern "C" {
@@ -452,7 +576,8 @@ VastmapCode vastmap_canvas_destroy(VastmapCanvas canvas);
 VastmapCode vastmap_sampler_create(VastmapMap map, uint64_t budget, VastmapSampler *sampler);
 
 // Asks for a region, and tells whether all of it is loaded and current. Call it on each frame for each region that
-// matters; it never waits. While the region is not loaded and a kept tile has failed, it returns that failure.
+// matters; it never waits. While the region is not loaded and a kept tile has failed, or the regions
+// do not fit the budget (VASTMAP_LIMIT), it returns that failure.
 VastmapCode vastmap_sampler_keep(VastmapSampler sampler,
                                  uint32_t x,
                                  uint32_t y,
@@ -476,6 +601,132 @@ VastmapCode vastmap_sampler_cast(VastmapSampler sampler,
 
 // Ends its threads, as vastmap_streamer_destroy does.
 VastmapCode vastmap_sampler_destroy(VastmapSampler sampler);
+
+// Changes a node's settings, or with null brings back the defaults. Giving the same ones again costs nothing.
+VastmapCode vastmap_node_set(VastmapNode node, const VastmapNodeSettings *settings);
+
+// Gives a node another map. What was drawn and kept is forgotten, and a restore then goes to the new map.
+VastmapCode vastmap_node_set_source(VastmapNode node, const VastmapSource *source);
+
+// Makes no camera see a node from now on, for a mask that is only sampled.
+VastmapCode vastmap_node_sample_only(VastmapNode node);
+
+// Tells how a node stands.
+VastmapCode vastmap_node_status(VastmapNode node, VastmapNodeStatus *status);
+
+// Gives a node's map, for vastmap_map_info. Destroy it like any other. It is VASTMAP_UNAVAILABLE while that opens.
+VastmapCode vastmap_node_map(VastmapNode node, VastmapMap *map);
+
+// Gives all that a camera is to draw of a node, as of the last update, in any order. Set `size` in the first of the `capacity`
+// quads. `count` is how many there are; if that is more, the array has the first ones, so grow it and ask again.
+VastmapCode vastmap_node_quads(VastmapNode node,
+                               uint32_t camera,
+                               VastmapQuad *quads,
+                               size_t capacity,
+                               size_t *count);
+
+// Removes a node. The next update releases the textures that no other uses.
+VastmapCode vastmap_node_remove(VastmapNode node);
+
+// Draws a stamp of tightly packed RGBA8 with straight alpha around (x, y), with a VastmapBlend. Sampling sees it at once. The
+// node needs a canvas, and need not be open yet.
+VastmapCode vastmap_node_draw(VastmapNode node,
+                              const uint8_t *pixels,
+                              uint32_t width,
+                              uint32_t height,
+                              double x,
+                              double y,
+                              uint32_t blend);
+
+// Takes back all that was drawn.
+VastmapCode vastmap_node_clear(VastmapNode node);
+
+// Gives what was drawn as bytes, which are valid until the stage next gives a save or a region, or is destroyed.
+VastmapCode vastmap_node_save(VastmapNode node, const void **bytes, size_t *length);
+
+// Puts a save's changes in place of the canvas's own, once the map is open. One that is refused is an event, and changes nothing.
+VastmapCode vastmap_node_restore(VastmapNode node,
+                                 const void *bytes,
+                                 size_t length);
+
+// Tells how the node's canvas differs from the one that its last restored save was made on.
+VastmapCode vastmap_node_restored(VastmapNode node, VastmapRestored *restored);
+
+// Asks for the exact pixels in an area, and tells whether all of it is loaded and current. Call it on each frame for each area
+// that matters. When they do not fit the budget, the first ones are answered and an event says so.
+VastmapCode vastmap_node_keep(VastmapNode node,
+                              VastmapRect area,
+                              bool *is_loaded);
+
+// Gives the pixel at a point. One that is off the map or not loaded has all zeros, and `is_loaded` false.
+VastmapCode vastmap_node_sample(VastmapNode node, double x, double y, VastmapColor *color, bool *is_loaded);
+
+// Gives the pixels that a kept area touches, along the map's axes. What is off the map is zeros.
+VastmapCode vastmap_node_region(VastmapNode node, VastmapRect area, VastmapRegion *region);
+
+// As vastmap_sampler_cast, between two points of the world.
+VastmapCode vastmap_node_cast(VastmapNode node,
+                              double x0,
+                              double y0,
+                              double x1,
+                              double y1,
+                              VastmapPixelTest test,
+                              void *user,
+                              VastmapCast *cast);
+
+// Makes a stage.
+VastmapCode vastmap_stage_create(const VastmapStreamerOptions *options, VastmapStage *stage);
+
+// Adds a node, with optional settings, and begins to open its map. What goes wrong with that is an event.
+VastmapCode vastmap_stage_add(VastmapStage stage,
+                              const VastmapSource *source,
+                              const VastmapNodeSettings *settings,
+                              VastmapNode *node);
+
+// Sets what a camera sees of the world, from the next update on. The game chooses its number. A null view removes it.
+VastmapCode vastmap_stage_set_camera(VastmapStage stage, uint32_t camera, const VastmapView *view);
+
+// The same, from the six numbers {a, b, c, d, x0, y0} that take the world's (x, y) to the viewport's physical pixel
+// (a x + c y + x0, b x + d y + y0).
+VastmapCode vastmap_stage_set_camera_matrix(VastmapStage stage,
+                                            uint32_t camera,
+                                            const double *matrix,
+                                            uint32_t width,
+                                            uint32_t height);
+
+// Does one frame's work for every node. Call it after setting the cameras.
+VastmapCode vastmap_stage_update(VastmapStage stage);
+
+// Gives the last update's events, as vastmap_node_quads gives quads.
+VastmapCode vastmap_stage_events(VastmapStage stage, VastmapStageEvent *events, size_t capacity, size_t *count);
+
+// Tells how many seconds a program that draws on demand may sleep before it updates again, or -1 if nothing is left to do.
+VastmapCode vastmap_stage_next_update(VastmapStage stage,
+                                      double *seconds);
+
+// Keeps loaded what the camera with the largest viewport would see of every node from a point of the world, for a teleport.
+VastmapCode vastmap_stage_preload(VastmapStage stage,
+                                  double x,
+                                  double y,
+                                  VastmapPreload *preload);
+
+// Tells a preload's progress, from 0 to 1. It reaches 1 also when the budget has no room for more.
+VastmapCode vastmap_preload_progress(VastmapPreload preload, double *progress);
+
+// Lets a preload's tiles go.
+VastmapCode vastmap_preload_remove(VastmapPreload preload);
+
+// Changes the budget, as on a memory warning. Zero is the default. The next update meets it.
+VastmapCode vastmap_stage_set_budget(VastmapStage stage, uint64_t bytes);
+
+// Releases every texture, as after a lost GL context. Updates load them again.
+VastmapCode vastmap_stage_clear_textures(VastmapStage stage);
+
+// Tells memory, counts and totals, for all nodes together.
+VastmapCode vastmap_stage_stats(VastmapStage stage, VastmapStats *stats);
+
+// Removes its nodes and preloads, releases every texture and ends its threads, as vastmap_streamer_destroy does.
+VastmapCode vastmap_stage_destroy(VastmapStage stage);
 
 #ifdef __cplusplus
 }  // extern "C"

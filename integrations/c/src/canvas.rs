@@ -59,7 +59,7 @@ pub enum Blend {
     Replace = 2,
 }
 
-const BLENDS: [(u32, vastmap::Blend); 3] = [
+pub(crate) const BLENDS: [(u32, vastmap::Blend); 3] = [
     (Blend::Over as u32, vastmap::Blend::Over),
     (Blend::Erase as u32, vastmap::Blend::Erase),
     (Blend::Replace as u32, vastmap::Blend::Replace),
@@ -68,6 +68,12 @@ const BLENDS: [(u32, vastmap::Blend); 3] = [
 impl From<[u8; 4]> for Color {
     fn from([r, g, b, a]: [u8; 4]) -> Self {
         Self { r, g, b, a }
+    }
+}
+
+impl From<Color> for [u8; 4] {
+    fn from(Color { r, g, b, a }: Color) -> Self {
+        [r, g, b, a]
     }
 }
 
@@ -162,12 +168,17 @@ pub unsafe extern "C" fn vastmap_canvas_draw(
 ) -> Code {
     canvas.run(|canvas| {
         let blend = choice(blend, "VastmapBlend", &BLENDS)?;
-        let length = usize::try_from(u128::from(width) * u128::from(height) * 4)
-            .map_err(|_| misuse(format!("no stamp is {width}×{height} px")))?;
-        let pixels = unsafe { pointers::bytes(pixels, length, "pixels") }?;
-        canvas.draw(&Image::from_pixels(width, height, pixels)?, [x, y], blend);
+        canvas.draw(&unsafe { stamp(pixels, width, height) }?, [x, y], blend);
         Ok(())
     })
+}
+
+pub(crate) unsafe fn stamp(pixels: *const u8, width: u32, height: u32) -> Result<Image> {
+    let length = usize::try_from(u128::from(width) * u128::from(height) * 4)
+        .map_err(|_| misuse(format!("no stamp is {width}×{height} px")))?;
+    Image::from_pixels(width, height, unsafe {
+        pointers::bytes(pixels, length, "pixels")
+    }?)
 }
 
 /// Takes back all that was drawn.
@@ -194,19 +205,22 @@ pub unsafe extern "C" fn vastmap_canvas_restore(canvas: Canvas, path: *const c_c
 /// Tells how the canvas differs from the one that its last restored save was made on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vastmap_canvas_restored(canvas: Canvas, restored: *mut Restored) -> Code {
-    canvas.run(|canvas| {
-        let found = canvas
-            .restored()
-            .ok_or_else(|| misuse("the canvas has restored no save"))?;
-        let facts = Restored {
-            size: 0,
-            shift: found.shift,
-            saved_size: found.saved_size,
-            has_other_base: found.has_other_base,
-            has_overhang: found.has_overhang,
-        };
-        unsafe { pointers::write(restored, "restored", facts) }
-    })
+    canvas.run(|canvas| unsafe { write_restored(restored, canvas.restored()) })
+}
+
+pub(crate) unsafe fn write_restored(
+    place: *mut Restored,
+    found: Option<vastmap::Restored>,
+) -> Result<()> {
+    let found = found.ok_or_else(|| misuse("the canvas has restored no save"))?;
+    let facts = Restored {
+        size: 0,
+        shift: found.shift,
+        saved_size: found.saved_size,
+        has_other_base: found.has_other_base,
+        has_overhang: found.has_overhang,
+    };
+    unsafe { pointers::write(place, "restored", facts) }
 }
 
 /// Gives up the handle. Its maps keep showing what was drawn.

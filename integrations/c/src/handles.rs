@@ -58,6 +58,10 @@ impl<T: Clone> Table<T> {
         value.ok_or_else(|| self.stale())
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.entries().is_empty()
+    }
+
     fn entries(&self) -> MutexGuard<'_, BTreeMap<u64, T>> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }

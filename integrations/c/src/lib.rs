@@ -17,3 +17,8 @@ mod textures;
 
 mod canvas;
 mod sampler;
+
+mod node;
+mod node_pixels;
+mod settings;
+mod stage;

@@ -17,7 +17,7 @@ static MAPS: Table<vastmap::Map> = Table::new("map");
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Map {
-    id: u64,
+    pub(crate) id: u64,
 }
 
 impl Map {

@@ -81,6 +81,32 @@ pub(crate) unsafe fn write<T: Growable>(place: *mut T, name: &str, value: T) -> 
     Ok(())
 }
 
+/// Fills an array, whose first element states the size of each, as far as it has room. Returns how many values there are.
+pub(crate) unsafe fn write_all<T: Growable>(
+    array: *mut T,
+    capacity: usize,
+    name: &str,
+    values: impl Iterator<Item = T>,
+) -> Result<usize> {
+    let stride = if capacity > 0 {
+        unsafe { stated_size(array, name) }?
+    } else {
+        0
+    };
+    let mut count = 0;
+    for value in values {
+        if count < capacity {
+            unsafe {
+                let place = array.byte_add(count * stride);
+                place.cast::<usize>().write(stride);
+                write(place, name, value)?;
+            }
+        }
+        count += 1;
+    }
+    Ok(count)
+}
+
 unsafe fn stated_size<T: Growable>(given: *const T, name: &str) -> Result<usize> {
     let size = *unsafe { given.cast::<usize>().as_ref() }.ok_or_else(|| null(name))?;
     if !(T::FIRST_SIZE..=LARGEST_STRUCT).contains(&size) {

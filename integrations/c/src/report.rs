@@ -139,6 +139,24 @@ impl From<vastmap::Rect> for Rect {
     }
 }
 
+impl From<Rect> for vastmap::Rect {
+    fn from(
+        Rect {
+            left,
+            top,
+            right,
+            bottom,
+        }: Rect,
+    ) -> Self {
+        Self {
+            left,
+            top,
+            right,
+            bottom,
+        }
+    }
+}
+
 impl From<vastmap::Quad<'_, u64>> for Quad {
     fn from(quad: vastmap::Quad<'_, u64>) -> Self {
         Self {

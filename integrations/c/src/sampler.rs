@@ -51,7 +51,7 @@ pub struct Cast {
     pixel: [u32; 2],
     /// A hit's colour.
     color: Color,
-    /// Where the ray enters a hit.
+    /// Where the ray enters a hit. For a node it is in the world, and is also given for a pixel that is not loaded.
     point: [f64; 2],
 }
 
@@ -76,7 +76,8 @@ pub extern "C" fn vastmap_sampler_create(
 }
 
 /// Asks for a region, and tells whether all of it is loaded and current. Call it on each frame for each region that
-/// matters; it never waits. While the region is not loaded and a kept tile has failed, it returns that failure.
+/// matters; it never waits. While the region is not loaded and a kept tile has failed, or the regions
+/// do not fit the budget (VASTMAP_LIMIT), it returns that failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn vastmap_sampler_keep(
     sampler: Sampler,
@@ -129,12 +130,18 @@ pub unsafe extern "C" fn vastmap_sampler_cast(
     cast: *mut Cast,
 ) -> Code {
     sampler.run(|sampler| {
-        let met = sampler.cast([x0, y0], [x1, y1], |pixel| match test {
-            Some(test) => unsafe { test(user, pixel.into()) },
-            None => pixel[3] >= SOLID_ALPHA,
+        let met = sampler.cast([x0, y0], [x1, y1], |pixel| unsafe {
+            stops(test, user, pixel)
         });
         unsafe { pointers::write(cast, "cast", met.into()) }
     })
+}
+
+pub(crate) unsafe fn stops(test: PixelTest, user: *mut c_void, pixel: [u8; 4]) -> bool {
+    match test {
+        Some(test) => unsafe { test(user, pixel.into()) },
+        None => pixel[3] >= SOLID_ALPHA,
+    }
 }
 
 /// Ends its threads, as vastmap_streamer_destroy does.
@@ -153,6 +160,32 @@ impl From<vastmap::Cast> for Cast {
                 ..Self::default()
             },
             vastmap::Cast::Hit {
+                pixel,
+                color,
+                point,
+                ..
+            } => Self {
+                size: 0,
+                kind: CastKind::Hit,
+                pixel,
+                color: color.into(),
+                point,
+            },
+        }
+    }
+}
+
+impl From<vastmap::WorldCast> for Cast {
+    fn from(cast: vastmap::WorldCast) -> Self {
+        match cast {
+            vastmap::WorldCast::Clear => Self::default(),
+            vastmap::WorldCast::Unloaded { pixel, point, .. } => Self {
+                kind: CastKind::Unloaded,
+                pixel,
+                point,
+                ..Self::default()
+            },
+            vastmap::WorldCast::Hit {
                 pixel,
                 color,
                 point,

@@ -26,14 +26,14 @@ impl Streamer {
     }
 }
 
-/// How to make a streamer. The callbacks run on the calling thread, inside update, clear_textures and destroy.
+/// How to make a streamer or a stage. The callbacks run on the calling thread, inside update, clear_textures and destroy.
 #[repr(C)]
 pub struct StreamerOptions {
     size: usize,
     /// The most bytes that textures, decoded tiles and loads in flight take together. Zero means 128 MiB.
-    budget: u64,
+    pub(crate) budget: u64,
     /// A VastmapAlpha.
-    alpha: u32,
+    pub(crate) alpha: u32,
     /// Passed to both callbacks.
     user: *mut c_void,
     create_texture: CreateTexture,
@@ -41,6 +41,20 @@ pub struct StreamerOptions {
 }
 
 unsafe impl Growable for StreamerOptions {}
+
+impl StreamerOptions {
+    pub(crate) fn textures(&self) -> Result<Textures> {
+        Ok(Textures {
+            user: self.user,
+            create: self
+                .create_texture
+                .ok_or_else(|| null("options->create_texture"))?,
+            release: self
+                .release_texture
+                .ok_or_else(|| null("options->release_texture"))?,
+        })
+    }
+}
 
 /// Makes a streamer.
 #[unsafe(no_mangle)]
@@ -51,15 +65,7 @@ pub unsafe extern "C" fn vastmap_streamer_create(
     guard(|| {
         let streamer = output(streamer, "streamer")?;
         let options = unsafe { pointers::read(options, "options") }?;
-        let textures = Textures {
-            user: options.user,
-            create: options
-                .create_texture
-                .ok_or_else(|| null("options->create_texture"))?,
-            release: options
-                .release_texture
-                .ok_or_else(|| null("options->release_texture"))?,
-        };
+        let textures = options.textures()?;
         let mut builder = vastmap::Streamer::builder().alpha(alpha(options.alpha)?);
         if options.budget > 0 {
             builder = builder.budget(options.budget);

@@ -31,6 +31,17 @@ pub enum Alpha {
     Spread = 3,
 }
 
+/// How a texture is sampled.
+#[repr(C)]
+pub enum Filter {
+    /// As the map was sliced.
+    AsSliced = 0,
+    /// Smoothly.
+    Linear = 1,
+    /// With hard pixel edges.
+    Nearest = 2,
+}
+
 /// A square tile, to be made into a texture with clamped edges and no mipmaps. It is valid during the callback.
 #[repr(C)]
 pub struct Tile {
@@ -43,6 +54,10 @@ pub struct Tile {
     format: TextureFormat,
     /// Whether it can be drawn without blending.
     is_opaque: bool,
+    /// How to sample it: nearest for pixel art, unless a node's settings say otherwise. It is never VASTMAP_FILTER_AS_SLICED.
+    filter: Filter,
+    /// Whether it holds data, which is straight whatever the options say, and must not be given an sRGB format.
+    is_data: bool,
 }
 
 /// Makes a texture and returns a number for it, such as a GL name or a pointer. Zero is a failure: the streamer then
@@ -100,6 +115,12 @@ impl Uploader<u64> for Textures {
             height: tile.height(),
             format,
             is_opaque: tile.is_opaque(),
+            filter: if tile.filter() == vastmap::Filter::Nearest {
+                Filter::Nearest
+            } else {
+                Filter::Linear
+            },
+            is_data: tile.is_data(),
         };
         match unsafe { (self.create)(self.user, &raw const tile) } {
             0 => Err(Error::new(

@@ -2,14 +2,15 @@
 
 mod export;
 mod files;
-mod item;
-mod lens;
+mod images;
+mod items;
+mod look;
 mod node;
-mod painting;
-mod sampling;
+mod region;
 mod source;
-mod stream;
+mod stage;
 mod textures;
+mod values;
 mod viewports;
 
 /// How long unloading waits for a read that is under way.
@@ -29,7 +30,7 @@ mod entry {
             if stage != InitStage::Scene {
                 return;
             }
-            crate::node::close_all();
+            crate::stage::close();
             if let Err(error) = vastmap::join_threads(crate::PATIENCE) {
                 godot_error!("{error}");
             }

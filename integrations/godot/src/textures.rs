@@ -5,6 +5,9 @@ use godot::classes::{Image, RenderingServer};
 use godot::prelude::*;
 use vastmap::{TextureFormat, Tile};
 
+/// The device of data that a viewport with HDR draws. Godot decodes 8-bit textures from sRGB there, and leaves floats alone.
+pub(crate) const AS_FLOATS: u32 = 1;
+
 pub(crate) struct Texture(pub(crate) Rid);
 
 impl Texture {
@@ -17,7 +20,10 @@ impl Texture {
         let width = tile.width() as i32;
         let height = tile.height() as i32;
         let data = PackedByteArray::from(tile.data());
-        let image = Image::create_from_data(width, height, false, format, &data);
+        let mut image = Image::create_from_data(width, height, false, format, &data);
+        if let Some(image) = image.as_mut().filter(|_| tile.device() == AS_FLOATS) {
+            image.convert(Format::RGBAH);
+        }
         Self(RenderingServer::singleton().texture_2d_create(image.as_ref()))
     }
 }

@@ -60,6 +60,10 @@ impl Canvas {
         Ok(())
     }
 
+    pub fn set_wrap(&mut self, x: bool, y: bool) {
+        self.0.set_wrap([x, y]);
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

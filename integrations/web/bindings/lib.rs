@@ -3,6 +3,8 @@
 
 mod canvas;
 mod map;
-mod sampler;
+mod sampling;
+mod stage;
 mod streamer;
+mod textures;
 mod values;

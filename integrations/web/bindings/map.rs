@@ -1,5 +1,5 @@
 use js_sys::{Array, Object};
-use vastmap::{Filter, Http, Opening};
+use vastmap::{Filter, Http, Opener, Opening};
 use wasm_bindgen::prelude::*;
 
 use crate::values::{Result, object};
@@ -7,17 +7,36 @@ use crate::values::{Result, object};
 #[wasm_bindgen(js_name = RawMap)]
 pub struct Map(pub(crate) vastmap::Map);
 
+/// Where a map lies.
+pub struct Url {
+    pub folder: String,
+    pub name: String,
+    /// Names and values in turn.
+    pub headers: Vec<String>,
+}
+
+impl Opener for Url {
+    fn open(&self) -> vastmap::Result<Opening> {
+        let mut http = Http::new(&self.folder);
+        for [name, value] in self.headers.as_chunks().0 {
+            http = http.header(name, value);
+        }
+        Ok(Opening::from_transport(http, &self.name))
+    }
+}
+
 #[wasm_bindgen(js_class = RawMap)]
 impl Map {
-    /// `headers` has names and values in turn.
     pub async fn open(folder: String, name: String, headers: Vec<String>) -> Result<Self> {
-        let (pairs, _) = headers.as_chunks();
-        let http = pairs
-            .iter()
-            .fold(Http::new(&folder), |http, [name, value]| {
-                http.header(name, value)
-            });
-        Ok(Self(Opening::from_transport(http, &name).await?))
+        Ok(Self(
+            Url {
+                folder,
+                name,
+                headers,
+            }
+            .open()?
+            .await?,
+        ))
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
@@ -42,6 +61,7 @@ impl Map {
                 "isPixelArt",
                 (self.0.filter() == Some(Filter::Nearest)).into(),
             ),
+            ("isData", self.0.is_data().into()),
             (
                 "warnings",
                 Array::from_iter(self.0.warnings().iter().map(JsValue::from)).into(),

@@ -2,11 +2,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use js_sys::Object;
-use vastmap::{Alpha, Error, ErrorKind, Event, LayerId, Rect, Tile, Uploader, View};
+use vastmap::{Alpha, Error, ErrorKind, Event, LayerId, View};
 use wasm_bindgen::prelude::*;
 
 use crate::map::Map;
-use crate::values::{Result, object, one_of, to_js};
+use crate::textures::{Textures, numbers_of};
+use crate::values::{Result, object, one_of, stats_of, to_js};
 
 const ALPHAS: [(&str, Alpha); 4] = [
     ("straight", Alpha::Straight),
@@ -16,47 +17,12 @@ const ALPHAS: [(&str, Alpha); 4] = [
 ];
 const UPLOAD_BYTES: u64 = 8 << 20;
 
-#[wasm_bindgen]
-extern "C" {
-    /// Textures go by numbers.
-    pub type Textures;
-    #[wasm_bindgen(method, catch)]
-    fn create(
-        this: &Textures,
-        data: &[u8],
-        side: u32,
-        format: &str,
-        is_opaque: bool,
-    ) -> std::result::Result<u32, JsValue>;
-    #[wasm_bindgen(method)]
-    fn release(this: &Textures, texture: u32);
-    #[wasm_bindgen(js_name = String)]
-    fn describe(value: &JsValue) -> String;
-}
-
 #[wasm_bindgen(js_name = RawStreamer)]
 pub struct Streamer {
     streamer: vastmap::Streamer<u32>,
     textures: Textures,
     layers: BTreeMap<u32, LayerId>,
     made: u32,
-}
-
-impl Uploader<u32> for Textures {
-    fn create(&mut self, tile: Tile<'_>) -> vastmap::Result<u32> {
-        let made = Textures::create(
-            self,
-            tile.data(),
-            tile.width(),
-            &tile.format().to_string(),
-            tile.is_opaque(),
-        );
-        made.map_err(|thrown| Error::new(ErrorKind::Unavailable, describe(&thrown)))
-    }
-
-    fn release(&mut self, texture: u32) {
-        Textures::release(self, texture);
-    }
 }
 
 /// A centre, a zoom, a rotation and a viewport; or a matrix and a viewport.
@@ -75,10 +41,6 @@ fn view(numbers: &[f64]) -> Result<View> {
         )
         .into()),
     }
-}
-
-fn place(rect: Rect) -> [f64; 4] {
-    [rect.left, rect.top, rect.width(), rect.height()]
 }
 
 #[wasm_bindgen(js_class = RawStreamer)]
@@ -160,16 +122,8 @@ impl Streamer {
         failures.collect()
     }
 
-    /// For each: its texture, its level, its source, its place on the map, and its corners on the screen.
     pub fn quads(&self, layer: u32) -> Result<Vec<f64>> {
-        let mut numbers = Vec::new();
-        for quad in self.streamer.quads(self.layer(layer)?) {
-            numbers.extend([f64::from(*quad.texture), quad.tile.level.into()]);
-            numbers.extend(place(quad.source));
-            numbers.extend(place(quad.world));
-            numbers.extend(quad.screen.as_flattened().iter().map(|at| f64::from(*at)));
-        }
-        Ok(numbers)
+        Ok(numbers_of(self.streamer.quads(self.layer(layer)?)))
     }
 
     pub fn status(&self, layer: u32) -> Result<Object> {
@@ -185,19 +139,7 @@ impl Streamer {
     }
 
     pub fn stats(&self) -> Object {
-        let stats = self.streamer.stats();
-        let number = |count: u64| JsValue::from(count as f64);
-        object([
-            ("budget", number(stats.budget)),
-            ("bytes", number(stats.bytes)),
-            ("textureBytes", number(stats.texture_bytes)),
-            ("textures", stats.textures.into()),
-            ("loading", stats.loading.into()),
-            ("failed", stats.failed.into()),
-            ("tilesLoaded", number(stats.tiles_loaded)),
-            ("evictions", number(stats.evictions)),
-            ("cancellations", number(stats.cancellations)),
-        ])
+        stats_of(self.streamer.stats())
     }
 
     fn number(&mut self, layer: LayerId) -> u32 {

@@ -1,7 +1,7 @@
 //! Errors, objects and choices across the border.
 
-use js_sys::{Object, Reflect};
-use vastmap::{Error, ErrorKind, Region};
+use js_sys::{Object, Reflect, Uint8ClampedArray};
+use vastmap::{Error, ErrorKind, Image, Rect, Stats};
 use wasm_bindgen::JsValue;
 
 /// It is thrown as an `Error` with a `kind`.
@@ -58,14 +58,36 @@ pub fn one_of<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<
     })
 }
 
-/// The whole pixels that a rectangle touches, right of and below the origin.
-pub fn region(x: f64, y: f64, width: f64, height: f64) -> Region {
-    let [left, top] = [x, y].map(|edge| edge as u32);
-    let [right, bottom] = [x + width, y + height].map(|edge| edge.ceil() as u32);
-    Region::new(
-        left,
-        top,
-        right.saturating_sub(left),
-        bottom.saturating_sub(top),
-    )
+pub fn stats_of(stats: Stats) -> Object {
+    let number = |count: u64| JsValue::from(count as f64);
+    object([
+        ("budget", number(stats.budget)),
+        ("bytes", number(stats.bytes)),
+        ("textureBytes", number(stats.texture_bytes)),
+        ("textures", stats.textures.into()),
+        ("loading", stats.loading.into()),
+        ("failed", stats.failed.into()),
+        ("tilesLoaded", number(stats.tiles_loaded)),
+        ("evictions", number(stats.evictions)),
+        ("cancellations", number(stats.cancellations)),
+    ])
+}
+
+/// From an x, a y, a width and a height.
+pub fn area(numbers: &[f64]) -> Option<Rect> {
+    let [x, y, width, height] = numbers.try_into().ok()?;
+    Some(Rect {
+        left: x,
+        top: y,
+        right: x + width,
+        bottom: y + height,
+    })
+}
+
+pub fn stamp_of(image: &Image) -> Object {
+    object([
+        ("width", image.width().into()),
+        ("height", image.height().into()),
+        ("data", Uint8ClampedArray::from(image.pixels()).into()),
+    ])
 }

@@ -1,5 +1,6 @@
 import { TileMap } from "./map.js";
 import { Handle, start } from "./runtime.js";
+import { stage } from "./stage.js";
 import { type Color, type Pair, packColor } from "./values.js";
 import { RawCanvas } from "./wasm/bindings.js";
 
@@ -37,10 +38,11 @@ export class Canvas {
   readonly map: TileMap;
   readonly #handle: Handle<RawCanvas>;
 
-  private constructor(raw: unknown, { name }: CanvasOptions) {
+  private constructor(raw: unknown, { name }: CanvasOptions, like?: TileMap) {
     const canvas = name === undefined ? (raw as RawCanvas) : (raw as RawCanvas).named(name);
     this.#handle = new Handle(canvas, "canvas");
     this.map = new TileMap(canvas.map());
+    this.map.wrap = like?.wrap ?? this.map.wrap;
   }
 
   /** A canvas of one colour, which is transparent unless given. With a map's shape, its saves follow that map's origin. */
@@ -48,23 +50,26 @@ export class Canvas {
     await start();
     const fill = packColor(color);
     const raw = shape instanceof TileMap ? RawCanvas.filled_like(shape.handle.raw, fill) : RawCanvas.filled(...shape, fill);
-    return new Canvas(raw, options);
+    return new Canvas(raw, options, shape instanceof TileMap ? shape : undefined);
   }
 
   /** A canvas that shows a map until it is drawn on. The map itself is not changed. */
   static over(map: TileMap, options: CanvasOptions = {}): Canvas {
-    return new Canvas(RawCanvas.over(map.handle.raw), options);
+    return new Canvas(RawCanvas.over(map.handle.raw), options, map);
   }
 
-  /** Draws a stamp, whose top left pixel goes to `corner`. The ground there need not be loaded. */
+  /** Draws a stamp, whose top left pixel goes to `corner`. The ground there need not be loaded. It follows its map's `wrap`. */
   draw({ data, width, height }: Stamp, [x, y]: Pair, blend: Blend = "over"): void {
     const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    this.#handle.raw.set_wrap(...this.map.wrap);
     this.#handle.raw.draw(bytes, width, height, x, y, blend);
+    stage.wake();
   }
 
   /** Takes back all that was drawn. */
   clear(): void {
     this.#handle.raw.clear();
+    stage.wake();
   }
 
   /** The memory that it holds. Counting takes time, so this is not for every frame. */
@@ -79,7 +84,9 @@ export class Canvas {
 
   /** Puts the changes of a save of any version of the map in place of its own. It throws if that is damaged or has another name. */
   restore(save: Uint8Array): Restored {
-    return this.#handle.raw.restore(save) as Restored;
+    const restored = this.#handle.raw.restore(save) as Restored;
+    stage.wake();
+    return restored;
   }
 
   /** Frees it and its map now, and not when they are collected. */

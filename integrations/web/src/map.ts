@@ -1,5 +1,5 @@
 import { Handle, start } from "./runtime.js";
-import type { Pair } from "./values.js";
+import type { Pair, Wrap } from "./values.js";
 import { RawMap } from "./wasm/bindings.js";
 
 /** How a tile's data holds its texels: RGBA8, or 16 bytes for each block of 4×4. */
@@ -11,7 +11,14 @@ export interface OpenOptions {
   headers?: Record<string, string>;
 }
 
-/** An open map. Layers that are made from the same one share their textures. */
+/** @internal A URL's folder, its last name, and the headers' names and values in turn. */
+export function locate(url: string | URL, { headers = {} }: OpenOptions): [string, string, string[]] {
+  const { origin, pathname, search } = new URL(url, globalThis.document?.baseURI ?? location.href);
+  const cut = pathname.lastIndexOf("/") + 1;
+  return [origin + pathname.slice(0, cut) + search, decodeURIComponent(pathname.slice(cut)), Object.entries(headers).flat()];
+}
+
+/** An open map. All that show the same one share their textures. */
 export class TileMap {
   /** In pixels. */
   declare readonly width: number;
@@ -27,8 +34,15 @@ export class TileMap {
   declare readonly origin: Pair;
   /** Whether it was sliced with the nearest filter. */
   declare readonly isPixelArt: boolean;
+  /** Whether it was sliced as data, whose values are not colours. */
+  declare readonly isData: boolean;
   /** What had to be assumed to open another tool's tiles. */
   declare readonly warnings: readonly string[];
+  /**
+   * Whether it repeats without end in x and in y, for its samplers, its canvas and the canvases that are then made from it. A
+   * `VastMap` takes it as its default, and sets it from its `wrap` option.
+   */
+  wrap: Wrap = [false, false];
   /** @internal */
   readonly handle: Handle<RawMap>;
 
@@ -39,13 +53,10 @@ export class TileMap {
   }
 
   /** Opens a folder of tiles, or a `.pmtiles` or `.dzi` file. The URL may be relative to the page. */
-  static async open(url: string | URL, { headers = {} }: OpenOptions = {}): Promise<TileMap> {
-    const { origin, pathname, search } = new URL(url, globalThis.document?.baseURI ?? location.href);
-    const cut = pathname.lastIndexOf("/") + 1;
-    const folder = origin + pathname.slice(0, cut) + search;
-    const name = decodeURIComponent(pathname.slice(cut));
+  static async open(url: string | URL, options: OpenOptions = {}): Promise<TileMap> {
+    const place = locate(url, options);
     await start();
-    return new TileMap(await RawMap.open(folder, name, Object.entries(headers).flat()));
+    return new TileMap(await RawMap.open(...place));
   }
 
   /** Opens a PMTiles archive that is in memory, such as a file that a user has dropped. */
@@ -56,7 +67,7 @@ export class TileMap {
 
   /** A separate map with the same tiles, which are compressed to `format` as they load. */
   compressed(format: TextureFormat): TileMap {
-    return new TileMap(this.handle.raw.compressed(format));
+    return Object.assign(new TileMap(this.handle.raw.compressed(format)), { wrap: this.wrap });
   }
 
   /** Frees it now, and not when it is collected. Its layers and samplers go on. */

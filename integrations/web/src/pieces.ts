@@ -1,4 +1,4 @@
-import type { Quad } from "./streamer.js";
+import type { Quad } from "./textures.js";
 
 /** An engine's object for each quad, kept for as long as the quad is drawn. */
 export class Pieces<Texture extends { id: number }, Piece> {

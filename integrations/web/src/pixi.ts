@@ -1,112 +1,48 @@
 import {
-  BufferImageSource,
-  CompressedSource,
   Container,
+  type ContainerChild,
   type DestroyOptions,
-  Matrix,
+  ObservablePoint,
+  type PointData,
   Rectangle,
   type Renderer,
-  Sprite,
-  Texture,
-  type TextureSource,
+  type Size,
+  type Sprite,
 } from "pixi.js";
 
-import type { TextureFormat } from "./map.js";
 import { Pieces } from "./pieces.js";
-import { type MapOptions, type MapSource, type MapStream, Stream } from "./stream.js";
-import type { Quad, Tile } from "./streamer.js";
-
-interface Uploaded {
-  id: number;
-  source: TextureSource;
-}
-
-const BLOCK_FORMATS = { bc7: "bc7-rgba-unorm", astc: "astc-4x4-unorm" } as const;
-
-/** The coarsest grid that OpenGL allows a rasteriser, in parts of a pixel. */
-const SUBPIXELS = 16;
-
-function formatsOf(renderer: Renderer): TextureFormat[] {
-  const extensions = "gl" in renderer ? renderer.context.extensions : undefined;
-  const features = "gpu" in renderer ? renderer.gpu.device.features : undefined;
-  const formats: TextureFormat[] = [];
-  if (extensions?.bptc || features?.has("texture-compression-bc")) {
-    formats.push("bc7");
-  }
-  if (extensions?.astc || features?.has("texture-compression-astc")) {
-    formats.push("astc");
-  }
-  return formats;
-}
-
-function upload(renderer: Renderer, { data, size, format }: Tile, isNearest: boolean): Uploaded {
-  const options = {
-    width: size,
-    height: size,
-    alphaMode: "premultiplied-alpha",
-    scaleMode: isNearest ? "nearest" : "linear",
-    autoGenerateMipmaps: false,
-    autoGarbageCollect: false,
-  } as const;
-  const source: TextureSource =
-    format === "rgba"
-      ? new BufferImageSource({ ...options, resource: data, format: "rgba8unorm" })
-      : new CompressedSource({ ...options, resource: [data], format: BLOCK_FORMATS[format] });
-  // The data is gone after this call, and no copy is kept: a lost context loads the tiles again.
-  renderer.texture.initSource(source);
-  return { id: source.uid, source };
-}
-
-function makeSprite({ texture }: Quad<Uploaded>): Sprite {
-  return new Sprite(new Texture({ source: texture.source, frame: new Rectangle(), dynamic: true }));
-}
+import { lineage, screenLens, targetLens } from "./pixi/lens.js";
+import { makeSprite, place } from "./pixi/sprites.js";
+import { PixiDevice, type PixiTexture } from "./pixi/textures.js";
+import type { MapSource } from "./stage.js";
+import { type MapOptions, type MapStream, Stream } from "./stream.js";
 
 /**
- * A rasteriser moves each corner onto its grid and the picture with it, which would shift every tile by a little of its own.
- * So the edges are put on that grid here, and the texels stay where they are.
- */
-function place(sprite: Sprite, { source, world }: Quad<Uploaded>, [a, b, c, d, tx, ty]: number[]): void {
-  const isUpright = b === 0 && c === 0 && a !== 0 && d !== 0;
-  const onGrid = (edge: number, scale: number, shift: number): number =>
-    isUpright ? (Math.round((edge * scale + shift) * SUBPIXELS) / SUBPIXELS - shift) / scale : edge;
-  const [left, right] = [world.x, world.x + world.width].map((x) => onGrid(x, a, tx));
-  const [top, bottom] = [world.y, world.y + world.height].map((y) => onGrid(y, d, ty));
-  const [across, down] = [world.width / source.width, world.height / source.height];
-  const [width, height] = [(right - left) / across, (bottom - top) / down];
-  const { frame } = sprite.texture;
-  if (left !== sprite.x || top !== sprite.y || width !== frame.width || height !== frame.height) {
-    Object.assign(frame, { x: source.x + (left - world.x) / across, y: source.y + (top - world.y) / down, width, height });
-    sprite.texture.update();
-    sprite.position.set(left, top);
-    sprite.scale.set(across, down);
-  }
-}
-
-/**
- * A streamed map for PixiJS 8, one unit to a pixel from its top left. It loads what the screen shows of it, however it and
- * its parents are moved. Children that you add are drawn on it.
+ * A streamed map for PixiJS 8, one unit to a pixel from its top left. It has a size, an anchor, bounds and hits as a Sprite does,
+ * and loads what each render target shows of it through its masks. Children that you add are drawn on it.
  */
 export class VastMap extends Container {
-  readonly #stream: Stream<Uploaded>;
-  readonly #ground = this.addChild(new Container({ eventMode: "none", zIndex: 0 }));
-  readonly #sprites = new Pieces<Uploaded, Sprite>(
+  readonly #stream: Stream<PixiTexture>;
+  readonly #ground = this.addChild(new Container({ eventMode: "none" }));
+  readonly #sprites = new Pieces<PixiTexture, Sprite>(
     (quad) => this.#ground.addChild(makeSprite(quad)),
     (sprite) => sprite.destroy({ texture: true }),
   );
-  readonly #matrix = new Matrix();
-  readonly #listener = { contextChange: (): void => this.#clear() };
-  #renderer!: Renderer;
-  /** Their sprites go first. */
-  #released: Uploaded[] = [];
+  readonly #anchor = new ObservablePoint({ _onUpdate: () => this.#frame() });
+  readonly #warnings = new Set<string>();
+  /** The size that it was given before its own was known. */
+  #askedSize: Partial<Size> = {};
+  #renderer: Renderer | undefined;
 
   /** It is opened in the background. */
   constructor(source: MapSource, options: MapOptions = {}) {
     super();
-    this.#stream = new Stream(source, options, {
-      formats: () => formatsOf(this.#renderer),
-      create: (tile, isNearest) => upload(this.#renderer, tile, isNearest),
-      release: (texture) => this.#released.push(texture),
+    this.#stream = new Stream(source, options, PixiDevice.likely(), {
+      screenLens: () => screenLens(this.#ground, this.#renderer ?? PixiDevice.likely().renderer),
+      opened: () => this.#takeSize(),
     });
+    // The setter would make the map sort its children.
+    this.#ground._zIndex = -Infinity;
     this.#ground.onRender = (renderer) => this.#follow(renderer);
   }
 
@@ -115,38 +51,117 @@ export class VastMap extends Container {
     return this.#stream;
   }
 
-  /** Also frees every texture and aborts every download. */
+  /** The point of it that lies at its position, with its size as 1. */
+  get anchor(): ObservablePoint {
+    return this.#anchor;
+  }
+
+  set anchor(anchor: PointData | number) {
+    this.#anchor.copyFrom(typeof anchor === "number" ? { x: anchor, y: anchor } : anchor);
+  }
+
+  /** Setting it scales the map, also before that is open. */
+  override get width(): number {
+    return this.#askedSize.width ?? Math.abs(this.scale.x) * (this.#stream.map?.width ?? 0);
+  }
+
+  override set width(width: number) {
+    this.#resize({ width });
+  }
+
+  /** Setting it scales the map, also before that is open. */
+  override get height(): number {
+    return this.#askedSize.height ?? Math.abs(this.scale.y) * (this.#stream.map?.height ?? 0);
+  }
+
+  override set height(height: number) {
+    this.#resize({ height });
+  }
+
+  override getSize(size: Size = { width: 0, height: 0 }): Size {
+    return Object.assign(size, { width: this.width, height: this.height });
+  }
+
+  override setSize(size: number | { width: number; height?: number }, height?: number): void {
+    const given = typeof size === "number" ? { width: size, height } : size;
+    this.#resize({ width: given.width, height: given.height ?? given.width });
+  }
+
+  /** Whether a local point is on the map, or on one of its repeats. */
+  containsPoint({ x, y }: PointData): boolean {
+    const { map } = this.#stream;
+    const isWithin = (at: number, side: number, wraps: boolean): boolean => wraps || (at >= 0 && at <= side);
+    return !!map && isWithin(x - this.#ground.x, map.width, map.wrap[0]) && isWithin(y - this.#ground.y, map.height, map.wrap[1]);
+  }
+
+  /** Removes your children, and leaves the map's own first one. */
+  override removeChildren(begin = 0, end = this.children.length): ContainerChild[] {
+    const first = Math.max(begin, this.children.indexOf(this.#ground) + 1);
+    return first < end ? super.removeChildren(first, end) : [];
+  }
+
+  /** Also frees the textures that no other map uses, and aborts their downloads. */
   override destroy(options?: DestroyOptions): void {
     if (!this.destroyed) {
-      this.#renderer?.runners?.contextChange.remove(this.#listener);
       this.#stream.destroy();
-      this.#show([]);
+      this.#sprites.show([]);
       this.#ground.destroy();
     }
     super.destroy(options);
   }
 
+  #resize({ width, height }: Partial<Size>): void {
+    const { map } = this.#stream;
+    if (!map) {
+      this.#askedSize = { width: width ?? this.#askedSize.width, height: height ?? this.#askedSize.height };
+      return;
+    }
+    const scaled = (scale: number, side: number | undefined, own: number): number =>
+      side === undefined ? scale : ((Math.sign(scale) || 1) * side) / own;
+    this.scale.set(scaled(this.scale.x, width, map.width), scaled(this.scale.y, height, map.height));
+  }
+
+  #takeSize(): void {
+    this.#resize(this.#askedSize);
+    this.#askedSize = {};
+    this.#frame();
+  }
+
+  #frame(): void {
+    const { width = 0, height = 0 } = this.#stream.map ?? {};
+    this.#ground.boundsArea = new Rectangle(0, 0, width, height);
+    this.#ground.position.set(-this.#anchor.x * width, -this.#anchor.y * height);
+    // Pixi keeps its parents' bounds until it hears of a change.
+    this.#ground._onUpdate();
+  }
+
   #follow(renderer: Renderer): void {
     if (renderer !== this.#renderer) {
-      this.#renderer?.runners?.contextChange.remove(this.#listener);
       this.#renderer = renderer;
-      renderer.runners.contextChange.add(this.#listener);
-      this.#clear();
+      this.#stream.setDevice(PixiDevice.of(renderer));
     }
-    const { a, b, c, d, tx, ty } = this.getGlobalTransform(this.#matrix, false);
-    const { resolution, screen } = renderer;
-    const matrix = [a, b, c, d, tx, ty].map((entry) => entry * resolution);
-    const viewport = [screen.width * resolution, screen.height * resolution] as const;
-    this.#show(this.#stream.follow(this, { matrix, viewport }), matrix);
+    if (this.children[0] !== this.#ground) {
+      this.setChildIndex(this.#ground, 0);
+    }
+    this.#warnOfLimits();
+    const { lens, toTarget } = targetLens(this.#ground, renderer);
+    const quads = this.#stream.follow(renderer.renderTarget.rootRenderTarget, lens);
+    this.#sprites.show(quads).forEach((sprite, index) => place(sprite, quads[index], toTarget));
   }
 
-  #clear(): void {
-    this.#stream.clearTextures();
-    this.#show([]);
+  #warnOfLimits(): void {
+    if (lineage(this).some((above) => above.isCachedAsTexture)) {
+      this.#warn("A VastMap in a container with cacheAsTexture keeps only the tiles that it had then; leave that off.");
+    }
+    if (!this.includeInBuild) {
+      this.#warn("A VastMap masks by its tiles' rectangles, not by its alpha; render it to a texture, and mask with a Sprite of that.");
+    }
   }
 
-  #show(quads: Quad<Uploaded>[], matrix: number[] = []): void {
-    this.#sprites.show(quads).forEach((sprite, index) => place(sprite, quads[index], matrix));
-    this.#released.splice(0).forEach(({ source }) => source.destroy());
+  #warn(text: string): void {
+    if (!this.#warnings.has(text)) {
+      this.#warnings.add(text);
+      console.warn(text);
+    }
   }
 }

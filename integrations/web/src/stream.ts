@@ -1,29 +1,34 @@
 import { type OpenOptions, type TextureFormat, TileMap } from "./map.js";
-import { type Layer, type Quad, type Stats, Streamer, type Tile, type View } from "./streamer.js";
-import { type Failure, type Pair, failure } from "./values.js";
-
-/** A URL, or a map that is open, such as a canvas's. */
-export type MapSource = string | URL | TileMap;
+import { type MapSource, type Member, type StageEvent, type Uploaded, stage } from "./stage.js";
+import type { Stats } from "./streamer.js";
+import type { Quad, Tile } from "./textures.js";
+import { type Failure, type Pair, type Rect, type Wrap, failure, numbersOfRect } from "./values.js";
+import type { RawStage } from "./wasm/bindings.js";
 
 /** How an engine's `VastMap` shows its map. */
 export interface MapOptions extends OpenOptions {
-  /** The most bytes that its tiles take. The default is 128 MiB. */
+  /** The most bytes of the page's budget that its tiles take. */
   budget?: number;
-  /** Whether it repeats without end in x and in y. */
-  wrap?: readonly [boolean, boolean];
+  /** Whether it repeats without end in x and in y. By default that is the `TileMap`'s own `wrap`. */
+  wrap?: Wrap;
   /** Whether it is drawn with hard pixel edges. By default, a map that was sliced with the nearest filter is. */
   nearest?: boolean;
   /** `true` takes a compressed format that the device has. That, or one that is named, falls back to RGBA. */
   compressed?: boolean | TextureFormat;
-  /** The milliseconds that a frame may spend on uploads, and each 60th of a second on decoding. The default is 1.5. */
+  /**
+   * The milliseconds that a frame may spend on uploads, and each 60th of a second on decoding, for all maps together. The largest
+   * counts, and the default is 1.5.
+   */
   allowance?: number;
   /** Hears of each failure, in place of the console. */
   onFailure?(failure: Failure): void;
+  /** For a program that draws on demand: called when drawing again would show something new. */
+  onChange?(): void;
 }
 
 /** A destination that is kept loaded. */
 export interface Preload {
-  /** The share of its tiles that are loaded or have failed for good. */
+  /** The share of its tiles that are loaded or have failed for good. It reaches 1 also when the budget has no room for more. */
   readonly progress: number;
   /** Lets its tiles go, once the camera is there. */
   release(): void;
@@ -33,208 +38,288 @@ export interface Preload {
 export interface MapStream {
   /** The map. It is rejected if opening fails for good; a failure that may pass is tried again. */
   readonly opened: Promise<TileMap>;
+  /** The version that is shown now, which is another after a patch. */
+  readonly map: TileMap | undefined;
   /** The share of the tiles in view that are loaded or have failed for good. It is 1 if the map cannot be shown. */
   readonly progress: number;
-  /** Whether every camera has all its tiles. */
+  /** Whether every camera had all its tiles when it last drew. */
   readonly isSharp: boolean;
   /** The last failure. */
   readonly failure: Failure | undefined;
-  /** What its textures are, once it has been drawn. */
+  /** What its textures are, once it is open. */
   readonly textureFormat: TextureFormat | undefined;
-  /** Keeps what the camera would see around a map point loaded. */
+  /** Resolves once nothing is left to wait for where the next frame draws it: at the start, or after a teleport. */
+  loaded(): Promise<void>;
+  /** Keeps what the camera would see around a map point loaded. The map need not be on the stage. */
   preload(center: Pair): Preload;
-  /** Memory, counts and totals. It throws until the map is open. */
+  /** Opens its URL again, to look for a patch. */
+  reload(): void;
+  /** Its memory and its loads, with the page's totals. It throws until the map is open. */
   stats(): Stats;
 }
 
-/** @internal What an engine does for a stream. */
-export interface Engine<Texture> {
+/** @internal The matrix from a map's pixels to the physical pixels of a viewport. */
+export interface Lens {
+  matrix: number[];
+  viewport: Pair;
+}
+
+/** @internal A renderer, as far as textures go. */
+export interface Device<Texture> {
+  id: number;
   formats(): TextureFormat[];
-  create(tile: Tile, isNearest: boolean): Texture;
-  release(texture: Texture): void;
+  upload(tile: Tile): Texture;
 }
 
-interface Pin {
-  center: Pair;
-  layer?: Layer;
+/** @internal What an engine's node does for its stream. */
+export interface Host {
+  /** How the screen would see it. */
+  screenLens(): Lens;
+  opened(map: TileMap): void;
 }
 
-type Lens = Extract<View, { matrix: unknown }>;
-
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 4000;
-
-function centredOn([x, y]: Pair, { matrix: [a, b, c, d], viewport }: Lens): Lens {
-  return { matrix: [a, b, c, d, viewport[0] / 2 - a * x - c * y, viewport[1] / 2 - b * x - d * y], viewport };
+/** One camera, or one render target. */
+interface Sight {
+  id: number;
+  lens: Lens;
+  usedAt: number;
+  /** What it last drew, and whether that was sharp. */
+  drawn?: Float64Array;
+  isSharp: boolean;
 }
 
-/** @internal What the engines share: opening, a layer for each camera, preloads and failures. */
-export class Stream<Texture> implements MapStream {
+/** Nothing tells when a camera is gone, so one is forgotten when it has had all its tiles and only others draw for this long. */
+const FORGOTTEN_AFTER_MS = 500;
+
+const nextFrame = (): Promise<number> => new Promise(requestAnimationFrame);
+
+/** @internal One map of the page's stage, as an engine draws it. */
+export class Stream<Texture extends Uploaded> implements MapStream, Member {
   readonly opened: Promise<TileMap>;
+  readonly allowance: number | undefined;
+  map: TileMap | undefined;
   failure: Failure | undefined;
-  textureFormat: TextureFormat | undefined;
+  readonly #source: MapSource;
   readonly #options: MapOptions;
-  readonly #engine: Engine<Texture>;
-  readonly #layers = new Map<unknown, Layer>();
-  /** The layers that were sharp when drawn. Another camera's update may sharpen one too late for the frame. */
-  readonly #drawnSharp = new Set<Layer>();
-  readonly #pins = new Set<Pin>();
-  #streamer: Streamer<Texture> | undefined;
-  /** A handle of its own, which the game cannot destroy. */
-  #map: TileMap | undefined;
+  readonly #host: Host;
+  readonly #sights = new Map<unknown, Sight>();
+  readonly #pins = new Map<object, { center: Pair; id?: number }>();
+  #device: Device<Texture>;
+  #seat: [RawStage, number] | undefined;
+  #opening!: { resolve(map: TileMap): void; reject(error: Failure): void };
+  #waiting: (() => void)[] = [];
+  /** Whether it has been drawn, or has had the time to be. Until then its cameras are not known. */
+  #isPlaced = false;
   #isOver = false;
+  #sightsMade = 0;
 
-  constructor(source: MapSource, options: MapOptions, engine: Engine<Texture>) {
+  constructor(source: MapSource, options: MapOptions, device: Device<Texture>, host: Host) {
+    this.#source = source;
     this.#options = options;
-    this.#engine = engine;
-    this.opened = this.#open(source).then((map) => this.#begin(map));
-    this.opened.catch((error) => this.#giveUp(error));
+    this.#device = device;
+    this.#host = host;
+    this.allowance = options.allowance;
+    this.opened = new Promise((resolve, reject) => (this.#opening = { resolve, reject }));
+    // The failure is reported anyway.
+    this.opened.catch(() => {});
+    if (source instanceof TileMap) {
+      source.wrap = options.wrap ?? source.wrap;
+    }
+    stage.add(this, source, options);
+    void nextFrame().then(nextFrame).then(() => (this.#isPlaced = true));
   }
 
   get progress(): number {
-    const shares = [...this.#layers.values()].map((layer) => this.#progressOf(layer));
-    return shares.length > 0 ? Math.min(...shares) : this.#progressOf(undefined);
+    return this.#seat && this.#isPlaced ? this.#seat[0].progress(this.#seat[1]) : Number(this.#isOver);
   }
 
   get isSharp(): boolean {
-    return this.#layers.size > 0 && [...this.#layers.values()].every((layer) => this.#drawnSharp.has(layer));
+    return this.#sights.size > 0 && [...this.#sights.values()].every((sight) => sight.isSharp);
   }
 
-  stats(): Stats {
-    if (!this.#streamer) {
-      throw failure("usage", "the map is not open, or has been destroyed; await `opened` first");
+  get textureFormat(): TextureFormat | undefined {
+    return this.#seat?.[0].texture_format(this.#seat[1]) as TextureFormat | undefined;
+  }
+
+  async loaded(): Promise<void> {
+    // The engine tells where its cameras are only as it draws.
+    await nextFrame();
+    await nextFrame();
+    if (!this.#isOver) {
+      this.#change((raw, id) => raw.expect_loaded(id));
+      await new Promise<void>((resolve) => this.#waiting.push(resolve));
     }
-    return this.#streamer.stats();
   }
 
   preload(center: Pair): Preload {
-    const pin: Pin = { center };
-    const progress = (): number => (this.#pins.has(pin) ? this.#progressOf(pin.layer) : 1);
-    this.#pins.add(pin);
-    return {
+    const progress = (): number => {
+      const pin = this.#pins.get(preload);
+      return pin?.id === undefined ? Number(!pin || this.#isOver) : (stage.raw?.preload_progress(pin.id) ?? 1);
+    };
+    const preload = {
       get progress(): number {
         return progress();
       },
-      release: (): void => {
-        if (this.#pins.delete(pin) && pin.layer) {
-          this.#streamer?.remove(pin.layer);
-        }
-      },
+      release: (): void => this.#release(preload),
     };
+    this.#pins.set(preload, { center });
+    this.#startPins();
+    return preload;
   }
 
-  /** Does a frame's work for one camera, and returns what that draws. */
+  reload(): void {
+    this.#change((raw, id) => raw.reload(id));
+  }
+
+  stats(): Stats {
+    if (!this.#seat || !this.map) {
+      throw failure("usage", "the map is not open, or has been destroyed; await `opened` first");
+    }
+    return this.#seat[0].stats(this.#seat[1]) as Stats;
+  }
+
+  setDevice(device: Device<Texture>): void {
+    this.#device = device;
+    const { compressed, nearest } = this.#options;
+    const format = device.formats().find((known) => compressed === true || compressed === known) ?? "rgba";
+    this.#change((raw, id) => raw.set_textures(id, device.id, format, nearest));
+  }
+
+  setCrop(crop: Rect | undefined): void {
+    this.#change((raw, id) => raw.set_crop(id, crop ? numbersOfRect(crop) : new Float64Array()));
+  }
+
+  /** Tells the stage how one camera sees it now, and returns what that is to draw. */
   follow(camera: unknown, lens: Lens): Quad<Texture>[] {
-    const streamer = this.#streamer;
-    const layer = this.#layers.get(camera) ?? this.#addLayer(camera);
-    if (!streamer || !layer) {
+    const sight = this.#sights.get(camera) ?? { id: ++this.#sightsMade, lens, usedAt: 0, isSharp: false };
+    this.#sights.set(camera, Object.assign(sight, { lens, usedAt: performance.now() }));
+    this.#isPlaced = true;
+    if (!this.#seat) {
       return [];
     }
-    streamer.setView(layer, lens);
-    if (layer === this.#layers.values().next().value) {
-      for (const pin of this.#pins) {
-        pin.layer ??= streamer.preload(layer, lens);
-        streamer.setView(pin.layer, centredOn(pin.center, lens));
-      }
-    }
-    // A game may destroy the map when it hears of a failure, so that comes after the frame.
-    streamer.update().forEach((error) => queueMicrotask(() => this.#report(error)));
-    if (streamer.status(layer).sharp) {
-      this.#drawnSharp.add(layer);
-    } else {
-      this.#drawnSharp.delete(layer);
-    }
-    return streamer.quads(layer);
+    const [raw, id] = this.#seat;
+    this.#forgetUnusedSights(sight.usedAt);
+    this.#sendSights(raw, id);
+    stage.prepare(id);
+    sight.drawn = raw.quads(id, sight.id);
+    sight.isSharp = raw.is_sharp(id, sight.id);
+    return stage.textures.quadsOf(sight.drawn) as Quad<Texture>[];
   }
 
-  forget(camera: unknown): void {
-    const layer = this.#layers.get(camera);
-    if (layer) {
-      this.#streamer?.remove(layer);
-      this.#layers.delete(camera);
-      this.#drawnSharp.delete(layer);
-    }
-  }
-
-  clearTextures(): void {
-    this.#streamer?.clearTextures();
-    this.#drawnSharp.clear();
+  /** Whether a camera is still followed. */
+  follows(camera: unknown): boolean {
+    return this.#sights.has(camera);
   }
 
   destroy(): void {
-    this.#isOver = true;
-    this.#streamer?.destroy();
-    this.#streamer = undefined;
-    this.#map?.destroy();
-    this.#layers.clear();
+    [...this.#pins.keys()].forEach((preload) => this.#release(preload));
+    this.#seat = undefined;
+    this.#sights.clear();
+    this.#end(failure("cancelled", "the map was destroyed before it had opened"));
+    stage.remove(this);
   }
 
-  async #open(source: MapSource): Promise<TileMap> {
-    for (let pause = FIRST_RETRY_MS; ; pause = Math.min(2 * pause, LONGEST_RETRY_MS)) {
-      try {
-        return source instanceof TileMap ? source : await TileMap.open(source, this.#options);
-      } catch (error) {
-        if ((error as Failure).kind !== "unavailable" || this.#isOver) {
-          throw error;
-        }
-        if (pause === FIRST_RETRY_MS) {
-          this.#report(error as Failure);
-        }
-      }
-      await new Promise((resume) => setTimeout(resume, pause));
-    }
+  joined(raw: RawStage, id: number): void {
+    this.#seat = [raw, id];
+    raw.set_budgets(id, this.#options.budget, undefined);
+    raw.set_wrap(id, ...this.#wrap());
+    this.#sendSights(raw, id);
+    this.setDevice(this.#device);
+    this.#startPins();
   }
 
-  #begin(map: TileMap): TileMap {
-    if (!this.#isOver) {
-      const { budget, allowance, nearest = map.isPixelArt } = this.#options;
-      const create = (tile: Tile): Texture => this.#engine.create(tile, nearest);
-      this.#streamer = new Streamer({ create, release: this.#engine.release, budget, allowance });
-      this.#map = map.compressed("rgba");
-      this.failure = undefined;
-      map.warnings.forEach((warning) => console.warn(warning));
-      if (map.gutter === 0 && !nearest) {
-        console.warn("This map has no gutter, so it shows seams when it is zoomed; slice it again, which adds one.");
-      }
-    }
-    return map;
+  upload(tile: Tile, device: number): Texture | undefined {
+    return device === this.#device.id ? this.#device.upload(tile) : undefined;
   }
 
-  #addLayer(camera: unknown): Layer | undefined {
-    if (!this.#streamer || !this.#map || this.#isOver) {
-      return undefined;
-    }
-    if (!this.textureFormat) {
-      const plain = this.#map;
-      const wanted = this.#options.compressed;
-      this.textureFormat = this.#engine.formats().find((format) => wanted === true || wanted === format) ?? "rgba";
-      this.#map = plain.compressed(this.textureFormat);
-      plain.destroy();
-    }
-    try {
-      const layer = this.#streamer.add(this.#map);
-      this.#streamer.setWrap(layer, this.#options.wrap ?? [false, false]);
-      this.#layers.set(camera, layer);
-      return layer;
-    } catch (error) {
-      this.#giveUp(error as Failure);
-      return undefined;
+  hear(event: StageEvent): void {
+    if (event.kind === "opened") {
+      this.#takeUpMap();
+    } else if (event.kind === "loaded") {
+      this.#waiting.splice(0).forEach((resolve) => resolve());
+    } else if (event.kind === "warning") {
+      console.warn(`vastmap: ${event.value}`);
+    } else if (event.kind === "failed") {
+      this.#report(event.value);
     }
   }
 
-  #progressOf(layer: Layer | undefined): number {
-    return layer && this.#streamer ? this.#streamer.status(layer).progress : Number(this.#isOver);
+  updated(): void {
+    const isOutdated = ({ id, drawn }: Sight): boolean => {
+      const quads = this.#seat?.[0].quads(this.#seat[1], id) ?? new Float64Array();
+      return quads.length !== (drawn?.length ?? 0) || quads.some((number, index) => number !== drawn?.[index]);
+    };
+    if (this.#options.onChange && [...this.#sights.values()].some(isOutdated)) {
+      this.#options.onChange();
+    }
   }
 
-  #giveUp(error: Failure): void {
-    if (!this.#isOver) {
-      this.#isOver = true;
-      this.#report(error);
-    }
+  #wrap(): Wrap {
+    return this.#options.wrap ?? (this.#source instanceof TileMap ? this.#source.wrap : [false, false]);
+  }
+
+  #takeUpMap(): void {
+    const opened = this.#source instanceof TileMap ? undefined : this.#seat?.[0].map(this.#seat[1]);
+    this.map = opened ? Object.assign(new TileMap(opened), { wrap: this.#wrap() }) : (this.#source as TileMap);
+    this.failure = undefined;
+    this.#host.opened(this.map);
+    this.#opening.resolve(this.map);
   }
 
   #report(error: Failure): void {
     this.failure = error;
+    if (!this.#seat) {
+      this.#end(error);
+    } else if (error.kind !== "unavailable") {
+      this.#opening.reject(error);
+    }
     (this.#options.onFailure ?? console.error)(error);
+  }
+
+  #end(error: Failure): void {
+    this.#isOver = true;
+    this.#opening.reject(error);
+    this.#waiting.splice(0).forEach((resolve) => resolve());
+  }
+
+  #sendSights(raw: RawStage, id: number): void {
+    const numbers = [...this.#sights.values()].flatMap((sight) => [sight.id, ...sight.lens.matrix, ...sight.lens.viewport]);
+    raw.set_cameras(id, Float64Array.from(numbers));
+  }
+
+  #forgetUnusedSights(now: number): void {
+    const isLoading = this.#sights.size > 1 && this.progress < 1;
+    for (const [camera, sight] of this.#sights) {
+      if (isLoading) {
+        sight.usedAt = now;
+      } else if (now - sight.usedAt > FORGOTTEN_AFTER_MS) {
+        this.#sights.delete(camera);
+      }
+    }
+  }
+
+  #startPins(): void {
+    for (const pin of this.#pins.values()) {
+      this.#change((raw, id) => {
+        const { matrix, viewport } = this.#host.screenLens();
+        raw.set_stand_in(id, Float64Array.of(...matrix, ...viewport));
+        pin.id ??= raw.preload(id, ...pin.center);
+      });
+    }
+  }
+
+  #release(preload: object): void {
+    const pin = this.#pins.get(preload)?.id;
+    this.#pins.delete(preload);
+    if (pin !== undefined) {
+      this.#change((raw) => raw.remove_preload(pin));
+    }
+  }
+
+  #change(change: (raw: RawStage, id: number) => void): void {
+    if (this.#seat) {
+      change(...this.#seat);
+      stage.wake();
+    }
   }
 }

@@ -1,6 +1,7 @@
-import type { TextureFormat, TileMap } from "./map.js";
+import type { TileMap } from "./map.js";
 import { Handle, start } from "./runtime.js";
-import type { Failure, Pair, Rect } from "./values.js";
+import { type Quad, TextureTable, type Tile } from "./textures.js";
+import type { Failure, Pair } from "./values.js";
 import { RawStreamer } from "./wasm/bindings.js";
 
 /** The form in which pixels arrive. `spread` is straight, with a shape's colour in the transparent texels around it. */
@@ -16,29 +17,6 @@ export type Layer = number & { readonly layer: unique symbol };
 export type View =
   | { center: Pair; zoom: number; rotation?: number; viewport: Pair }
   | { matrix: readonly number[]; viewport: Pair };
-
-/** A decoded tile, to be made into a texture. */
-export interface Tile {
-  /** It is valid only during the call. */
-  data: Uint8Array;
-  /** Its width and its height. */
-  size: number;
-  format: TextureFormat;
-  isOpaque: boolean;
-}
-
-/** A textured rectangle to draw. A layer's quads never overlap. */
-export interface Quad<Texture> {
-  texture: Texture;
-  /** That of its tile: a coarser or finer one while the right one loads. */
-  level: number;
-  /** The part of the texture, in texels. */
-  source: Rect;
-  /** Where it lies on the map. */
-  world: Rect;
-  /** The x and y of its corners on the screen, clockwise from its top left, for a view with a centre. */
-  screen: Float64Array;
-}
 
 /** A layer's state after the last update. */
 export interface LayerStatus {
@@ -82,31 +60,23 @@ export interface StreamerOptions<Texture> {
   allowance?: number;
 }
 
-const QUAD_NUMBERS = 18;
-
 function numbersOf(view: View): Float64Array {
   const camera = "matrix" in view ? view.matrix : [...view.center, view.zoom, view.rotation ?? 0];
   return Float64Array.of(...camera, ...view.viewport);
 }
 
-function rectAt(numbers: Float64Array, at: number): Rect {
-  return { x: numbers[at], y: numbers[at + 1], width: numbers[at + 2], height: numbers[at + 3] };
-}
-
 /** Keeps the tiles that the cameras see, and are about to see, as any engine's textures. */
 export class Streamer<Texture> {
   readonly #handle: Handle<RawStreamer>;
-  readonly #textures = new Map<number, Texture>();
+  readonly #textures: TextureTable<Texture>;
   readonly #options: StreamerOptions<Texture>;
-  #released: Texture[] = [];
-  #made = 0;
 
   /** @internal The WebAssembly must have started. */
   constructor(options: StreamerOptions<Texture>) {
     const { budget = 128 * 2 ** 20, alpha = "premultiplied", allowance = 1.5 } = options;
-    const textures = { create: this.#create.bind(this), release: this.#release.bind(this) };
+    this.#textures = new TextureTable((tile) => options.create(tile));
     this.#options = options;
-    this.#handle = new Handle(new RawStreamer(textures, budget, alpha, allowance), "streamer");
+    this.#handle = new Handle(new RawStreamer(this.#textures, budget, alpha, allowance), "streamer");
   }
 
   /** Makes a streamer. */
@@ -169,18 +139,7 @@ export class Streamer<Texture> {
 
   /** What to draw for a layer, as of the last update. */
   quads(layer: Layer): Quad<Texture>[] {
-    const numbers = this.#handle.raw.quads(layer);
-    const quads = [];
-    for (let at = 0; at < numbers.length; at += QUAD_NUMBERS) {
-      quads.push({
-        texture: this.#textures.get(numbers[at]) as Texture,
-        level: numbers[at + 1],
-        source: rectAt(numbers, at + 2),
-        world: rectAt(numbers, at + 6),
-        screen: numbers.subarray(at + 10, at + QUAD_NUMBERS),
-      });
-    }
-    return quads;
+    return this.#textures.quadsOf(this.#handle.raw.quads(layer));
   }
 
   /** How a layer, or a preloaded view, stands. */
@@ -207,19 +166,8 @@ export class Streamer<Texture> {
     }
   }
 
-  #create(data: Uint8Array, size: number, format: TextureFormat, isOpaque: boolean): number {
-    this.#textures.set(++this.#made, this.#options.create({ data, size, format, isOpaque }));
-    return this.#made;
-  }
-
-  // An exception must not cross the WebAssembly, so the game hears of these afterwards.
-  #release(number: number): void {
-    this.#released.push(this.#textures.get(number) as Texture);
-    this.#textures.delete(number);
-  }
-
   #handBack(): void {
-    for (const texture of this.#released.splice(0)) {
+    for (const texture of this.#textures.takeReleased()) {
       this.#options.release?.(texture);
     }
   }

@@ -1,6 +1,9 @@
 /** An x and a y, or a width and a height. */
 export type Pair = readonly [number, number];
 
+/** Whether a map repeats without end in x and in y. */
+export type Wrap = readonly [boolean, boolean];
+
 /** Red, green, blue and straight alpha, from 0 to 255. */
 export type Color = readonly [number, number, number, number];
 
@@ -14,7 +17,7 @@ export interface Rect {
 
 /**
  * What can be done about a failure. Only `unavailable` and `cancelled` ones may pass by themselves. `replaced` means that the
- * map has been patched since it was opened: open it again.
+ * `TileMap` has been patched since it was opened: open it again.
  */
 export type ErrorKind =
   | "usage"
@@ -45,4 +48,9 @@ export function packColor([r, g, b, alpha]: Color): number {
 /** @internal */
 export function unpackColor(word: number): Color {
   return [word >>> 24, (word >> 16) & 255, (word >> 8) & 255, word & 255];
+}
+
+/** @internal */
+export function numbersOfRect({ x, y, width, height }: Rect): Float64Array {
+  return Float64Array.of(x, y, width, height);
 }

@@ -63,17 +63,21 @@ typedef struct {
   uint8_t data[];
 } Texture;
 
-static uint64_t create_texture(void *user, const VastmapTile *tile) {
-  Engine *engine = user;
-  MISUSE(vastmap_streamer_update(engine->streamer), "another call");
-  MISUSE(vastmap_streamer_destroy(engine->streamer), "another call");
-  if (engine->refusals > 0 && engine->refusals--) return 0;
+static uint64_t copy_tile(Engine *engine, const VastmapTile *tile) {
   CHECK(tile->size == sizeof *tile);
   Texture *texture = malloc(sizeof *texture + tile->length);
   texture->tile = *tile;
   memcpy(texture->data, tile->data, tile->length);
   engine->live++;
   return (uintptr_t)texture;
+}
+
+static uint64_t create_texture(void *user, const VastmapTile *tile) {
+  Engine *engine = user;
+  MISUSE(vastmap_streamer_update(engine->streamer), "another call");
+  MISUSE(vastmap_streamer_destroy(engine->streamer), "another call");
+  if (engine->refusals > 0 && engine->refusals--) return 0;
+  return copy_tile(engine, tile);
 }
 
 static void release_texture(void *user, uint64_t texture) {
@@ -396,6 +400,137 @@ static void a_canvas_is_drawn_on_streamed_sampled_and_saved(void) {
   stop(&engine);
 }
 
+static uint64_t create_staged_texture(void *user, const VastmapTile *tile) {
+  CHECK(tile->filter == VASTMAP_FILTER_NEAREST && !tile->is_data);
+  return copy_tile(user, tile);
+}
+
+// Updates until a node has an event of this kind.
+static VastmapStageEvent wait_for(VastmapStage stage, VastmapNode node, VastmapStageEventKind kind) {
+  VastmapStageEvent events[16] = {{.size = sizeof *events}};
+  for (int tries = 0;; pause_briefly(&tries)) {
+    size_t count;
+    OK(vastmap_stage_update(stage));
+    OK(vastmap_stage_events(stage, events, 16, &count));
+    for (size_t index = 0; index < count; index++) {
+      if (events[index].node.id == node.id && events[index].kind == kind) return events[index];
+    }
+  }
+}
+
+static VastmapColor sample_node(VastmapStage stage, VastmapNode node, double x, double y) {
+  bool is_loaded = false;
+  for (int tries = 0; !is_loaded; pause_briefly(&tries)) {
+    OK(vastmap_stage_update(stage));
+    OK(vastmap_node_keep(node, (VastmapRect){x - 30, y - 30, x + 30, y + 30}, &is_loaded));
+  }
+  VastmapColor color;
+  OK(vastmap_node_sample(node, x, y, &color, &is_loaded));
+  CHECK(is_loaded);
+  return color;
+}
+
+static void a_stage_opens_draws_paints_samples_and_saves(void) {
+  const uint8_t red[] = {255, 0, 0, 255, 255, 0, 0, 255};
+  Engine engine = {0};
+  VastmapStreamerOptions options = options_for(&engine);
+  options.create_texture = create_staged_texture;
+  VastmapStage stage;
+  OK(vastmap_stage_create(&options, &stage));
+  VastmapNodeSettings settings = {.size = sizeof settings, .transform = {1, 0, 0, 1, 100, 0}, .canvas = VASTMAP_CANVAS_MODE_OVER,
+                                  .filter = VASTMAP_FILTER_NEAREST, .wrap = {true, false}, .hot_reload = true};
+  VastmapNode world, lost, fog;
+  OK(vastmap_stage_add(stage, &(VastmapSource){.size = sizeof(VastmapSource), .path = "nowhere"}, NULL, &lost));
+  VastmapStageEvent failure = wait_for(stage, lost, VASTMAP_STAGE_EVENT_KIND_FAILED);
+  CHECK(failure.code == VASTMAP_NOT_FOUND && strstr(failure.message, "nowhere"));
+  OK(vastmap_node_remove(lost));
+  MISUSE(vastmap_node_remove(lost), "node");
+  MISUSE(vastmap_stage_add(stage, &(VastmapSource){.size = sizeof(VastmapSource)}, NULL, &lost), "one of");
+
+  VastmapMap map;
+  OK(vastmap_stage_add(stage, &(VastmapSource){.size = sizeof(VastmapSource), .path = "world"}, &settings, &world));
+  CHECK(vastmap_node_map(world, &map) == VASTMAP_UNAVAILABLE);
+  OK(vastmap_node_draw(world, red, 2, 1, 621, 300.5, VASTMAP_BLEND_OVER));
+  VastmapView view = view_of(600, 300);
+  OK(vastmap_stage_set_camera(stage, 7, &view));
+  wait_for(stage, world, VASTMAP_STAGE_EVENT_KIND_LOADED);
+  OK(vastmap_node_map(world, &map));
+
+  VastmapQuad quads[8] = {{.size = sizeof *quads}};
+  size_t count, all;
+  OK(vastmap_node_quads(world, 7, NULL, 0, &all));
+  OK(vastmap_node_quads(world, 7, quads, 8, &count));
+  CHECK(count == all && count == 4 && quads[3].size == sizeof *quads);
+  for (size_t index = 0; index < count; index++) {
+    const VastmapQuad quad = quads[index];
+    const Texture *texture = (Texture *)(uintptr_t)quad.texture;
+    CHECK(quad.screen[0][0] == quad.world.left + 100 - 440 && quad.screen[0][1] == quad.world.top - 200);
+    CHECK(is_color(texture->data + 4 * (256 * (int)quad.source.top + (int)quad.source.left), expected(quad.world.left, quad.world.top)));
+  }
+
+  CHECK(sample_node(stage, world, 620 + WIDTH, 300).r == 255);
+  OK(vastmap_node_draw(world, red, 2, 1, 611, 300.5, VASTMAP_BLEND_OVER));
+  int calls = 0;
+  VastmapCast cast = {.size = sizeof cast};
+  OK(vastmap_node_cast(world, 600.5, 300.5, 640, 300.5, is_red, &calls, &cast));
+  CHECK(cast.kind == VASTMAP_CAST_KIND_HIT && cast.pixel[0] == 510 && cast.point[0] == 610);
+  VastmapRegion region = {.size = sizeof region};
+  OK(vastmap_node_region(world, (VastmapRect){609, 300, 612, 302}, &region));
+  CHECK(region.width == 3 && region.height == 2 && is_color(region.pixels, expected(509, 300)) && !memcmp(region.pixels + 4, red, 8));
+  OK(vastmap_node_region(world, (VastmapRect){100, 600, 110, 610}, &region));
+  CHECK(!region.pixels);
+
+  const void *save;
+  size_t length;
+  OK(vastmap_node_save(world, &save, &length));
+  OK(vastmap_node_clear(world));
+  CHECK(sample_node(stage, world, 610, 300).g != 0);
+  OK(vastmap_node_set_source(world, &(VastmapSource){.size = sizeof(VastmapSource), .map = map}));
+  OK(vastmap_map_destroy(map));
+  OK(vastmap_node_restore(world, save, length));
+  CHECK(sample_node(stage, world, 610, 300).g == 0);
+  VastmapRestored restored = {.size = sizeof restored};
+  OK(vastmap_node_restored(world, &restored));
+  CHECK(restored.saved_size[0] == WIDTH && !restored.has_other_base);
+
+  OK(vastmap_stage_add(stage, &(VastmapSource){.size = sizeof(VastmapSource), .blank_size = {500, 500}}, &settings, &fog));
+  OK(vastmap_node_sample_only(fog));
+  settings.canvas = VASTMAP_CANVAS_MODE_FILLED;
+  settings.canvas_color.a = 77;
+  OK(vastmap_node_set(fog, &settings));
+  CHECK(sample_node(stage, fog, 150, 50).a == 77);
+
+  VastmapPreload preload;
+  double progress = 0;
+  OK(vastmap_stage_preload(stage, 200, 600, &preload));
+  for (int tries = 0; progress < 1; pause_briefly(&tries)) {
+    OK(vastmap_stage_update(stage));
+    OK(vastmap_preload_progress(preload, &progress));
+  }
+  OK(vastmap_stage_set_camera_matrix(stage, 7, (double[]){1, 0, 0, 1, -40, -500}, 320, 200));
+  OK(vastmap_stage_next_update(stage, &progress));
+  CHECK(progress == 0);
+  OK(vastmap_stage_update(stage));
+  VastmapNodeStatus status = {.size = sizeof status};
+  OK(vastmap_node_status(world, &status));
+  CHECK(status.is_open && status.is_sharp && status.progress == 1);
+  OK(vastmap_preload_remove(preload));
+  MISUSE(vastmap_preload_remove(preload), "preload");
+
+  VastmapStats stats = {.size = sizeof stats};
+  OK(vastmap_stage_set_budget(stage, 8 << 20));
+  OK(vastmap_stage_update(stage));
+  OK(vastmap_stage_clear_textures(stage));
+  OK(vastmap_stage_stats(stage, &stats));
+  CHECK(stats.budget == 8 << 20 && engine.live == 0);
+  OK(vastmap_stage_preload(stage, 0, 0, &preload));
+  OK(vastmap_stage_update(stage));
+  OK(vastmap_stage_destroy(stage));
+  CHECK(engine.live == 0);
+  MISUSE(vastmap_node_status(world, &status), "node");
+  check_no_thread_is_left();
+}
+
 static void a_filled_canvas_arrives_premultiplied_when_asked(void) {
   Engine engine = {0};
   VastmapStreamerOptions options = options_for(&engine);
@@ -545,6 +680,7 @@ static void *run_all(void *unused) {
   compressed_tiles_take_a_quarter();
   a_missing_tile_is_an_event_and_a_reload_mends_it();
   a_canvas_is_drawn_on_streamed_sampled_and_saved();
+  a_stage_opens_draws_paints_samples_and_saves();
   a_filled_canvas_arrives_premultiplied_when_asked();
   null_wrong_and_stale_arguments_are_errors();
   return unused;

@@ -19,6 +19,7 @@ from helpers import (
     magnified,
     pixels,
     psnr,
+    scene_pictures,
     snippets,
     vastmap,
 )
@@ -203,7 +204,7 @@ def test_a_map_sliced_with_no_options_looks_like_one_sprite(driver, desktop, pro
         assert run.error(f"tiled {zoom}", run.shot(f"whole {zoom}")).max() <= 8, zoom
 
 
-def test_a_patch_is_told_of_and_keeps_what_was_drawn_and_saved(desktop, project, wide, source, tmp_path):
+def test_a_patch_is_taken_up_and_keeps_what_was_drawn_and_saved(desktop, project, wide, source, tmp_path):
     shutil.copytree(wide / "world", tmp_path / "live")
     Image.fromarray(source[::-1, :5000]).save(tmp_path / "new.png", compress_level=1)
     vastmap("slice", tmp_path / "new.png", "-o", tmp_path / "next")
@@ -212,6 +213,42 @@ def test_a_patch_is_told_of_and_keeps_what_was_drawn_and_saved(desktop, project,
     expected[220:260, 300:340] = [255, 0, 0, 255]
     assert run.error("reloaded", expected).max() <= 1 and run.error("restored", expected).max() <= 1
     assert run.report["restored"] == ["(9000.0, 1150.0)", True]
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_a_map_agrees_with_a_sprite_in_every_scene(driver, desktop, project, tmp_path):
+    scene_pictures(tmp_path)
+    run = Run(desktop, "--path", project, *DRIVERS[driver], checks=["scenes"])
+    assert len(run.report) > 20
+    unlike = {}
+    for scene, (sprite, tiled) in run.report.items():
+        whole = run.shot(f"{scene}, sprite")
+        share = (run.error(f"{scene}, map", whole).max(axis=2) > 8).mean()
+        if share > 0.003 or whole.std() < 10 or (sprite != tiled and not scene.startswith("data")):
+            unlike[scene] = (share, sprite, tiled)
+    assert not unlike
+
+
+def test_a_map_is_a_node_like_any_other(desktop, project):
+    report = Run(desktop, "--path", project, *DRIVERS["opengl3"], checks=["names", "off_the_tree", "interpolation"]).report
+    assert report == {"hidden_methods": [], "is_found_by_path": True, "is_sharp_on_entering": True, "gaps": 0}
+
+
+@both_manuals
+def test_the_manuals_snippets_run_at_100_places(manual, project, source, tmp_path):
+    game = shutil.copytree(project, tmp_path / "game")
+    shutil.copy(game / "world.pmtiles", game / "sky.pmtiles")
+    script = (Path(__file__).parent / "places.gd").read_text()
+    for number, snippet in enumerate(snippets(manual / "docs/godot.md", "gdscript")):
+        script += f"\nfunc snippet_{number}():\n" + textwrap.indent(snippet, "\t")
+    (game / "places.gd").write_text(script)
+    (game / "places.tscn").write_text((game / "checks.tscn").read_text().replace("checks.gd", "places.gd"))
+    output = godot("--headless", "--path", game, "res://places.tscn")
+    assert "ERROR" not in output, output
+    places = [json.loads(line) for line in output.splitlines() if line.startswith("[")]
+    assert len(places) == 100
+    for x, y, color, is_sharp in places:
+        assert color == bytes(source[y, x]).hex() and is_sharp
 
 
 def test_the_editor_shows_a_preview_and_reloads_the_library(desktop, project, source, tmp_path):

@@ -3,13 +3,14 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, both_manuals, distance, is_seamless, magnified, pixels, psnr, report_of, snippets, vastmap
+from helpers import ROOT, both_manuals, distance, is_seamless, magnified, pixels, psnr, report_of, scene_pictures, snippets, vastmap
 from hosts import Host, picture
 from PIL import Image
 
@@ -71,7 +72,7 @@ def test_a_map_sliced_with_no_options_looks_like_one_sprite(play, chart, tmp_pat
         assert distance(*shots).max() <= 8
 
 
-def test_a_returning_player_gets_a_patch_and_one_in_the_game_hears_of_it(play, wide, tmp_path):
+def test_a_returning_player_gets_a_patch_and_one_in_the_game_gets_it_too(play, wide, tmp_path):
     source = pixels(wide / "world.png").copy()
     source[590:600, 8400:8410] = [255, 0, 0, 255]
     Image.fromarray(source[..., :3]).save(tmp_path / "patched.png", compress_level=1)
@@ -94,7 +95,55 @@ def test_a_returning_player_gets_a_patch_and_one_in_the_game_hears_of_it(play, w
         name for name in visits[1] if (tmp_path / "live" / name).read_bytes() != (wide / "world" / name).read_bytes()
     ]
     assert changed == visits[1] and len(changed) < len(visits[0]) / 2
-    assert set(report["failures"]) == {"replaced"}
+    assert report["failures"] == ["replaced"]
+    assert distance(picture(report["reopened"], tmp_path / "reopened.png"), magnified(source, FAR, 1, SIZE)).max() <= 1
+
+
+@both_engines
+def test_a_map_agrees_with_a_sprite_in_every_scene(engine, play, tmp_path):
+    scene_pictures(tmp_path)
+    rows = play("table", engine)
+    assert len(rows) >= 15
+    unlike = {}
+    for scene, (sprite, tiled) in rows.items():
+        whole = picture(sprite["picture"], tmp_path / f"{scene}, sprite.png")
+        share = (distance(picture(tiled["picture"], tmp_path / f"{scene}, map.png"), whole).max(axis=2) > 8).mean()
+        if share > 0.005 or whole[..., :3].std() < 10 or sprite["measures"] != tiled["measures"]:
+            unlike[scene] = (share, sprite["measures"], tiled["measures"])
+    assert not unlike, unlike
+
+
+@both_engines
+def test_maps_share_their_textures_and_one_budget(engine, play):
+    report = play("sharing", engine)
+    assert report["added"] == 0 and 8 << 20 < report["most"] <= 24 << 20
+
+
+@both_engines
+def test_a_stamp_appears_whole_and_follows_wrap(engine, play):
+    report = play("stamps", engine)
+    assert report["torn"] == [] and report["states"] > 5 and report["sampled"] == [[60, 0, 0, 255]] * 2
+
+
+def test_a_map_loads_off_the_stage_and_tells_when_to_draw_again(play, wide, tmp_path):
+    report = play("onDemand", "pixi", center=FAR)
+    assert report["isSharpAtOnce"] and report["idleRenders"] == 0
+    expected = magnified(pixels(wide / "world.png"), FAR, 1, SIZE)
+    assert distance(picture(report["picture"], tmp_path / "seen.png"), expected).max() <= 1
+
+
+@both_engines
+def test_the_manuals_snippets_run_at_100_places(engine, play, wide, tmp_path):
+    for name in ("walls", "clouds"):
+        (tmp_path / name).symlink_to(wide / "world")
+    other = "phaser" if engine == "pixi" else "pixi"
+    own = [text for text in snippets(ROOT / "docs/browser.md", "js") if f"vastmap/{other}" not in text]
+    # The page gives them what they import.
+    bodies = [re.sub(r"^import .*", "", text, flags=re.MULTILINE) for text in own]
+    source = pixels(wide / "world.png")
+    places = np.random.default_rng(1).integers(0, source.shape[1::-1], (100, 2)).tolist()
+    answers = play("places", engine, snippets=bodies, places=places)
+    assert answers == [[source[y, x].tolist()] * 2 + [True] for x, y in places]
 
 
 def test_a_games_header_follows_a_redirect_within_its_origin_alone(play):

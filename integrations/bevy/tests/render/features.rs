@@ -109,14 +109,9 @@ fn a_tint_a_material_and_compression_show() {
         .remove::<VastMapMaterial<Coordinates>>()
         .insert(options);
     game.run_until(map, MapStream::is_sharp);
-    let compressed = game
-        .get::<MapStream>(map)
-        .streamer()
-        .maps()
-        .next()
-        .unwrap()
-        .clone();
-    assert_eq!(compressed.texture_format(), TextureFormat::Bc7);
+    let stream = game.get::<MapStream>(map);
+    assert_eq!(stream.texture_format(), Some(TextureFormat::Bc7));
+    let compressed = stream.map().unwrap().compressed(TextureFormat::Bc7);
     let mut streamer = vastmap::Streamer::new();
     let layer = streamer.add(&compressed).unwrap();
     streamer.set_view(
@@ -173,7 +168,7 @@ fn a_canvas_is_painted_and_sampled_in_world_coordinates_and_outlives_a_new_slice
         game.get::<MapSampler>(mask).get(Vec2::new(500.5, -300.5)),
         Some(source(400, 300))
     );
-    assert_eq!(game.get::<MapStream>(mask).streamer().stats().textures, 0);
+    assert_eq!(game.get::<MapStream>(mask).stats().textures, 1);
     let cast = game.get::<MapSampler>(map).cast(
         Vec2::new(410.0, -300.5),
         Vec2::new(590.0, -300.5),
@@ -256,12 +251,13 @@ fn loading_ends_or_reports_and_hiding_keeps_the_cache() {
     let destination = Transform::from_xyz(-1100.0, 700.0, 0.0);
     let preload = game.spawn((Preload::default(), destination));
     game.run_until(map, |stream| {
-        stream.is_sharp() && stream.streamer().stats().loading == 0
+        stream.is_sharp() && stream.stats().loading == 0
     });
     assert!(game.get::<Preload>(preload).is_loaded());
     *game.get::<Transform>(eye.0) = destination;
     game.app.update();
     assert!(game.get::<MapStream>(map).is_sharp());
+    let evictions = game.get::<MapStream>(map).stats().evictions;
     for is_active in [false, true] {
         game.get::<Camera>(eye.0).is_active = is_active;
         *game.get::<Visibility>(map) = if is_active {
@@ -272,5 +268,102 @@ fn loading_ends_or_reports_and_hiding_keeps_the_cache() {
         game.app.update();
     }
     assert!(game.get::<MapStream>(map).is_sharp());
-    assert_eq!(game.get::<MapStream>(map).streamer().stats().evictions, 0);
+    assert_eq!(game.get::<MapStream>(map).stats().evictions, evictions);
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn a_save_that_is_restored_with_a_new_source_goes_to_the_new_map() {
+    let mut game = Game::new();
+    let map = game.spawn((
+        VastMap::new("maps/world"),
+        MapCanvas::over(),
+        MapSampler::default(),
+    ));
+    let area = Rect::new(-50.0, -50.0, 50.0, 50.0);
+    let red = [255, 0, 0, 255];
+    game.play_until(|game| game.get::<MapSampler>(map).keep(area));
+    game.get::<MapCanvas>(map)
+        .draw(&square(4, red), Vec2::ZERO, Blend::Over);
+    assert_eq!(game.get::<MapSampler>(map).get(Vec2::ZERO), Some(red));
+    let save = game
+        .get::<MapCanvas>(map)
+        .get()
+        .unwrap()
+        .snapshot()
+        .to_bytes();
+
+    game.get::<MapCanvas>(map)
+        .draw(&square(4, red), Vec2::new(20.0, 0.0), Blend::Over);
+    game.get::<VastMap>(map).source = bevy_vastmap::MapSource::Path("world.pmtiles".into());
+    game.get::<MapCanvas>(map).restore(save);
+    game.get::<MapCanvas>(map)
+        .draw(&square(4, red), Vec2::new(40.0, 0.0), Blend::Over);
+    game.play_until(|game| game.get::<MapSampler>(map).keep(area));
+    let sampler = game.get::<MapSampler>(map);
+    assert_eq!(
+        [0.0, 20.0, 40.0].map(|x| sampler.get(Vec2::new(x, 0.0)) == Some(red)),
+        [true, false, true]
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn the_manuals_loading_preloading_and_sampling_work_anywhere() {
+    let mut game = Game::new();
+    let heard = Arc::new(Mutex::new((0, None)));
+    let [endings, regions] = [heard.clone(), heard.clone()];
+    game.app
+        .add_observer(move |_: On<MapLoaded>| endings.lock().unwrap().0 += 1);
+    game.app
+        .add_observer(move |read: On<bevy_vastmap::MapRegion>| {
+            regions.lock().unwrap().1 = read.image.clone().ok()
+        });
+    game.app
+        .add_observer(|failed: On<MapFailed>| panic!("{}", failed.error));
+    let eye = game.spawn((
+        Camera2d,
+        bevy::camera::RenderTarget::None { size: crate::SIZE },
+    ));
+    let map = game.spawn((
+        VastMap::new("world.pmtiles"),
+        MapSampler::default(),
+        Anchor::TOP_LEFT,
+    ));
+    let fog = game.spawn((
+        VastMap::blank(MAP),
+        MapCanvas::filled(Color::BLACK),
+        MapSampler::default(),
+        Anchor::TOP_LEFT,
+    ));
+    let preload = game.spawn(Preload::default());
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..100 {
+        let (x, y) = (random.u32(..MAP.x - 2), random.u32(..MAP.y - 2));
+        let hero = Vec2::new(x as f32 + 0.5, -(y as f32) - 0.5);
+        game.get::<Transform>(preload).translation = hero.extend(0.0);
+        game.play_until(|game| game.get::<Preload>(preload).is_loaded());
+        game.get::<Transform>(eye).translation = hero.extend(0.0);
+        game.get::<MapSampler>(map)
+            .request_region(Rect::from_corners(hero, hero + Vec2::X));
+        game.play_until(|game| {
+            let around = Rect::from_center_half_size(hero, Vec2::splat(300.0));
+            let is_kept =
+                game.get::<MapSampler>(map).keep(around) & game.get::<MapSampler>(fog).keep(around);
+            is_kept && game.get::<MapStream>(map).is_sharp() && heard.lock().unwrap().1.is_some()
+        });
+        assert_eq!(game.get::<MapSampler>(map).get(hero), Some(source(x, y)));
+        assert_eq!(
+            heard.lock().unwrap().1.take().unwrap().pixels(),
+            [source(x, y), source(x + 1, y)].as_flattened()
+        );
+        game.get::<MapCanvas>(fog)
+            .draw(&square(200, [0, 0, 0, 255]), hero, Blend::Erase);
+        assert_eq!(
+            game.get::<MapSampler>(fog)
+                .cast(hero, hero + 90.0, |pixel| pixel[3] >= 128),
+            MapCast::Clear
+        );
+    }
+    assert!(heard.lock().unwrap().0 > 150);
 }

@@ -2,6 +2,7 @@
 
 mod atlas;
 mod features;
+mod scenes;
 mod sources;
 
 use std::sync::{Arc, Mutex};
@@ -257,7 +258,6 @@ fn the_map_is_drawn_true_for_each_camera_and_freed_afterwards() {
             .world()
             .get::<MapStream>(map)
             .unwrap()
-            .streamer()
             .stats()
             .evictions
             > 100
@@ -312,16 +312,12 @@ fn a_map_sliced_with_no_options_looks_like_one_sprite() {
 
 #[test]
 #[ignore = "needs a GPU adapter"]
-fn a_patch_is_told_of_and_taken_up_when_the_game_reloads() {
+fn a_patch_is_taken_up_without_a_failure() {
     let mut game = Game::new();
     let eye = game.camera(Transform::from_xyz(-1200.0, 800.0, 0.0), 1.0);
     let map = game.spawn(VastMap::new("maps/world").with_hot_reload(false));
-    game.app.add_observer(
-        |failed: On<bevy_vastmap::MapFailed>, mut maps: Query<&mut MapStream>| {
-            assert_eq!(failed.error.kind(), vastmap::ErrorKind::Replaced);
-            maps.get_mut(failed.entity).unwrap().reload();
-        },
-    );
+    game.app
+        .add_observer(|failed: On<bevy_vastmap::MapFailed>| panic!("{}", failed.error));
     game.run_until(map, MapStream::is_sharp);
     let white = |_, rows: &mut [u8]| {
         rows.fill(255);

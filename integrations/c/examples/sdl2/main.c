@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <vastmap.h>
 
+enum { CAMERA = 0, MOST_QUADS = 4096, MOST_EVENTS = 16 };
+
 static const double PIXELS_A_SECOND = 900;
 static const double ZOOM_STEP = 1.25;
 
@@ -23,7 +25,7 @@ static uint64_t create_texture(void *renderer, const VastmapTile *tile) {
   if (texture) {
     SDL_UpdateTexture(texture, NULL, tile->data, tile->width * 4);
     SDL_SetTextureBlendMode(texture, tile->is_opaque ? SDL_BLENDMODE_NONE : SDL_BLENDMODE_BLEND);
-    SDL_SetTextureScaleMode(texture, SDL_ScaleModeLinear);
+    SDL_SetTextureScaleMode(texture, tile->filter == VASTMAP_FILTER_NEAREST ? SDL_ScaleModeNearest : SDL_ScaleModeLinear);
   }
   return (uintptr_t)texture;
 }
@@ -33,14 +35,15 @@ static void release_texture(void *renderer, uint64_t texture) {
   SDL_DestroyTexture((SDL_Texture *)(uintptr_t)texture);
 }
 
-static void draw_layer(SDL_Renderer *renderer, VastmapLayer layer) {
+static void draw_node(SDL_Renderer *renderer, VastmapNode node) {
   static const int triangles[] = {0, 1, 2, 0, 2, 3};
+  static VastmapQuad quads[MOST_QUADS];
   const SDL_Color white = {255, 255, 255, 255};
   size_t count;
-  check(vastmap_layer_quad_count(layer, &count));
-  for (size_t index = 0; index < count; index++) {
-    VastmapQuad quad = {.size = sizeof quad};
-    check(vastmap_layer_quad(layer, index, &quad));
+  quads[0].size = sizeof *quads;
+  check(vastmap_node_quads(node, CAMERA, quads, MOST_QUADS, &count));
+  for (size_t index = 0; index < SDL_min(count, MOST_QUADS); index++) {
+    const VastmapQuad quad = quads[index];
     const SDL_Vertex corners[] = {
         {{quad.screen[0][0], quad.screen[0][1]}, white, {quad.uv.left, quad.uv.top}},
         {{quad.screen[1][0], quad.screen[1][1]}, white, {quad.uv.right, quad.uv.top}},
@@ -48,6 +51,15 @@ static void draw_layer(SDL_Renderer *renderer, VastmapLayer layer) {
         {{quad.screen[3][0], quad.screen[3][1]}, white, {quad.uv.left, quad.uv.bottom}},
     };
     SDL_RenderGeometry(renderer, (SDL_Texture *)(uintptr_t)quad.texture, corners, 4, triangles, 6);
+  }
+}
+
+static void report(VastmapStage stage) {
+  VastmapStageEvent events[MOST_EVENTS] = {{.size = sizeof *events}};
+  size_t count;
+  check(vastmap_stage_events(stage, events, MOST_EVENTS, &count));
+  for (size_t index = 0; index < SDL_min(count, MOST_EVENTS); index++) {
+    if (*events[index].message) fprintf(stderr, "%s\n", events[index].message);
   }
 }
 
@@ -69,11 +81,6 @@ int main(int argc, char **argv) {
     fprintf(stderr, "usage: scroll MAP\n");
     return EXIT_FAILURE;
   }
-  VastmapMap map;
-  VastmapMapInfo info = {.size = sizeof info};
-  check(vastmap_map_open(argv[1], &map));
-  check(vastmap_map_info(map, &info));
-
   SDL_Window *window = SDL_CreateWindow("vastmap", 0, 0, 960, 640, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
   SDL_Renderer *renderer = SDL_CreateRenderer(window, -1, SDL_RENDERER_PRESENTVSYNC);
   if (!renderer) {
@@ -89,12 +96,14 @@ int main(int argc, char **argv) {
       .create_texture = create_texture,
       .release_texture = release_texture,
   };
-  VastmapStreamer streamer;
-  VastmapLayer world;
-  check(vastmap_streamer_create(&options, &streamer));
-  check(vastmap_streamer_add(streamer, map, &world));
+  const VastmapSource source = {.size = sizeof source, .path = argv[1]};
+  const VastmapNodeSettings centred = {.size = sizeof centred, .anchor = {0.5, 0.5}, .hot_reload = true};
+  VastmapStage stage;
+  VastmapNode world;
+  check(vastmap_stage_create(&options, &stage));
+  check(vastmap_stage_add(stage, &source, &centred, &world));
 
-  VastmapView view = {.size = sizeof view, .center = {info.width / 2, info.height / 2}, .zoom = 1};
+  VastmapView view = {.size = sizeof view, .zoom = 1};
   Uint64 before = SDL_GetTicks64();
   for (Uint64 now = before; steer(&view, (now - before) / 1000.0); now = SDL_GetTicks64()) {
     before = now;
@@ -102,16 +111,16 @@ int main(int argc, char **argv) {
     SDL_GetRendererOutputSize(renderer, &width, &height);
     view.viewport[0] = width;
     view.viewport[1] = height;
-    check(vastmap_layer_set_view(world, &view));
-    check(vastmap_streamer_update(streamer));
+    check(vastmap_stage_set_camera(stage, CAMERA, &view));
+    check(vastmap_stage_update(stage));
+    report(stage);
 
     SDL_RenderClear(renderer);
-    draw_layer(renderer, world);
+    draw_node(renderer, world);
     SDL_RenderPresent(renderer);
   }
 
-  check(vastmap_streamer_destroy(streamer));
-  check(vastmap_map_destroy(map));
+  check(vastmap_stage_destroy(stage));
   SDL_Quit();
   return EXIT_SUCCESS;
 }

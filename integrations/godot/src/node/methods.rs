@@ -1,17 +1,18 @@
 //! What scripts call and listen to.
 
-use godot::classes::{Image, Viewport};
+use godot::classes::Image;
 use godot::prelude::*;
-use vastmap::{Blend, Error, ErrorKind, Result};
+use vastmap::{Blend, Error, ErrorKind, Map, Result, WorldCast};
 
 // The derive generates types for the methods and signals.
 use super::*;
-use crate::painting::{CanvasMode, Order, stamp_of};
-use crate::sampling::{Sampling, unloaded};
-use crate::stream::Stream;
+use crate::images::{image_of, stamp_of};
+use crate::stage;
+use crate::values::{area, color, point, rectangle, vector};
 
-/// The least alpha at which `cast` stops.
-const SOLID: f32 = 0.5;
+/// The least alpha at which `cast` stops, and at which a Sprite2D's pixel counts as opaque.
+const SOLID: u8 = 128;
+const OPAQUE: u8 = 11;
 
 #[godot_api]
 impl VastMap2D {
@@ -35,7 +36,7 @@ impl VastMap2D {
     #[constant]
     const CANVAS_FILLED: i32 = CanvasMode::Filled as i32;
 
-    /// The map is open, so its size is known. It comes again for each new slice.
+    /// The map is open, so its size is known. It comes again for each new slice and each patch.
     #[signal]
     fn opened();
 
@@ -43,76 +44,119 @@ impl VastMap2D {
     #[signal]
     fn progress_changed(progress: f64);
 
-    /// Nothing is left to wait for. It comes once for each path and each new slice, whether or not something has failed.
+    /// Nothing is left to wait for. It comes for each path and each new version, after each teleport, and whenever
+    /// `is_loaded` has become true again, whether or not something has failed.
     #[signal]
     fn loaded();
 
-    /// The map did not open, a tile did not load, or a canvas refused something. A passing failure is tried again.
+    /// The map did not open, a tile did not load, a canvas refused something, or what is kept does not fit.
+    /// A passing failure is tried again.
     #[signal]
     fn failed(message: GString, is_passing: bool);
 
-    /// A read has found that the map was patched since it was opened, so the tiles that changed may not load. Call `reload`
-    /// when the game is ready. If nothing is connected to it, `failed` comes too.
-    #[signal]
-    fn replaced();
+    #[func]
+    pub(super) fn get_map_path(&self) -> GString {
+        self.path.clone()
+    }
 
-    /// Opens the map again, to take up a patch. What was drawn on its canvas stays.
+    #[func]
+    pub(super) fn set_path(&mut self, path: GString) {
+        self.path = path;
+        // So that it loads outside the tree too. Deferred, since a scene may be made on another thread.
+        self.base_mut().call_deferred("_join_stage", &[]);
+    }
+
+    #[func(rename = _join_stage)]
+    fn join_stage_later(&mut self) {
+        self.join_stage();
+    }
+
+    /// Opens the map again, to look for a patch. What was drawn on its canvas stays.
     #[func]
     fn reload(&mut self) {
-        if let Some(opener) = &mut self.state.opener {
-            opener.again();
-        }
+        self.on_stage(|stage, map| stage.reload(map));
     }
 
     /// The map's size in pixels, or zero until it is open.
     #[func]
-    fn get_map_size(&self) -> Vector2 {
-        let size = self.state.map.as_ref().map(|map| map.pyramid().size());
-        let [width, height] = size.unwrap_or_default();
-        Vector2::new(width as f32, height as f32)
+    fn get_map_size(&mut self) -> Vector2 {
+        self.map().map_or(Vector2::ZERO, |map| {
+            vector(map.pyramid().size().map(f64::from))
+        })
     }
 
     /// The map pixel at which Tiled's (0, 0) lies, for a map that was sliced from Tiled.
     #[func]
-    fn get_map_origin(&self) -> Vector2 {
-        let [x, y] = self.state.map.as_ref().map_or([0; 2], |map| map.origin());
-        Vector2::new(x as f32, y as f32)
+    fn get_map_origin(&mut self) -> Vector2 {
+        self.map().map_or(Vector2::ZERO, |map| {
+            vector(map.origin().map(|at| at as f64))
+        })
+    }
+
+    /// The place that it takes, in local coordinates, once it is open.
+    #[func]
+    fn get_rect(&mut self) -> Rect2 {
+        let bounds = self.on_stage(|stage, map| {
+            Some(
+                stage
+                    .settings(map)?
+                    .framing
+                    .bounds(stage.map(map)?.pyramid().size()),
+            )
+        });
+        let bounds = bounds.map(rectangle).unwrap_or_default();
+        Rect2::new(bounds.position + self.offset, bounds.size)
+    }
+
+    /// Whether a local point is on a part of the map that is not transparent. It keeps the pixel there, and is false until that
+    /// is loaded, unless the whole map is opaque.
+    #[func]
+    fn is_pixel_opaque(&mut self, local: Vector2) -> bool {
+        let global = self.global_transform() * local;
+        self.on_stage(|stage, map| stage.hits(map, point(global), OPAQUE))
     }
 
     /// From 0 to 1: the share of the tiles in view that are loaded or have failed for good. It is 1 if the map cannot be shown.
     #[func]
-    fn get_progress(&self) -> f64 {
-        self.progress()
+    fn get_progress(&mut self) -> f64 {
+        // A camera that a script has just moved tells its viewport only later in the frame.
+        if let Some(mut camera) = self
+            .base()
+            .get_viewport()
+            .and_then(|viewport| viewport.get_camera_2d())
+        {
+            camera.force_update_transform();
+        }
+        self.aim(&stage::survey());
+        self.on_stage(|stage, map| stage.progress(map))
     }
 
-    /// Whether nothing is left to wait for, as a loading screen asks.
+    /// Whether nothing is left to wait for, as a loading screen asks. If not, `loaded` is to come.
     #[func]
-    fn is_loaded(&self) -> bool {
-        self.progress() == 1.0
+    fn is_loaded(&mut self) -> bool {
+        let is_loaded = self.get_progress() == 1.0;
+        if !is_loaded {
+            self.on_stage(|stage, map| stage.expect_loaded(map));
+        }
+        is_loaded
     }
 
     /// Whether the map is open and every viewport that sees it had all its tiles at the last frame.
     #[func]
-    fn is_sharp(&self) -> bool {
-        !self.is_opening() && self.state.stream.as_ref().is_some_and(Stream::is_sharp)
+    fn is_sharp(&mut self) -> bool {
+        self.on_stage(|stage, map| stage.is_sharp(map))
     }
 
     /// Why the map could not be opened or shown, or an empty string.
     #[func]
     fn get_error(&self) -> GString {
-        let message = self.state.error.as_ref().map(Error::to_string);
-        GString::from(&message.unwrap_or_default())
+        GString::from(&self.error().unwrap_or_default())
     }
 
-    /// Memory and counts: `budget`, `bytes`, `texture_bytes`, `textures`, `loading`, `failed` and the total `uploads`.
+    /// Its `budget`, `bytes`, `texture_bytes`, `textures`, `loading` and `failed`, and the `total_bytes` and `uploads` of all maps.
     #[func]
-    fn get_stats(&self) -> VarDictionary {
-        let stats = self
-            .state
-            .stream
-            .as_ref()
-            .map(Stream::stats)
-            .unwrap_or_default();
+    fn get_stats(&mut self) -> VarDictionary {
+        let (stats, all) = self.on_stage(|stage, map| (stage.stats_of(map), stage.stats()));
         vdict! {
             "budget" => stats.budget as i64,
             "bytes" => stats.bytes as i64,
@@ -120,196 +164,204 @@ impl VastMap2D {
             "textures" => stats.textures as i64,
             "loading" => stats.loading as i64,
             "failed" => stats.failed as i64,
-            "uploads" => stats.uploads as i64,
+            "total_bytes" => all.bytes as i64,
+            "uploads" => all.uploads as i64,
         }
     }
 
-    /// The map pixel at a global point. With parallax, it is as the largest viewport sees it.
-    #[func]
-    fn to_map(&self, point: Vector2) -> Vector2 {
-        self.place().affine_inverse() * point
+    /// The map pixel at a global point. With parallax, it is as the largest viewport sees it. If it is centred or mirrored, that
+    /// is known only once it is open.
+    #[func(rename = to_map)]
+    fn pixel_at(&mut self, global: Vector2) -> Vector2 {
+        self.on_stage(|stage, map| stage.to_map(map, point(global)))
+            .map_or(Vector2::INF, vector)
     }
 
     /// The reverse of `to_map`.
-    #[func]
-    fn to_world(&self, pixel: Vector2) -> Vector2 {
-        self.place() * pixel
+    #[func(rename = to_world)]
+    fn point_of(&mut self, pixel: Vector2) -> Vector2 {
+        self.on_stage(|stage, map| stage.to_world(map, point(pixel)))
+            .map_or(Vector2::INF, vector)
     }
 
     /// Keeps loaded what the largest viewport would see around a global point, for a teleport or a cut scene. The same name
-    /// moves it.
+    /// moves it. The node need not be in the tree.
     #[func]
-    fn set_preload(&mut self, name: GString, point: Vector2) {
-        self.preloads.insert(name.to_string(), point);
+    fn set_preload(&mut self, name: GString, global: Vector2) {
+        let known = self.state.preloads.get(&name.to_string()).copied();
+        let preload = self.on_stage(|stage, map| {
+            let preload = known.unwrap_or_else(|| stage.preload(Some(map), point(global)));
+            stage.move_preload(preload, point(global));
+            preload
+        });
+        self.state.preloads.insert(name.to_string(), preload);
     }
 
     /// From 0 to 1: the share of the tiles there that are loaded or have failed for good. An unknown name is an error, and gives 1.
     #[func]
-    fn get_preload_progress(&self, name: GString) -> f64 {
-        let name = name.to_string();
-        match (self.preloads.get(&name), &self.state.stream) {
-            (None, _) => {
-                godot_error!("there is no preload \"{name}\"; name one that set_preload has made");
-                1.0
-            }
-            (Some(point), Some(stream)) if !self.is_opening() => {
-                stream.preload_progress(&name, *point)
-            }
-            (Some(_), _) => self.progress(),
-        }
+    fn get_preload_progress(&mut self, name: GString) -> f64 {
+        let Some(&preload) = self.state.preloads.get(&name.to_string()) else {
+            godot_error!("there is no preload \"{name}\"; name one that set_preload has made");
+            return 1.0;
+        };
+        self.on_stage(|stage, _| stage.preload_progress(preload))
     }
 
     /// Lets a preloaded place go.
     #[func]
     fn remove_preload(&mut self, name: GString) {
-        self.preloads.remove(&name.to_string());
+        if let Some(preload) = self.state.preloads.remove(&name.to_string()) {
+            with_stage(|stage| stage.remove_preload(preload));
+        }
     }
 
     /// Draws a stamp on the canvas, around a global point. The stamp is in the map's pixels, and lies along its axes. The map
     /// need not be open yet.
     #[func]
     fn draw_stamp(&mut self, stamp: Gd<Image>, center: Vector2, #[opt(default = 0)] blend: i32) {
-        let corner = (self.to_map(center) - stamp.get_size().to_vector2() / 2.0).round();
-        if corner.is_finite() {
-            let corner = [corner.x as i64, corner.y as i64];
-            let order =
-                blend_of(blend).and_then(|blend| Ok(Order::Draw(stamp_of(&stamp)?, corner, blend)));
-            self.order(order);
+        match self
+            .check_canvas()
+            .and_then(|()| Ok((stamp_of(&stamp)?, blend_of(blend)?)))
+        {
+            Ok((stamp, blend)) => {
+                self.on_stage(|stage, map| stage.draw(map, &stamp, point(center), blend))
+            }
+            Err(error) => self.tell_of(&error),
         }
     }
 
     /// Takes back all that was drawn.
     #[func]
     fn clear_canvas(&mut self) {
-        self.order(Ok(Order::Clear));
+        self.on_stage(|stage, map| stage.clear_canvas(map));
     }
 
     /// What was drawn, for `restore_canvas`. Before the map is open it is the save that waits to be restored; without one it
     /// is empty, and `failed` is emitted.
     #[func]
     fn save_canvas(&mut self) -> PackedByteArray {
-        self.follow_path();
-        if let Some(canvas) = self.state.painting.canvas() {
-            return canvas.snapshot().to_bytes().into();
-        }
-        if let Some(save) = self.state.painting.waiting_save() {
-            return save.into();
-        }
-        self.tell_of(&usage(
-            "there is no canvas to save; set canvas_mode, and wait for `opened`",
-        ));
-        PackedByteArray::new()
+        let save = self
+            .check_canvas()
+            .and_then(|()| self.on_stage(|stage, map| stage.save(map)));
+        save.inspect_err(|error| self.tell_of(error))
+            .unwrap_or_default()
+            .into()
     }
 
     /// Puts a save's changes in place of the canvas's own, once the map is open. A save that is refused emits `failed`.
     #[func]
     fn restore_canvas(&mut self, save: PackedByteArray) {
-        self.order(Ok(Order::Restore(save.to_vec())));
+        match self.check_canvas() {
+            Ok(()) => self.on_stage(|stage, map| stage.restore(map, save.as_slice())),
+            Err(error) => self.tell_of(&error),
+        }
     }
 
     /// How the canvas differs from the one that its last restored save was made on: `saved_size`, `shift`, `has_other_base`
     /// and `has_overhang`. It is empty until a save is restored, and after one is refused.
     #[func]
-    fn get_restored(&self) -> VarDictionary {
-        let Some(restored) = self
-            .state
-            .painting
-            .canvas()
-            .and_then(vastmap::Canvas::restored)
-        else {
+    fn get_restored(&mut self) -> VarDictionary {
+        let Some(restored) = self.on_stage(|stage, map| stage.canvas(map)?.restored()) else {
             return VarDictionary::new();
         };
-        let [width, height] = restored.saved_size;
-        let [x, y] = restored.shift;
         vdict! {
-            "saved_size" => Vector2::new(width as f32, height as f32),
-            "shift" => Vector2::new(x as f32, y as f32),
+            "saved_size" => vector(restored.saved_size.map(f64::from)),
+            "shift" => vector(restored.shift.map(|pixels| pixels as f64)),
             "has_other_base" => restored.has_other_base,
             "has_overhang" => restored.has_overhang,
         }
     }
 
-    /// Asks for the exact pixels of a global rectangle, on each frame. Returns whether all of it is loaded and up to date.
+    /// Asks for the exact pixels of a global rectangle, on each frame. Returns whether all of it is loaded and up to date. When
+    /// the rectangles do not fit the budget, the first ones are answered and `failed` says so.
     #[func]
-    fn keep(&mut self, area: Rect2) -> bool {
-        self.follow_path();
-        let Some(picture) = self.picture() else {
-            return false;
-        };
-        let place = self.place();
-        let budget = mebibytes(self.sampler_budget_mib);
-        let sampling = &mut self.state.sampling;
-        sampling.take_if(|sampling| !sampling.is_for(&picture, budget));
-        sampling
-            .get_or_insert_with(|| Sampling::new(&picture, budget))
-            .keep(place, area)
+    fn keep(&mut self, rect: Rect2) -> bool {
+        self.on_stage(|stage, map| stage.keep(map, area(rect)))
     }
 
     /// The Color at a global point that is kept, or null if that is off the map or not loaded.
     #[func]
-    fn sample(&self, point: Vector2) -> Variant {
-        let color = self
+    fn sample(&mut self, global: Vector2) -> Variant {
+        let pixel = self.on_stage(|stage, map| stage.sample(map, point(global)));
+        pixel.map_or_else(Variant::nil, |pixel| color(pixel).to_variant())
+    }
+
+    /// The pixels under a global rectangle that is kept, along the map's axes, or null if some are not loaded.
+    #[func]
+    fn get_region(&mut self, rect: Rect2) -> Option<Gd<Image>> {
+        image_of(&self.on_stage(|stage, map| stage.region(map, area(rect)))?)
+    }
+
+    /// Loads a region that need not be kept: `var image: Image = await map.request_region(rect)`. That gives null, and `failed`
+    /// says why, if it cannot be had.
+    #[func]
+    fn request_region(&mut self, rect: Rect2) -> Signal {
+        let read = self.on_stage(|stage, map| stage.request_region(map, area(rect)));
+        let request = self
             .state
-            .sampling
-            .as_ref()
-            .and_then(|sampling| sampling.get(self.place(), point));
-        color.map_or_else(Variant::nil, |color| color.to_variant())
+            .requests
+            .entry(read)
+            .or_insert_with(VastMapRegionRequest::new_gd);
+        Signal::from_object_signal(request, "finished")
     }
 
     /// Finds the first pixel from one global point to another that is at least half opaque. The answer is empty if the way is
     /// clear. Otherwise it has `position`, `is_loaded` and, if the pixel is loaded, its `color`.
     #[func]
-    fn cast(&self, from: Vector2, to: Vector2) -> VarDictionary {
-        self.first_pixel([from, to], |color| color.a >= SOLID)
+    fn cast(&mut self, from: Vector2, to: Vector2) -> VarDictionary {
+        self.first_pixel(from, to, |pixel| pixel[3] >= SOLID)
     }
 
     /// Like `cast`, for the first pixel whose Color makes `test` return true.
-    #[func]
-    fn cast_with(&self, from: Vector2, to: Vector2, test: Callable) -> VarDictionary {
-        self.first_pixel([from, to], |color| test.call(vslice![color]).booleanize())
-    }
-
-    #[func(rename = _on_node_added)]
-    fn on_node_added(&mut self, node: Gd<Node>) {
-        if node.try_cast::<Viewport>().is_ok() {
-            self.viewports.forget();
-        }
-    }
-
-    // Godot draws nothing when it is headless, minimised or idle in the editor, and loading goes on.
-    #[func(rename = _on_process_frame)]
-    fn on_process_frame(&mut self) {
-        if !std::mem::take(&mut self.has_drawn) {
-            self.run_frame();
-        }
-    }
-
-    // The cameras are final by now, so the map never lags them.
-    #[func(rename = _on_pre_draw)]
-    fn on_pre_draw(&mut self) {
-        self.has_drawn = true;
-        self.run_frame();
+    #[func(gd_self)]
+    fn cast_with(mut own: Gd<Self>, from: Vector2, to: Vector2, test: Callable) -> VarDictionary {
+        // The test may call any map, so it is asked between two casts and not during one.
+        let mut pixels = Vec::new();
+        own.bind_mut().first_pixel(from, to, |pixel| {
+            pixels.push(pixel);
+            false
+        });
+        let hit = pixels
+            .iter()
+            .position(|pixel| test.call(vslice![color(*pixel)]).booleanize());
+        let mut steps = 0..;
+        own.bind_mut()
+            .first_pixel(from, to, |_| steps.next() == hit)
     }
 }
 
 impl VastMap2D {
-    fn order(&mut self, order: Result<Order>) {
-        self.follow_path();
-        let outcome = match self.canvas_mode {
+    fn map(&mut self) -> Option<Map> {
+        self.on_stage(|stage, map| stage.map(map).cloned())
+    }
+
+    fn check_canvas(&self) -> Result<()> {
+        match self.canvas_mode {
             CanvasMode::None => Err(usage(
                 "this map has no canvas; set canvas_mode to Over or Filled",
             )),
-            _ => order.and_then(|order| self.state.painting.order(order)),
-        };
-        if let Err(error) = outcome {
-            self.tell_of(&error);
+            _ => Ok(()),
         }
     }
 
-    fn first_pixel(&self, ends: [Vector2; 2], test: impl FnMut(Color) -> bool) -> VarDictionary {
-        match &self.state.sampling {
-            Some(sampling) => sampling.cast(self.place(), ends, test),
-            None => unloaded(ends[0]),
+    fn first_pixel(
+        &mut self,
+        from: Vector2,
+        to: Vector2,
+        test: impl FnMut([u8; 4]) -> bool,
+    ) -> VarDictionary {
+        match self.on_stage(|stage, map| stage.cast(map, point(from), point(to), test)) {
+            WorldCast::Hit {
+                color: pixel,
+                point,
+                ..
+            } => {
+                vdict! { "is_loaded" => true, "position" => vector(point), "color" => color(pixel) }
+            }
+            WorldCast::Unloaded { point, .. } => {
+                vdict! { "is_loaded" => false, "position" => vector(point) }
+            }
+            WorldCast::Clear => VarDictionary::new(),
         }
     }
 }

@@ -3,32 +3,38 @@
 mod frame;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use godot::classes::INode2D;
 use godot::classes::notify::CanvasItemNotification;
-use godot::classes::{INode2D, RenderingServer};
 use godot::prelude::*;
-use vastmap::{Error, Map};
+use vastmap::{MapSource, PreloadId, ReadId};
 
-use crate::painting::{CanvasMode, Painting};
-use crate::sampling::Sampling;
-use crate::source::Opener;
-use crate::stream::Stream;
-use crate::viewports::Viewports;
+use crate::items::{Items, Pieces};
+use crate::region::VastMapRegionRequest;
+use crate::stage::{StagedMap, with_stage};
+use crate::viewports::{MOST_REPEATS, Watcher, repeater_of};
 
-/// The nodes that have opened a map, and so may have threads.
-static OPEN_NODES: Mutex<Vec<InstanceId>> = Mutex::new(Vec::new());
+#[derive(GodotConvert, Var, Export, Clone, Copy, Default, PartialEq)]
+#[godot(via = i64)]
+pub(crate) enum CanvasMode {
+    #[default]
+    None,
+    Over,
+    Filled,
+}
 
 /// A huge picture, streamed in tiles.
 ///
 /// Its top left corner is the node's origin, and a map pixel is one local unit. Slice the picture first, with
-/// `vastmap slice world.png -o world.pmtiles`. It is drawn in every viewport that shares its world, and follows
-/// `modulate`, `self_modulate`, `material` and `texture_filter`. A hidden one goes on streaming.
+/// `vastmap slice world.png -o world.pmtiles`. It is drawn, lit and clipped as a Sprite2D is, in every viewport that shares its
+/// world. A hidden one goes on streaming.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node2D)]
 pub(crate) struct VastMap2D {
     /// A `.pmtiles` file, or a map's folder or its `map.json`. It is opened in the background.
     #[export(file = "*.pmtiles,*.json,*.dzi")]
+    // Its getter must not be called `get_path`, which every node has.
+    #[var(get = get_map_path, set = set_path)]
     path: GString,
     /// How fast it scrolls as a camera moves: 1 with the world, 0.5 half as fast, 0 not at all.
     #[export]
@@ -40,7 +46,7 @@ pub(crate) struct VastMap2D {
     /// Whether it repeats without end in y.
     #[export]
     wrap_y: bool,
-    /// The most memory that its tiles take, for all viewports together.
+    /// The most memory that its tiles take, for all viewports together. All maps share the project setting `vastmap/budget_mib`.
     #[export(range = (1.0, 1024.0, or_greater, suffix = "MiB"))]
     #[init(val = 128)]
     budget_mib: u32,
@@ -52,6 +58,26 @@ pub(crate) struct VastMap2D {
     #[init(val = true)]
     hot_reload: bool,
 
+    /// Whether its middle is at the node's origin, and not its top left corner.
+    #[export_group(name = "Offset")]
+    #[export]
+    centered: bool,
+    /// How far it is drawn from the node's origin.
+    #[export]
+    offset: Vector2,
+    /// Whether it is mirrored in x.
+    #[export]
+    flip_h: bool,
+    /// Whether it is mirrored in y.
+    #[export]
+    flip_v: bool,
+    /// Whether only `region_rect` is shown.
+    #[export_group(name = "Region", prefix = "region_")]
+    #[export]
+    region_enabled: bool,
+    /// The part of the map that is shown, in its pixels.
+    #[export]
+    region_rect: Rect2,
     /// Whether it can be drawn on, and what it begins as: Over shows the map, and Filled has the map's size and one colour.
     #[export_group(name = "Canvas", prefix = "canvas_")]
     #[export]
@@ -64,54 +90,59 @@ pub(crate) struct VastMap2D {
     #[export]
     canvas_name: GString,
 
-    /// The most memory that the tiles for `sample` and `cast` take.
+    /// Without a path, the canvas has this size, and no picture under it.
+    #[export]
+    canvas_size: Vector2i,
+    /// The most memory that the tiles for `sample` and `cast` take. With 0, all maps share half of the budget for theirs.
     #[export_group(name = "Sampler", prefix = "sampler_")]
-    #[export(range = (1.0, 64.0, or_greater, suffix = "MiB"))]
-    #[init(val = 4)]
+    #[export(range = (0.0, 64.0, or_greater, suffix = "MiB"))]
     sampler_budget_mib: u32,
 
     state: State,
-    preloads: HashMap<String, Vector2>,
-    viewports: Viewports,
-    /// Whether Godot has drawn since the last process frame.
-    has_drawn: bool,
     base: Base<Node2D>,
 }
 
 // After the class, whose derive defines a macro that the methods need.
 mod methods;
 
-/// All that belongs to one path.
+/// What it has on the stage and in the rendering server.
 #[derive(Default)]
 struct State {
-    path: GString,
-    opener: Option<Opener>,
-    map: Option<Map>,
-    painting: Painting,
-    stream: Option<Stream>,
-    sampling: Option<Sampling>,
-    /// Why the map is not shown as it should be.
-    error: Option<Error>,
-    sampler_error: Option<String>,
-    told_progress: f64,
-    has_told_loaded: bool,
-    has_told_replaced: bool,
+    // Before the map, so that no item outlives its textures.
+    items: HashMap<InstanceId, Items>,
+    /// What it has drawn on its own canvas item, while it clips its children.
+    own_drawing: Option<(Pieces, Transform2D)>,
+    staged: Option<StagedMap>,
+    /// With the path that it was made from.
+    source: Option<(GString, MapSource)>,
+    watchers: Vec<Watcher>,
+    /// Its global transform before the last physics tick.
+    before_tick: Option<Transform2D>,
+    preloads: HashMap<String, PreloadId>,
+    requests: HashMap<ReadId, Gd<VastMapRegionRequest>>,
+    has_warned_of_repeats: bool,
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        for preload in self.preloads.values() {
+            with_stage(|stage| stage.remove_preload(*preload));
+        }
+    }
 }
 
 #[godot_api]
 impl INode2D for VastMap2D {
-    // A script's `_process` or `_enter_tree` would take the place of ours, so these are notifications and signals.
+    // A script's `_enter_tree` or `_draw` would take the place of ours, so these are notifications.
     fn on_notification(&mut self, what: CanvasItemNotification) {
         match what {
-            CanvasItemNotification::ENTER_TREE => {
-                self.viewports.forget();
-                for (mut emitter, signal, method) in self.connections() {
-                    emitter.connect(signal, &method);
-                }
+            CanvasItemNotification::ENTER_TREE | CanvasItemNotification::EXTENSION_RELOADED => {
+                self.state.before_tick = None;
+                self.join_stage();
             }
-            CanvasItemNotification::EXIT_TREE => {
-                for (mut emitter, signal, method) in self.connections() {
-                    emitter.disconnect(signal, &method);
+            CanvasItemNotification::DRAW => {
+                if let Some((pieces, transform)) = &self.state.own_drawing {
+                    pieces.draw_on_node(self.base().get_canvas_item(), *transform);
                 }
             }
             _ => {}
@@ -119,60 +150,21 @@ impl INode2D for VastMap2D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let error = self.state.error.as_ref().map(Error::to_string);
-        let hint = self
-            .path
-            .is_empty()
+        let hint = (self.path.is_empty() && self.canvas_size == Vector2i::ZERO)
             .then(|| "Set Path to a map that `vastmap slice` made.".to_owned());
-        error.or(hint).iter().map(GString::from).collect()
+        let warnings = [self.error().or(hint), self.repeat_warning()];
+        warnings.iter().flatten().map(GString::from).collect()
     }
 }
 
 impl VastMap2D {
-    /// By the methods' names, so that they outlive a reload of the library.
-    fn connections(&self) -> [(Gd<Object>, &'static str, Callable); 3] {
-        let node = self.base();
-        let tree: Gd<Object> = node.get_tree().upcast();
-        let server = RenderingServer::singleton().upcast();
-        [
-            (tree.clone(), "node_added", node.callable("_on_node_added")),
-            (tree, "process_frame", node.callable("_on_process_frame")),
-            (server, "frame_pre_draw", node.callable("_on_pre_draw")),
-        ]
+    fn error(&self) -> Option<String> {
+        let map = self.state.staged.as_ref()?.0;
+        with_stage(|stage| stage.error(map).map(ToString::to_string))
     }
 
-    /// Begins anew if the path has changed.
-    fn follow_path(&mut self) {
-        if self.state.path == self.path {
-            return;
-        }
-        let old = std::mem::take(&mut self.state);
-        // What was ordered before there was a path is meant for the first.
-        if old.path.is_empty() {
-            self.state.painting = old.painting;
-        }
-        self.state.path = self.path.clone();
-        self.state.opener = (!self.path.is_empty()).then(|| Opener::new(&self.path));
-        let own = self.base().instance_id();
-        let mut nodes = open_nodes();
-        nodes.retain(|node| *node != own && node.lookup_validity());
-        nodes.push(own);
+    fn repeat_warning(&self) -> Option<String> {
+        let (.., times) = repeater_of(&self.base())?;
+        (times > MOST_REPEATS).then(|| format!("A map follows only {MOST_REPEATS} of its Parallax2D's repeats; use Wrap X or Wrap Y instead."))
     }
-}
-
-/// Makes every node let go of its map and its threads.
-pub(crate) fn close_all() {
-    for id in std::mem::take(&mut *open_nodes()) {
-        if let Ok(mut node) = Gd::<VastMap2D>::try_from_instance_id(id) {
-            node.bind_mut().state = State::default();
-        }
-    }
-}
-
-fn open_nodes() -> MutexGuard<'static, Vec<InstanceId>> {
-    OPEN_NODES.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn mebibytes(count: u32) -> u64 {
-    u64::from(count) << 20
 }

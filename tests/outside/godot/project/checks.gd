@@ -226,7 +226,6 @@ func patch():
 	var map = add_map(folder.path_join("live"), {"canvas_mode": VastMap2D.CANVAS_OVER, "hot_reload": false})
 	map.draw_stamp(square(40, Color.RED), Vector2(4000, 600))
 	var fog = add_map(map.path, {"canvas_mode": VastMap2D.CANVAS_FILLED, "hot_reload": false, "visible": false})
-	fog.replaced.connect(fog.reload)
 	camera.position.x = 400
 	await fog.opened
 	await until(map.is_sharp)
@@ -234,8 +233,6 @@ func patch():
 	DirAccess.rename_absolute(folder.path_join("live"), folder.path_join("old"))
 	DirAccess.rename_absolute(folder.path_join("next"), folder.path_join("live"))
 	camera.position.x = 4000
-	await map.replaced
-	map.reload()
 	await map.opened
 	await shoot("reloaded", map)
 	await until(func(): return fog.get_map_size() == map.get_map_size())
@@ -243,3 +240,55 @@ func patch():
 	map.restore_canvas(save)
 	await shoot("restored", map)
 	report.restored = [str(map.get_restored().saved_size), map.get_restored().has_other_base]
+
+
+func scenes():
+	var table = preload("res://scenes.gd").new(folder)
+	camera.enabled = false
+	for scene in table.names():
+		var answers = []
+		for kind in ["sprite", "map"]:
+			var parent = Node2D.new()
+			add_child(parent)
+			var node = table.build(scene, kind, parent)
+			await until(func(): return kind == "sprite" or node.is_sharp())
+			await frame()
+			get_viewport().get_texture().get_image().save_png(folder.path_join("%s, %s.png" % [scene, kind]))
+			await until(func(): return kind == "sprite" or node.keep(Rect2(-2000, -2000, 4000, 4000)))
+			var points = [Vector2(-20, -20), Vector2(30, 30), Vector2(300, 180), Vector2(590, 100)]
+			answers.append(str(node.get_rect(), points.map(node.is_pixel_opaque)))
+			parent.free()
+			get_viewport().use_hdr_2d = false
+		report[scene] = answers
+
+
+func names():
+	var own = ClassDB.class_get_method_list("VastMap2D", true).map(func(method): return method.name)
+	report.hidden_methods = own.filter(func(method): return ClassDB.class_has_method("Node2D", method))
+	var map = add_map(WORLD)
+	report.is_found_by_path = get_node(map.get_path()) == map and map.path == WORLD
+
+
+func interpolation():
+	get_tree().physics_interpolation = true
+	Engine.physics_ticks_per_second = 10
+	var map = add_map(WORLD, {"wrap_x": true, "modulate": Color.BLACK})
+	get_tree().physics_frame.connect(func(): map.position.x -= 100, CONNECT_DEFERRED)
+	await until(map.is_sharp)
+	report.gaps = 0
+	for step in 300:
+		await frame()
+		report.gaps += int(get_viewport().get_texture().get_image().get_pixel(0, 100).r > 0.1)
+	process_mode = PROCESS_MODE_DISABLED
+	get_tree().physics_frame.disconnect(get_tree().physics_frame.get_connections()[-1].callable)
+
+
+func off_the_tree():
+	var map = VastMap2D.new()
+	map.path = WORLD
+	await map.loaded
+	map.set_preload("start", camera.position)
+	await until(func(): return map.get_preload_progress("start") == 1.0)
+	add_child(map)
+	await frame()
+	report.is_sharp_on_entering = map.is_sharp()

@@ -8,6 +8,7 @@ export async function pixi() {
   const app = new Application();
   await app.init({ width: WIDTH, height: HEIGHT, background: 0, preference: "webgl" });
   return {
+    app,
     gl: app.renderer.gl,
     add: (...words) => app.stage.addChild(new VastMap(...words)),
     look([x, y], zoom) {

@@ -2,7 +2,8 @@
 
 import { live, post } from "./probes.js";
 import * as engines from "./engines.js";
-import { Canvas, Sampler, Streamer, TileMap } from "vastmap";
+import { tables } from "./tables.js";
+import { Canvas, Sampler, Streamer, TileMap, setBudget, totalStats } from "vastmap";
 import { start } from "/node_modules/vastmap/dist/runtime.js";
 
 const orders = await (await fetch("orders.json")).json();
@@ -71,7 +72,121 @@ const scenes = {
     await fetch("publish/patched");
     const world = engine.add(stale, { onFailure: (failure) => failures.push(failure.kind) });
     await until(() => world.stream.progress === 1);
-    return { picture, failures };
+    world.destroy();
+
+    await fetch("publish/first");
+    engine.look([400, 600], 1);
+    const live = engine.add("live", { onFailure: (failure) => failures.push(failure.message) });
+    await live.stream.loaded();
+    await fetch("publish/patched");
+    engine.look(orders.center, 1);
+    await live.stream.loaded();
+    return { picture, failures, reopened: await shoot(live) };
+  },
+
+  async table() {
+    const { scenes: table, build, measure } = await tables[orders.engine](engine);
+    const points = [[5, 5], [320, 200], [150, 130], [590, 290], [630, 390]];
+    const rows = {};
+    for (const [name, scene] of Object.entries(table)) {
+      rows[name] = [];
+      for (const kind of ["sprite", "map"]) {
+        const { node, clear } = build(scene, kind);
+        await until(() => kind === "sprite" || node.stream.isSharp);
+        await until(() => true);
+        rows[name].push({ picture: engine.gl.canvas.toDataURL(), measures: measure(node, points) });
+        clear();
+      }
+    }
+    return rows;
+  },
+
+  async sharing() {
+    setBudget(24 * MIB);
+    engine.look([1000, 600], 1);
+    const first = engine.add("world");
+    await until(() => first.stream.isSharp && totalStats().loading === 0);
+    const before = live.textures.size;
+    await shoot(engine.add("world"));
+    const added = live.textures.size - before;
+    const others = ["world.pmtiles", "cors/world", "cors/world.pmtiles"].map((url) => engine.add(url, { compressed: true }));
+    let most = 0;
+    for (let step = 0; step < 100; step++) {
+      engine.look([1000 + 40 * step, 600], 1);
+      await frame();
+      most = Math.max(most, totalStats().bytes);
+    }
+    await Promise.all(others.map((map) => map.stream.loaded()));
+    return { added, most };
+  },
+
+  async stamps() {
+    const fog = await Canvas.filled([4096, 4096], [0, 0, 0, 255]);
+    const map = engine.add(fog.map, { wrap: [true, false] });
+    engine.look([4096, 1016], 1);
+    await shoot(map);
+    const corners = [[-150, -150], [150, -150], [-150, 150], [150, 150]];
+    const torn = [];
+    const shown = new Set();
+    for (let red = 1; red <= 60; red++) {
+      const stamp = new ImageData(320, 320);
+      new Uint32Array(stamp.data.buffer).fill(0xff000000 + red);
+      fog.draw(stamp, [4096 - 160, 1016 - 160]);
+      await frame();
+      const { gl } = engine;
+      const pixel = new Uint8Array(4);
+      const reds = corners.map(([x, y]) => (gl.readPixels(320 + x, 200 + y, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel), pixel[0]));
+      torn.push(...(new Set(reds).size > 1 ? [reds] : []));
+      shown.add(reds[0]);
+    }
+    const sampler = new Sampler(fog.map);
+    sampler.keep({ x: -200, y: 900, width: 400, height: 200 });
+    return { torn, states: shown.size, sampled: [sampler.get(-100, 1000), sampler.get(100, 1000)] };
+  },
+
+  async onDemand() {
+    const { VastMap } = await import("vastmap/pixi");
+    engine.sleep();
+    let renders = 0;
+    const render = () => (renders++, engine.app.render());
+    const world = new VastMap("world", { onChange: render });
+    const pin = world.stream.preload([1000, 600]);
+    await until(() => pin.progress === 1);
+    engine.look([1000, 600], 1);
+    engine.app.stage.addChild(world);
+    render();
+    const isSharpAtOnce = world.stream.isSharp;
+    engine.look(orders.center, 1);
+    render();
+    const picture = await shoot(world);
+    const before = renders;
+    await pause(500);
+    return { isSharpAtOnce, picture, idleRenders: renders - before };
+  },
+
+  async places() {
+    const { VastMap } = await import(`vastmap/${orders.engine}`);
+    const world = engine.add("world");
+    const given = { VastMap, Canvas, Sampler, TileMap, Streamer, setBudget, world, map: await world.stream.opened, app: engine.app };
+    const sampler = new Sampler("world");
+    const answers = [];
+    for (const [x, y] of orders.places) {
+      const made = [];
+      const noted = (Class) => new Proxy(Class, { construct: (_, words) => made[made.push(new Class(...words)) - 1] });
+      const names = { ...given, VastMap: noted(VastMap), Sampler: noted(Sampler), x, y, zoom: 1, bar: {} };
+      Object.assign(names, { imageData: new ImageData(64, 64), canvas: engine.gl.canvas, upload: () => 0, free() {}, draw() {} });
+      engine.look([x, y], 1);
+      for (const snippet of orders.snippets) {
+        await new (async () => {}).constructor(...Object.keys(names), `{${snippet}}`).apply(engine.scene, Object.values(names));
+      }
+      await world.stream.loaded();
+      const walls = made.find((thing) => thing instanceof Sampler);
+      await until(() => walls.keep({ x: x - 300, y: y - 300, width: 600, height: 600 }));
+      const read = await sampler.read({ x, y, width: 1, height: 1 });
+      answers.push([walls.get(x, y), [...read.data], world.stream.isSharp]);
+      made.forEach((thing) => thing.destroy());
+    }
+    return answers;
   },
 
   async redirects() {

@@ -1,0 +1,79 @@
+import { BufferImageSource, CompressedSource, type Renderer, type TextureSource } from "pixi.js";
+
+import type { TextureFormat } from "../map.js";
+import { type Uploaded, newDevice, stage } from "../stage.js";
+import type { Device } from "../stream.js";
+import type { Tile } from "../textures.js";
+
+/** @internal */
+export interface PixiTexture extends Uploaded {
+  source: TextureSource;
+}
+
+const BLOCK_FORMATS = { bc7: "bc7-rgba-unorm", astc: "astc-4x4-unorm" } as const;
+
+function formatsOf(renderer: Renderer): TextureFormat[] {
+  const extensions = "gl" in renderer ? renderer.context.extensions : undefined;
+  const features = "gpu" in renderer ? renderer.gpu.device.features : undefined;
+  const formats: TextureFormat[] = [];
+  if (extensions?.bptc || features?.has("texture-compression-bc")) {
+    formats.push("bc7");
+  }
+  if (extensions?.astc || features?.has("texture-compression-astc")) {
+    formats.push("astc");
+  }
+  return formats;
+}
+
+/** @internal A map loads before it has met its renderer, so a device begins without one. */
+export class PixiDevice implements Device<PixiTexture> {
+  static readonly #known = new WeakMap<Renderer, PixiDevice>();
+  static #latest: PixiDevice | undefined;
+  readonly id = newDevice();
+  #renderer: Renderer | undefined;
+
+  /** The one that a new map is most likely to be drawn on. */
+  static likely(): PixiDevice {
+    return (PixiDevice.#latest ??= new PixiDevice());
+  }
+
+  static of(renderer: Renderer): PixiDevice {
+    let device = PixiDevice.#known.get(renderer);
+    if (!device) {
+      device = PixiDevice.likely().#renderer ? new PixiDevice() : PixiDevice.likely();
+      device.#renderer = renderer;
+      renderer.runners.contextChange.add({ contextChange: () => stage.clearTextures() });
+      PixiDevice.#known.set(renderer, device);
+      PixiDevice.#latest = device;
+    }
+    return device;
+  }
+
+  /** Unless it is not known yet, or has been destroyed. */
+  get renderer(): Renderer | undefined {
+    return this.#renderer?.renderPipes ? this.#renderer : undefined;
+  }
+
+  formats(): TextureFormat[] {
+    return this.renderer ? formatsOf(this.renderer) : [];
+  }
+
+  upload({ data, size, format, isNearest, isData }: Tile): PixiTexture {
+    const options = {
+      width: size,
+      height: size,
+      alphaMode: isData ? "no-premultiply-alpha" : "premultiplied-alpha",
+      scaleMode: isNearest ? "nearest" : "linear",
+      autoGenerateMipmaps: false,
+      autoGarbageCollect: false,
+    } as const;
+    // The data is gone after this call. A renderer takes it now, and a lost context loads the tiles again.
+    const bytes = this.renderer ? data : data.slice();
+    const source: TextureSource =
+      format === "rgba"
+        ? new BufferImageSource({ ...options, resource: bytes, format: "rgba8unorm" })
+        : new CompressedSource({ ...options, resource: [bytes], format: BLOCK_FORMATS[format] });
+    this.renderer?.texture.initSource(source);
+    return { id: source.uid, source, destroy: () => source.destroy() };
+  }
+}
