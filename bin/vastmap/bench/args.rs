@@ -53,6 +53,9 @@ pub struct Args {
     /// The streamer, or a baseline to compare it with
     #[arg(long, default_value = "predict")]
     pub(super) loader: Loader,
+    /// Fly a bare streamer, without the stage around it
+    #[arg(long)]
+    pub(super) bare: bool,
     /// With --path jumps: preload each destination a second ahead
     #[arg(long)]
     pub(super) preload: bool,

@@ -67,7 +67,7 @@ pub(super) fn fly(map: &Map, args: &Args) -> Result<Tally> {
         }
         let preload = (preloads && is_flying).then(|| path.view(seconds + JUMP_SECONDS / 2.0));
         let timing = rig.frame(view, preload)?;
-        let verdict = judge(&rig.streamer, rig.layer, map, &view);
+        let verdict = judge(rig.streamer(), rig.layer()?, map, &view);
         if verdict.is_sharp {
             tally
                 .first_sharp
@@ -76,11 +76,11 @@ pub(super) fn fly(map: &Map, args: &Args) -> Result<Tally> {
         }
         tally.blank_frames += u64::from(verdict.is_blank);
         if seconds < WARM_UP {
-            tally.stats = [rig.streamer.stats(); 2];
+            tally.stats = [rig.streamer().stats(); 2];
         } else if is_flying {
-            tally.count(verdict, timing, rig.streamer.stats());
+            tally.count(verdict, timing, rig.streamer().stats());
         }
-        rig.streamer.advance(pacer.next_frame());
+        rig.advance(pacer.next_frame());
     }
     Ok(tally)
 }

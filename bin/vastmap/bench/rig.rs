@@ -1,11 +1,11 @@
-//! A streamer as the options describe it, behind the link or disk that they describe.
+//! A stage or a streamer as the options describe it, behind the link or disk that they describe.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use vastmap::{
-    Cancel, Event, LayerId, Map, Result, Streamer, Throttle, Tile, TileData, TileId, TileSource,
-    Uploader, View,
+    CameraId, Cancel, Error, ErrorKind, Event, LayerId, Map, MapId, MapSettings, PreloadId, Result,
+    Stage, Streamer, Throttle, Tile, TileData, TileId, TileSource, Uploader, View,
 };
 
 use super::args::{Args, Loader};
@@ -15,10 +15,25 @@ const LONGEST_FRAME: Duration = Duration::from_secs(1);
 const MOST_STAGING: u64 = 1 << 30;
 
 pub(super) struct Rig {
-    pub(super) streamer: Streamer<Vec<u8>>,
-    pub(super) layer: LayerId,
-    pin: Option<LayerId>,
+    driver: Driver,
     buffers: Buffers,
+}
+
+enum Driver {
+    Staged(Box<Staged>),
+    Bare(Box<Bare>),
+}
+
+struct Staged {
+    stage: Stage<Vec<u8>>,
+    map: MapId,
+    preload: Option<PreloadId>,
+}
+
+struct Bare {
+    streamer: Streamer<Vec<u8>>,
+    layer: LayerId,
+    pin: Option<LayerId>,
     is_blocking: bool,
 }
 
@@ -54,13 +69,36 @@ impl Rig {
             None => map.delayed(move |_| latency),
         };
         let slowed = slowed.compressed(args.texture);
-        let mut streamer = Streamer::builder()
-            .budget(args.budget)
-            .prefetch(args.loader == Loader::Predict)
-            .deterministic(is_inline)
-            .build();
-        let layer = streamer.add(&slowed)?;
-        streamer.set_wrap(layer, [true; 2]);
+        let prefetch = args.loader == Loader::Predict;
+        let driver = if is_blocking || args.bare {
+            let mut streamer = Streamer::builder()
+                .budget(args.budget)
+                .prefetch(prefetch)
+                .deterministic(is_inline)
+                .build();
+            let layer = streamer.add(&slowed)?;
+            streamer.set_wrap(layer, [true; 2]);
+            Driver::Bare(Box::new(Bare {
+                streamer,
+                layer,
+                pin: None,
+                is_blocking,
+            }))
+        } else {
+            let mut stage = Stage::builder()
+                .budget(args.budget)
+                .prefetch(prefetch)
+                .build();
+            let mut settings = MapSettings::new(slowed.clone());
+            settings.wrap = [true; 2];
+            settings.budget = Some(args.budget);
+            let map = stage.add(settings);
+            Driver::Staged(Box::new(Staged {
+                stage,
+                map,
+                preload: None,
+            }))
+        };
 
         let side = map.pyramid().tile_size();
         let tile_bytes = slowed.texture_format().bytes(side, side) as usize;
@@ -68,17 +106,83 @@ impl Rig {
             free: vec![vec![1; tile_bytes]; args.budget.min(MOST_STAGING) as usize / tile_bytes],
             spent: Duration::ZERO,
         };
-        Ok(Self {
-            streamer,
-            layer,
-            pin: None,
-            buffers,
-            is_blocking,
-        })
+        Ok(Self { driver, buffers })
+    }
+
+    pub(super) fn streamer(&self) -> &Streamer<Vec<u8>> {
+        match &self.driver {
+            Driver::Staged(staged) => staged.stage.streamer(),
+            Driver::Bare(bare) => &bare.streamer,
+        }
+    }
+
+    /// The camera's layer, after a frame.
+    pub(super) fn layer(&self) -> Result<LayerId> {
+        match &self.driver {
+            Driver::Bare(bare) => Ok(bare.layer),
+            Driver::Staged(staged) => {
+                staged
+                    .stage
+                    .layer(staged.map, CameraId::MAIN)
+                    .ok_or_else(|| {
+                        let blind = || {
+                            Error::new(
+                                ErrorKind::Usage,
+                                "the camera sees nothing; check --zoom and --viewport",
+                            )
+                        };
+                        staged
+                            .stage
+                            .error(staged.map)
+                            .cloned()
+                            .unwrap_or_else(blind)
+                    })
+            }
+        }
+    }
+
+    pub(super) fn advance(&mut self, time: Duration) {
+        if let Driver::Bare(bare) = &mut self.driver {
+            bare.streamer.advance(time);
+        }
     }
 
     pub(super) fn frame(&mut self, view: View, preload: Option<View>) -> Result<Timing> {
         let began = Instant::now();
+        match &mut self.driver {
+            Driver::Staged(staged) => staged.update(view, preload, &mut self.buffers),
+            Driver::Bare(bare) => bare.update(view, preload, &mut self.buffers),
+        }
+        let timing = Timing {
+            update: began.elapsed(),
+            uploads: std::mem::take(&mut self.buffers.spent),
+        };
+        for event in self.streamer().events() {
+            match event {
+                Event::Failed { error, .. } if error.is_passing() => complain!("warning: {error}"),
+                Event::Failed { error, .. } => return Err(error.clone()),
+                _ => {}
+            }
+        }
+        Ok(timing)
+    }
+}
+
+impl Staged {
+    fn update(&mut self, view: View, preload: Option<View>, buffers: &mut Buffers) {
+        self.stage.set_camera(CameraId::MAIN, view.into());
+        if let Some(next) = preload {
+            let preload = *self
+                .preload
+                .get_or_insert_with(|| self.stage.preload(None, next.center()));
+            self.stage.move_preload(preload, next.center());
+        }
+        self.stage.update_with(buffers);
+    }
+}
+
+impl Bare {
+    fn update(&mut self, view: View, preload: Option<View>, buffers: &mut Buffers) {
         self.streamer.set_view(self.layer, view);
         if let Some(next) = preload {
             let pin = *self
@@ -88,24 +192,10 @@ impl Rig {
         }
         if self.is_blocking {
             // A tile that fails is among the events.
-            let _ = self
-                .streamer
-                .wait_with(self.layer, LONGEST_FRAME, &mut self.buffers);
+            let _ = self.streamer.wait_with(self.layer, LONGEST_FRAME, buffers);
         } else {
-            self.streamer.update_with(&mut self.buffers);
+            self.streamer.update_with(buffers);
         }
-        let timing = Timing {
-            update: began.elapsed(),
-            uploads: std::mem::take(&mut self.buffers.spent),
-        };
-        for event in self.streamer.events() {
-            match event {
-                Event::Failed { error, .. } if error.is_passing() => complain!("warning: {error}"),
-                Event::Failed { error, .. } => return Err(error.clone()),
-                _ => {}
-            }
-        }
-        Ok(timing)
     }
 }
 

@@ -137,7 +137,7 @@ impl VastMapStage {
         if let Ok(light) = node.clone().try_cast::<Light2D>() {
             // A game may add lights on every frame, so these are not looked for again.
             if let Some(survey) = &mut self.survey {
-                survey.note_light(&light);
+                survey.note_light(light.instance_id());
             }
         } else if node.try_cast::<Viewport>().is_ok() {
             self.survey = None;

@@ -2,8 +2,7 @@
 
 use godot::classes::sub_viewport::UpdateMode;
 use godot::classes::{
-    CanvasItem, CanvasLayer, Engine, Light2D, ParallaxLayer, RenderingServer, SubViewport,
-    Viewport, Window,
+    CanvasItem, CanvasLayer, Engine, ParallaxLayer, RenderingServer, SubViewport, Viewport, Window,
 };
 use godot::prelude::*;
 use vastmap::{Camera, CameraId};
@@ -25,8 +24,8 @@ pub(crate) const MOST_REPEATS: i32 = 16;
 /// What the tree has that matters to a map. Some of it may have left since.
 #[derive(Clone, Default)]
 pub(crate) struct Survey {
-    viewports: Vec<Gd<Viewport>>,
-    lights: Vec<Gd<Light2D>>,
+    viewports: Vec<InstanceId>,
+    lights: Vec<InstanceId>,
 }
 
 /// A viewport that sees a node.
@@ -44,26 +43,27 @@ impl Survey {
         let Some(root) = root() else {
             return Self::default();
         };
-        let find = |class: &str| root.find_children_ex("*").type_(class).owned(false).done();
-        let mut viewports = vec![root.clone().upcast()];
-        viewports.extend(find("Viewport").iter_shared().map(Gd::cast));
+        let find = |class: &str| -> Vec<InstanceId> {
+            let found = root.find_children_ex("*").type_(class).owned(false).done();
+            found.iter_shared().map(|node| node.instance_id()).collect()
+        };
         Self {
-            viewports,
-            lights: find("Light2D").iter_shared().map(Gd::cast).collect(),
+            viewports: [vec![root.instance_id()], find("Viewport")].concat(),
+            lights: find("Light2D"),
         }
     }
 
-    pub(crate) fn note_light(&mut self, light: &Gd<Light2D>) {
+    pub(crate) fn note_light(&mut self, light: InstanceId) {
         self.lights
-            .retain(|known| known.is_instance_valid() && known != light);
-        self.lights.push(light.clone());
+            .retain(|known| known.lookup_validity() && *known != light);
+        self.lights.push(light);
     }
 
     /// Whether one canvas item could have more lights than Godot gives it.
     pub(crate) fn has_many_lights(&self) -> bool {
         self.lights
             .iter()
-            .filter(|light| light.is_instance_valid())
+            .filter(|light| light.lookup_validity())
             .nth(MOST_LIGHTS)
             .is_some()
     }
@@ -119,13 +119,12 @@ impl Survey {
             return custom.or_else(|| node.get_viewport()).into_iter().collect();
         }
         let world = node.get_world_2d();
-        let present = self
+        let alive = self
             .viewports
             .iter()
-            .filter(|viewport| viewport.is_instance_valid() && viewport.is_inside_tree());
-        present
-            .filter(|viewport| viewport.find_world_2d() == world)
-            .cloned()
+            .filter_map(|id| Gd::<Viewport>::try_from_instance_id(*id).ok());
+        alive
+            .filter(|viewport| viewport.is_inside_tree() && viewport.find_world_2d() == world)
             .collect()
     }
 }

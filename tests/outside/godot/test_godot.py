@@ -176,7 +176,8 @@ def test_a_long_flight_stays_bounded(driver, desktop, project):
     report = Run(desktop, "--path", project, *DRIVERS[driver], checks=["flight"]).report
     objects, textures, heap = (np.array(report["usage"]) - report["usage"][0]).T
     assert report["flight"]["uploads"] > 200
-    assert objects.max() <= 2 and objects[-1] <= 0
+    # The object that runs the stage stays.
+    assert objects.max() <= 3 and objects[-1] <= 1
     # Godot's OpenGL driver counts each texture as if it had mipmaps.
     most = (4 / 3 if driver == "opengl3" else 1.2) * (8 << 20)
     assert 2 << 20 < textures.max() <= most and textures[-1] < 1 << 20
@@ -226,7 +227,7 @@ def test_a_map_agrees_with_a_sprite_in_every_scene(driver, desktop, project, tmp
         share = (run.error(f"{scene}, map", whole).max(axis=2) > 8).mean()
         if share > 0.003 or whole.std() < 10 or (sprite != tiled and not scene.startswith("data")):
             unlike[scene] = (share, sprite, tiled)
-    assert not unlike
+    assert not unlike, unlike
 
 
 def test_a_map_is_a_node_like_any_other(desktop, project):

@@ -254,7 +254,7 @@ func scenes():
 			await until(func(): return kind == "sprite" or node.is_sharp())
 			await frame()
 			get_viewport().get_texture().get_image().save_png(folder.path_join("%s, %s.png" % [scene, kind]))
-			await until(func(): return kind == "sprite" or node.keep(Rect2(-2000, -2000, 4000, 4000)))
+			await until(func(): return kind == "sprite" or node.keep(Rect2(-9000, -9000, 18000, 18000)))
 			var points = [Vector2(-20, -20), Vector2(30, 30), Vector2(300, 180), Vector2(590, 100)]
 			answers.append(str(node.get_rect(), points.map(node.is_pixel_opaque)))
 			parent.free()
