@@ -48,47 +48,36 @@
 #[doc = include_str!("../docs/web.md")]
 struct Manual;
 
-#[cfg(feature = "atlas")]
-pub mod atlas;
-mod base;
-mod codec;
 mod compose;
 mod edit;
-mod grid;
-mod io;
 mod load;
-mod map;
-#[cfg(any(feature = "slice", feature = "atlas"))]
-mod picture;
 mod sample;
-#[cfg(feature = "slice")]
-mod scene;
-#[cfg(feature = "slice")]
-mod slice;
 mod stage;
 mod stream;
 
-pub use base::cancel::Cancel;
-pub use base::color::Alpha;
-pub use base::error::{Error, ErrorKind, Result};
-pub use base::image::{Image, Region};
-#[cfg(any(feature = "slice", feature = "atlas"))]
-pub use base::names::Effort;
-pub use base::names::Filter;
-pub use base::threads::join_threads;
-pub use codec::{TextureFormat, TileFormat};
-pub use compose::{Compositor, Texture};
-pub use edit::{Blend, Canvas, Restored, Snapshot};
-pub use grid::{Pyramid, Rect, TileId, TileRange, View};
+#[cfg(feature = "atlas")]
+#[doc(inline)]
+pub use vastmap_atlas as atlas;
 #[cfg(any(feature = "http", target_os = "unknown"))]
-pub use io::Http;
-pub use io::{CallbackTransport, Request, Transport};
-pub use map::{
+#[doc(inline)]
+pub use vastmap_core::Http;
+#[doc(inline)]
+pub use vastmap_core::{
+    Alpha, CallbackTransport, Cancel, Effort, Error, ErrorKind, Filter, Image, Pyramid, Rect,
+    Region, Request, Result, TextureFormat, TileFormat, TileId, TileRange, Transport, View,
+    join_threads,
+};
+#[doc(inline)]
+pub use vastmap_map::{
     Coverage, Fault, Layout, Map, MapWatcher, Opening, Throttle, TileData, TileSource, Verification,
 };
-pub use sample::{Cast, Sampler};
 #[cfg(feature = "slice")]
-pub use slice::{Sliced, Slicer, Watch};
+#[doc(inline)]
+pub use vastmap_slice::{Sliced, Slicer, Watch};
+
+pub use compose::{Compositor, Texture};
+pub use edit::{Blend, Canvas, Restored, Snapshot};
+pub use sample::{Cast, Sampler};
 pub use stage::{
     Camera, CameraId, CanvasSettings, Framing, MapId, MapSettings, MapSource, Opener, PreloadId,
     ReadId, Stage, StageBuilder, StageEvent, WorldCast,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::simd::vectorized;
+use vastmap_core::base::simd::vectorized;
 
 /// How many texels past the last used one [`Taps::stretch`] may read.
 pub(super) const OVERREAD: usize = 8;

@@ -7,10 +7,10 @@ mod upright;
 
 pub use texture::Texture;
 
-use crate::base::error::{Error, Result};
-use crate::base::names::Filter;
-use crate::base::parallel;
 use crate::stream::Patch;
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::names::Filter;
+use vastmap_core::base::parallel;
 
 /// Below this many pixels, starting a thread costs more than it saves.
 const THREADED_PIXELS: usize = 1 << 19;

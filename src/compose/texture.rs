@@ -1,8 +1,8 @@
 //! The compositor's textures.
 
-use crate::base::color::{Alpha, alpha_range};
-use crate::base::image::Image;
 use crate::stream::{Patch, Tile};
+use vastmap_core::base::color::{Alpha, alpha_range};
+use vastmap_core::base::image::Image;
 
 /// A tile in memory, for the [`Compositor`](super::Compositor).
 #[derive(Clone, Debug)]

@@ -3,9 +3,9 @@
 use super::kernels::{mix, over_pixel};
 use super::texture::{self, Texture};
 use super::{Band, locate};
-use crate::base::names::Filter;
-use crate::grid::Rect;
 use crate::stream::Patch;
+use vastmap_core::base::names::Filter;
+use vastmap_core::grid::Rect;
 
 pub(super) fn draw(patch: &Patch<'_, Texture>, filter: Filter, band: &mut Band<'_>) {
     let Patch { view, world, .. } = patch;

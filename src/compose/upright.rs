@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::kernels::{self, Taps};
 use super::texture::{self, Texture};
 use super::{Band, locate};
-use crate::base::names::Filter;
 use crate::stream::Patch;
+use vastmap_core::base::names::Filter;
 
 #[derive(Default)]
 pub(super) struct Scratch {

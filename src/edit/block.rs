@@ -1,7 +1,7 @@
 //! A square of paint.
 
 use super::plane::Plane;
-use crate::base::color::scale;
+use vastmap_core::base::color::scale;
 
 /// The side of a block of level 0.
 pub(super) const SIDE: usize = 64;

@@ -2,9 +2,9 @@
 
 use super::block::{ALPHA, Block, KEPT, SIDE};
 use super::plane::Plane;
-use crate::base::color::{rounded, scale};
-use crate::base::image::{Image, Region};
-use crate::base::simd::vectorized;
+use vastmap_core::base::color::{rounded, scale};
+use vastmap_core::base::image::{Image, Region};
+use vastmap_core::base::simd::vectorized;
 
 /// How a stamp meets what is on a [`Canvas`](crate::Canvas).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

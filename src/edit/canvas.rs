@@ -16,13 +16,13 @@ use super::save::{self, Save};
 use super::sheet::Sheet;
 use super::snapshot::{Restored, Snapshot};
 use super::tree::{Node, Place};
-use crate::base::error::{At, Error, Result};
-use crate::base::halve::Halving;
-use crate::base::image::{Image, Region};
-use crate::base::task::finish;
-use crate::grid::Pyramid;
-use crate::io::Store;
-use crate::map::Map;
+use vastmap_core::base::error::{At, Error, Result};
+use vastmap_core::base::halve::Halving;
+use vastmap_core::base::image::{Image, Region};
+use vastmap_core::base::task::finish;
+use vastmap_core::grid::Pyramid;
+use vastmap_core::io::Store;
+use vastmap_map::Map;
 
 /// So many of the blocks that were last drawn on stay unpacked. Each draw packs a few of any more, and all beyond the
 /// most.

@@ -4,11 +4,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 
-use crate::base::cancel::Cancel;
-use crate::base::error::Result;
-use crate::base::image::{Image, Region};
-use crate::grid::TileId;
-use crate::map::Map;
+use vastmap_core::base::cancel::Cancel;
+use vastmap_core::base::error::Result;
+use vastmap_core::base::image::{Image, Region};
+use vastmap_core::grid::TileId;
+use vastmap_map::Map;
 
 /// Enough for a large brush at every level. A few tiles are kept however large they are.
 const KEPT_BYTES: usize = 16 << 20;

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::block::{Paint, SIDE, UNTOUCHED, on_ground};
 use super::plane::Plane;
 use super::tree::{Node, Place};
-use crate::base::image::Region;
+use vastmap_core::base::image::Region;
 
 /// 4 MiB of planes: a few blocks for each of some hundred actors.
 const MOST_UNPACKED: usize = 1024;

@@ -10,14 +10,14 @@ use super::ground::Ground;
 use super::plane::Plane;
 use super::reader::PaintReader;
 use super::tree::{Node, Place};
-use crate::base::cancel::Cancel;
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::halve::{Halving, halve};
-use crate::base::image::{Image, Region};
-use crate::base::parallel;
-use crate::base::task::breathe;
-use crate::grid::{Pyramid, TileId};
-use crate::map::{Map, Overlay, Supplier, Supply, TileData};
+use vastmap_core::base::cancel::Cancel;
+use vastmap_core::base::error::{Error, ErrorKind, Result};
+use vastmap_core::base::halve::{Halving, halve};
+use vastmap_core::base::image::{Image, Region};
+use vastmap_core::base::parallel;
+use vastmap_core::base::task::breathe;
+use vastmap_core::grid::{Pyramid, TileId};
+use vastmap_map::{Map, Overlay, Supplier, Supply, TileData};
 
 const HALF: usize = SIDE / 2;
 

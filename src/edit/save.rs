@@ -6,9 +6,9 @@ use super::block::{Block, Paint, SIDE, UNTOUCHED, is_plain};
 use super::plane::Plane;
 use super::sheet::Sheet;
 use super::tree::{Node, Place};
-use crate::base::error::{Error, Result};
-use crate::base::image::Region;
-use crate::grid::Pyramid;
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::image::Region;
+use vastmap_core::grid::Pyramid;
 
 pub(super) const LARGEST: u64 = 1 << 30;
 const SIGNATURE: &[u8; 8] = b"vastedit";

@@ -6,7 +6,7 @@
 use super::block::{ALPHA, Block, KEPT, Paint, SIDE, UNTOUCHED, on_ground};
 use super::plane::Plane;
 use super::tree::{Node, Place};
-use crate::base::image::Region;
+use vastmap_core::base::image::Region;
 
 type Planes = [[u8; SIDE * SIDE]; 5];
 

@@ -6,8 +6,8 @@ use std::sync::{Arc, PoisonError};
 
 use super::order::Ticket;
 use super::save::{self, Save};
-use crate::base::error::{At, Error, Result};
-use crate::io::{Draft, real_place};
+use vastmap_core::base::error::{At, Error, Result};
+use vastmap_core::io::{Draft, real_place};
 
 /// What was on a [`Canvas`](crate::Canvas) at one moment. It is made at once, and can be saved on another thread while the
 /// game draws on.

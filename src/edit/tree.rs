@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::block::{Block, Paint, SIDE};
 use super::brush::Stroke;
 use super::plane::OVERHEAD;
-use crate::base::image::Region;
+use vastmap_core::base::image::Region;
 
 /// Clones share their parts.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::key::Key;
-use crate::base::error::{Error, ErrorKind};
+use vastmap_core::base::error::{Error, ErrorKind};
 
 /// Waits that double from the first to the longest.
 struct BackOff {

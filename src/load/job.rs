@@ -9,10 +9,10 @@ use super::payload::{Form, Payload};
 use super::source::Source;
 use super::spares::Spares;
 use super::ticket::Ticket;
-use crate::base::error::{Error, ErrorKind, Result, contain};
-use crate::base::task::finish;
-use crate::codec::TextureFormat;
-use crate::map::TileData;
+use vastmap_core::base::error::{Error, ErrorKind, Result, contain};
+use vastmap_core::base::task::finish;
+use vastmap_core::codec::TextureFormat;
+use vastmap_map::TileData;
 
 /// Like a real request, a [delayed](crate::Map::delayed) one keeps its place on the link when it is cancelled. Only
 /// after this long does it give that up.
@@ -93,7 +93,7 @@ impl Fetched {
         match &self.data {
             Ok(TileData::Encoded(bytes)) => bytes.len(),
             Ok(TileData::Pixels(image)) => image.pixels().len(),
-            Ok(TileData::Empty) | Err(_) => 0,
+            _ => 0,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::grid::TileId;
+use vastmap_core::grid::TileId;
 
 /// Names one of the maps, or of the samplers, that share an executor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

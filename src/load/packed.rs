@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::image::Image;
+use vastmap_core::base::image::Image;
 
 const MOST_VALUES: usize = 256;
 

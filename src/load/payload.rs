@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::packed::PackedTile;
-use crate::base::color::{Alpha, alpha_range};
-use crate::base::image::Image;
-use crate::base::names::Filter;
-use crate::codec::TextureFormat;
-use crate::map::Map;
+use vastmap_core::base::color::{Alpha, alpha_range};
+use vastmap_core::base::image::Image;
+use vastmap_core::base::names::Filter;
+use vastmap_core::codec::TextureFormat;
+use vastmap_map::Map;
 
 /// The hash of a tile's texture. Tiles with the same one share it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::link::Link;
 use super::payload::Form;
-use crate::map::Map;
+use vastmap_map::Map;
 
 /// Sources with the same one compete for the same bandwidth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
-use crate::base::cancel::Cancel;
+use vastmap_core::base::cancel::Cancel;
 
 /// The seconds until a tile is needed. What is in view ranks below zero.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::job::Fetched;
-use crate::map::Throttle;
+use vastmap_map::Throttle;
 
 struct Transfer {
     fetched: Fetched,

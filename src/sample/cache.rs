@@ -14,13 +14,13 @@ use std::time::Duration;
 use lru::LruCache;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::base::error::Error;
-use crate::grid::{TileId, TileRange};
 use crate::load::{
     Done, Failures, FeedId, Form, Job, Key, Link, Orders, PackedTile, Payload, Source, Ticket,
     Urgency,
 };
-use crate::map::{Map, Seen};
+use vastmap_core::base::error::Error;
+use vastmap_core::grid::{TileId, TileRange};
+use vastmap_map::{Map, Seen};
 
 const LEASE: Duration = Duration::from_millis(250);
 /// A pause counts for at most this, so that a lease outlasts several frames however slow they are.

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::cache::{LeaseClock, MOST_TILES, TileCache};
 use super::ray;
-use crate::base::error::{Error, Result};
-use crate::base::image::{Image, Region};
-use crate::base::text;
-use crate::grid::{Pyramid, Rect, TileId, TileRange};
 use crate::load::{Done, FeedId, Orders};
-use crate::map::Map;
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::image::{Image, Region};
+use vastmap_core::base::text;
+use vastmap_core::grid::{Pyramid, Rect, TileId, TileRange};
+use vastmap_map::Map;
 
 /// A ray on a map that wraps, or needs no loads, could go on for minutes.
 const LONGEST_RAY: usize = 1 << 20;

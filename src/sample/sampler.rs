@@ -6,11 +6,11 @@ use std::time::Duration;
 use super::cache::LeaseClock;
 use super::ray::Cast;
 use super::reader::PixelReader;
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::image::{Image, Region};
-use crate::base::text;
 use crate::load::{Executor, FeedId, Spares, Workers};
-use crate::map::Map;
+use vastmap_core::base::error::{Error, ErrorKind, Result};
+use vastmap_core::base::image::{Image, Region};
+use vastmap_core::base::text;
+use vastmap_map::Map;
 
 /// Short enough to notice a retry that falls due.
 const POLL: Duration = Duration::from_millis(20);

@@ -1,6 +1,6 @@
 //! A transform of the plane.
 
-use crate::grid::Rect;
+use vastmap_core::grid::Rect;
 
 /// `[a, b, c, d, x0, y0]` takes (x, y) to (a·x + c·y + x0, b·x + d·y + y0).
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::Stage;
 use super::sources::Sources;
-use crate::base::color::Alpha;
 use crate::sample::LeaseClock;
 use crate::stream::StreamerBuilder;
+use vastmap_core::base::color::Alpha;
 
 /// The options of a [`Stage`].
 #[must_use]

@@ -1,7 +1,7 @@
 //! A camera in world space.
 
 use super::affine::Affine;
-use crate::grid::View;
+use vastmap_core::grid::View;
 
 /// Names a camera. The game chooses the number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

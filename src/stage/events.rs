@@ -2,8 +2,8 @@
 
 use super::MapId;
 use super::sampling::ReadId;
-use crate::base::error::{Error, Result};
-use crate::base::image::Image;
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::image::Image;
 
 /// Something that happened to a map of a [`Stage`](crate::Stage).
 #[derive(Clone, Debug)]

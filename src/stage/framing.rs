@@ -1,8 +1,8 @@
 //! What a sprite's own properties do to its picture: cropping, mirroring, stretching and anchoring.
 
 use super::affine::Affine;
-use crate::grid::{Rect, View};
 use crate::stream::Quad;
+use vastmap_core::grid::{Rect, View};
 
 /// How a map's picture sits in its own space, before its transform. The default is all of it, a unit to a pixel from its top left.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -39,10 +39,10 @@ pub use views::PreloadId;
 use self::node::Node;
 use self::sources::Sources;
 use self::views::Preload;
-use crate::base::error::Result;
 use crate::load::FeedId;
 use crate::sample::LeaseClock;
 use crate::stream::Streamer;
+use vastmap_core::base::error::Result;
 
 /// The maps of a game, with the cameras that see them, within one budget. `T` is the engine's texture.
 ///

@@ -10,11 +10,11 @@ use super::sampling::Sampling;
 use super::settings::MapSettings;
 use super::views::Views;
 use super::{MapId, Stage};
-use crate::base::error::Error;
-use crate::base::names::Filter;
 use crate::edit::Canvas;
-use crate::map::Map;
 use crate::stream::Streamer;
+use vastmap_core::base::error::Error;
+use vastmap_core::base::names::Filter;
+use vastmap_map::Map;
 
 pub(super) type Cameras = BTreeMap<CameraId, Camera>;
 

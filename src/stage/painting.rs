@@ -7,10 +7,10 @@ use super::framing::Framing;
 use super::node::main_camera;
 use super::settings::{CanvasSettings, MapSettings};
 use super::{MapId, Stage};
-use crate::base::error::{Error, Result};
-use crate::base::image::Image;
 use crate::edit::{Blend, Canvas};
-use crate::map::Map;
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::image::Image;
+use vastmap_map::Map;
 
 /// A map that never opens must not fill the memory with a stamp for each frame.
 const MOST_WAITING_BYTES: usize = 256 << 20;

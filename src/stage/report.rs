@@ -8,11 +8,11 @@ use super::events::StageEvent;
 use super::node::Node;
 use super::views::{PreloadId, Sight, is_jump};
 use super::{MapId, Stage};
-use crate::base::error::Error;
-use crate::base::names::Filter;
-use crate::codec::TextureFormat;
-use crate::map::Map;
 use crate::stream::{LayerId, LayerStatus, Quad, Stats, Streamer};
+use vastmap_core::base::error::Error;
+use vastmap_core::base::names::Filter;
+use vastmap_core::codec::TextureFormat;
+use vastmap_map::Map;
 
 impl<T> Stage<T> {
     /// What a camera is to draw of a map, as of the last update. A quad's [`world`](Quad::world) is in the map's pixels, which

@@ -5,12 +5,12 @@ use std::time::Duration;
 use super::events::StageEvent;
 use super::node::Node;
 use super::{MapId, Stage};
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::image::{Image, Region};
-use crate::base::text;
-use crate::grid::Rect;
-use crate::map::Map;
 use crate::sample::{PixelReader, Stop};
+use vastmap_core::base::error::{Error, ErrorKind, Result};
+use vastmap_core::base::image::{Image, Region};
+use vastmap_core::base::text;
+use vastmap_core::grid::Rect;
+use vastmap_map::Map;
 
 /// The samplers borrow in steps of this part of the budget, since each change makes the streamer plan again.
 const LOAN_STEPS: u64 = 64;

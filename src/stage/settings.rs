@@ -4,8 +4,8 @@ use super::affine::Affine;
 use super::camera::Camera;
 use super::framing::Framing;
 use super::source::MapSource;
-use crate::base::names::Filter;
-use crate::codec::TextureFormat;
+use vastmap_core::base::names::Filter;
+use vastmap_core::codec::TextureFormat;
 
 /// How a map lies on a [`Stage`](crate::Stage). Make one with [`new`](Self::new), and set the fields that are to differ.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,11 +4,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::error::{Error, Result};
-use crate::base::location::url_of;
 use crate::edit::Canvas;
-use crate::grid::Pyramid;
-use crate::map::{Map, Opening};
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::location::url_of;
+use vastmap_core::grid::Pyramid;
+use vastmap_map::{Map, Opening};
 
 const BLANK_TILE_SIZE: u32 = 256;
 

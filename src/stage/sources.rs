@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::source::{Attempt, MapSource};
-use crate::base::error::{Error, Result};
-use crate::base::task::finish;
-use crate::map::{FileWatch, Map, Opening};
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::task::finish;
+use vastmap_map::{FileWatch, Map, Opening};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);

@@ -6,8 +6,8 @@ use super::events::StageEvent;
 use super::node::Node;
 use super::source::MapSource;
 use super::{MapId, Stage};
-use crate::base::error::ErrorKind;
 use crate::stream::{Closure, Event, Tile, Uploader};
+use vastmap_core::base::error::ErrorKind;
 
 const DEFAULT_BUDGET: u64 = 128 << 20;
 

@@ -8,13 +8,13 @@ use super::events::StageEvent;
 use super::node::{Cameras, Node, main_camera, news_of};
 use super::settings::MapSettings;
 use super::{MapId, Stage};
-use crate::base::error::{Error, Result};
-use crate::base::text;
-use crate::codec::TextureFormat;
-use crate::grid::View;
 use crate::load::Style;
-use crate::map::Map;
 use crate::stream::{LayerId, Streamer};
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::text;
+use vastmap_core::codec::TextureFormat;
+use vastmap_core::grid::View;
+use vastmap_map::Map;
 
 /// A camera has teleported if, in one update, it has moved by this part of its viewport's shorter side or zoomed by this factor.
 const JUMP_SHARE: f64 = 0.25;

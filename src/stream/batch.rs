@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
-use crate::grid::TileId;
+use vastmap_core::grid::TileId;
 
 /// A tile whose ground is slow to come holds the others up for no longer than this.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);

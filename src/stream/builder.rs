@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::options::Options;
 use super::streamer::Streamer;
-use crate::base::color::Alpha;
+use vastmap_core::base::color::Alpha;
 
 /// The options of a [`Streamer`].
 #[must_use]

@@ -1,8 +1,8 @@
 //! Covers a view with the best resident tiles, without gaps or overlaps.
 
 use super::residency::Tiles;
-use crate::grid::{Cell, Pyramid, Rect, TileId, TileRange};
 use crate::load::{Digest, FeedId, Key};
+use vastmap_core::grid::{Cell, Pyramid, Rect, TileId, TileRange};
 
 /// The most tiles, or repeats of tiles, that one layer has in view.
 pub(super) const MOST_CELLS: usize = 1 << 16;

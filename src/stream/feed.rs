@@ -4,9 +4,9 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use super::batch::Batch;
-use crate::base::image::Region;
 use crate::load::{Done, FeedId, Form, Key, Link, Source, Style};
-use crate::map::{Map, Seen};
+use vastmap_core::base::image::Region;
+use vastmap_map::{Map, Seen};
 
 /// The novelty is a mean over about this many tiles.
 const NOVELTY_MEMORY: f64 = 16.0;

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use super::layer::{Layer, LayerId};
 use super::stats::Stats;
 use super::streamer::Streamer;
-use crate::base::color::Alpha;
 use crate::load::{Done, FeedId, Orders};
+use vastmap_core::base::color::Alpha;
 
 impl<T> Streamer<T> {
     pub(crate) fn now(&self) -> Duration {

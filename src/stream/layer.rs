@@ -8,9 +8,9 @@ use super::motion::Motion;
 use super::pace::Pace;
 use super::residency::Tiles;
 use super::restraint::Restraint;
-use crate::grid::{Pyramid, Rect, TileId, TileRange, View};
 use crate::load::{FeedId, Key};
-use crate::map::Map;
+use vastmap_core::grid::{Pyramid, Rect, TileId, TileRange, View};
+use vastmap_map::Map;
 
 /// Names a layer of a [`Streamer`](crate::Streamer). It is never used for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

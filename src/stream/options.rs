@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::base::color::Alpha;
-use crate::base::parallel;
+use vastmap_core::base::color::Alpha;
+use vastmap_core::base::parallel;
 
 #[derive(Clone, Copy)]
 pub(super) struct Options {

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use crate::grid::View;
+use vastmap_core::grid::View;
 
 /// Above this load a blurred view is slow to catch up, since tiles of one map differ in size.
 const STRAINED: f64 = 0.75;

@@ -3,8 +3,8 @@
 use super::cover::Piece;
 use super::layer::{Layer, LayerId};
 use super::streamer::Streamer;
-use crate::base::image::Region;
-use crate::grid::{Cell, Rect, TileId, View};
+use vastmap_core::base::image::Region;
+use vastmap_core::grid::{Cell, Rect, TileId, View};
 
 /// A textured rectangle to draw. A layer's quads never overlap, and neighbours share their edges exactly.
 #[derive(Debug)]

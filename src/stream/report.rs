@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::layer::{Layer, LayerId};
 use super::stats::{Event, LayerStatus, Stats, TileState};
 use super::streamer::Streamer;
-use crate::grid::{TileId, TileRange};
 use crate::load::Key;
+use vastmap_core::grid::{TileId, TileRange};
 
 /// How often to look whether a worker has let go of room that something is waiting for.
 const LEAVING_POLL: Duration = Duration::from_millis(250);

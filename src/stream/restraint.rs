@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::grid::View;
+use vastmap_core::grid::View;
 
 /// How long a camera has to rest before a level that fits only there is tried, by how often that went wrong.
 const PATIENCE: [Duration; 3] = [

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::layer::LayerId;
-use crate::base::error::Error;
-use crate::grid::TileId;
+use vastmap_core::base::error::Error;
+use vastmap_core::grid::TileId;
 
 /// A streamer's state after its last update, and its totals since it was made.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -13,12 +13,12 @@ use super::planner::{Levels, Plan, Planner, Want};
 use super::residency::Residency;
 use super::restraint::Restraint;
 use super::stats::{Event, Stats};
-use crate::base::error::{Error, Result};
-use crate::base::image::Region;
-use crate::base::text;
-use crate::grid::View;
 use crate::load::{Done, Executor, Failures, FeedId, Key, Link, LinkId, Spares, Style, Workers};
-use crate::map::Map;
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::image::Region;
+use vastmap_core::base::text;
+use vastmap_core::grid::View;
+use vastmap_map::Map;
 
 /// Keeps the tiles that the cameras see, and those that they are about to see, as the engine's textures `T`.
 ///

@@ -1,12 +1,12 @@
 //! How decoded tiles become the engine's textures.
 
-use crate::base::color::Alpha;
-use crate::base::error::Result;
-use crate::base::image::Image;
-use crate::base::names::Filter;
-use crate::codec::TextureFormat;
-use crate::grid::TileId;
 use crate::load::Texels;
+use vastmap_core::base::color::Alpha;
+use vastmap_core::base::error::Result;
+use vastmap_core::base::image::Image;
+use vastmap_core::base::names::Filter;
+use vastmap_core::codec::TextureFormat;
+use vastmap_core::grid::TileId;
 
 /// A decoded tile, to be made into a texture.
 #[derive(Clone, Copy, Debug)]

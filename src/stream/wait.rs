@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::layer::{Layer, LayerId};
 use super::streamer::Streamer;
 use super::upload::{Closure, Tile, Uploader};
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::text;
 use crate::load::Key;
+use vastmap_core::base::error::{Error, ErrorKind, Result};
+use vastmap_core::base::text;
 
 /// Short enough to notice a retry that falls due.
 const POLL: Duration = Duration::from_millis(20);

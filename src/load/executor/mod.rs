@@ -18,7 +18,7 @@ use self::polled::Polled as Live;
 use self::threads::Threads as Live;
 use super::job::Done;
 use super::spares::Spares;
-use crate::base::error::{Error, ErrorKind, Result};
+use vastmap_core::base::error::{Error, ErrorKind, Result};
 
 pub(crate) enum Executor {
     /// On the real clock.

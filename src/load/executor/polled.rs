@@ -9,12 +9,12 @@ use std::time::Duration;
 use web_time::Instant;
 
 use super::orders::{Orders, Workers};
-use crate::base::error::Result;
 use crate::load::job::{Done, Fetched, Job, cancelled};
 use crate::load::queue::{Next, Queue};
 use crate::load::spares::Spares;
 use crate::load::ticket::Urgency;
 use crate::load::wire::Wires;
+use vastmap_core::base::error::Result;
 
 /// The expected time of a step is a mean over about this many.
 const STEP_MEMORY: u32 = 8;

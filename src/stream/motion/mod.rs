@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use self::pan::Pan;
 use self::tracker::{REST, Tracker, fade, length};
-use crate::grid::{Rect, View};
+use vastmap_core::grid::{Rect, View};
 
 /// Updates that follow each other sooner than this, as in a wait, say nothing about speed.
 const SHORTEST_FRAME: f64 = 0.001;

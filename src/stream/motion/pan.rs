@@ -1,7 +1,7 @@
 //! Tells a camera that is going somewhere from one that shakes.
 
 use super::tracker::{Step, Tracker, approach, fade, length};
-use crate::grid::Rect;
+use vastmap_core::grid::Rect;
 
 /// A camera that stays within this many screen pixels of a spot is not travelling, however fast it moves.
 const LEASH: f64 = 96.0;

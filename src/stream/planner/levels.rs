@@ -4,11 +4,11 @@ use std::collections::BinaryHeap;
 
 use super::bill::Bill;
 use super::scene::Scene;
-use crate::grid::TileRange;
 use crate::load::Key;
 use crate::stream::cover::MOST_CELLS;
 use crate::stream::feed::Feed;
 use crate::stream::layer::{Choice, Layer};
+use vastmap_core::grid::TileRange;
 
 /// One layer's tiles while they are being fitted.
 struct Bid {

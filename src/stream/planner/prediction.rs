@@ -1,10 +1,10 @@
 //! Which areas a moving camera will need, at which levels.
 
 use super::zone::{Approach, Timing, Zone};
-use crate::grid::{Rect, TileRange};
 use crate::stream::feed::Feed;
 use crate::stream::layer::Layer;
 use crate::stream::pace::PROBE_SIDE;
+use vastmap_core::grid::{Rect, TileRange};
 
 /// Screen pixels kept loaded around a camera at rest, which may set off at any moment.
 const REST_MARGIN: f64 = 128.0;

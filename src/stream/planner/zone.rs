@@ -1,8 +1,8 @@
 //! A rectangle of tiles that is worth loading ahead, and how soon each of them is needed.
 
-use crate::grid::{Rect, TileRange};
 use crate::load::{FeedId, Urgency};
 use crate::stream::layer::Layer;
+use vastmap_core::grid::{Rect, TileRange};
 
 /// Later than anything that is predicted.
 const IDLE: Urgency = Urgency(1e6);

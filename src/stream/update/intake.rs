@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use crate::base::error::{Error, Result};
-use crate::codec::TextureFormat;
-use crate::grid::TileId;
 use crate::load::{Key, Payload, Texels};
 use crate::stream::layer::LayerId;
 use crate::stream::loads::Ready;
 use crate::stream::stats::Event;
 use crate::stream::streamer::Streamer;
 use crate::stream::upload::{Tile, Uploader};
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::codec::TextureFormat;
+use vastmap_core::grid::TileId;
 
 impl<T> Streamer<T> {
     /// Returns whether a load has ended, or given its room back.

@@ -6,11 +6,11 @@
 
 use std::time::Duration;
 
-use crate::grid::TileRange;
 use crate::load::{FeedId, Key, Urgency};
 use crate::stream::planner::{Role, Want};
 use crate::stream::streamer::Streamer;
 use crate::stream::upload::Uploader;
+use vastmap_core::grid::TileRange;
 
 /// A tile that is not in view is loaded again at most this often.
 const UNSEEN_PAUSE: Duration = Duration::from_millis(250);

@@ -13,10 +13,10 @@ use self::dispatcher::{Dispatcher, Message};
 use self::mailbox::{Slot, mailbox};
 use self::pool::spawn;
 use super::orders::{Orders, Workers};
-use crate::base::error::{At, Result};
-use crate::base::threads;
 use crate::load::job::Done;
 use crate::load::spares::Spares;
+use vastmap_core::base::error::{At, Result};
+use vastmap_core::base::threads;
 
 pub(crate) struct Threads {
     epoch: Instant,

@@ -1,0 +1,40 @@
+//! Running a future without a runtime.
+
+use super::error::Result;
+
+/// Blocks until it is done.
+#[cfg(not(target_os = "unknown"))]
+pub fn finish<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    pollster::block_on(work)
+}
+
+/// A browser cannot block, so this fails if the work has to wait.
+#[cfg(target_os = "unknown")]
+pub fn finish<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    use std::task::{Context, Poll, Waker};
+
+    match std::pin::pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
+        Poll::Pending => Err(super::error::Error::unsupported(
+            "a browser cannot wait for a download; open a map with `Opening`, and read it with a streamer or a sampler",
+        )),
+    }
+}
+
+/// Lets a browser's frame go on, if a streamer runs this work there. Elsewhere it does nothing.
+pub async fn breathe() {
+    #[cfg(target_os = "unknown")]
+    {
+        let mut has_paused = false;
+        std::future::poll_fn(|context| {
+            // `finish` would not come back to it.
+            if has_paused || context.waker().will_wake(std::task::Waker::noop()) {
+                return std::task::Poll::Ready(());
+            }
+            has_paused = true;
+            context.waker().wake_by_ref();
+            std::task::Poll::Pending
+        })
+        .await;
+    }
+}

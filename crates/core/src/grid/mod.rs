@@ -1,0 +1,10 @@
+//! Geometry only: which tiles exist, and which of them a camera sees.
+
+mod pyramid;
+mod range;
+mod view;
+
+pub use pyramid::{Pyramid, TileId};
+pub use range::Cell;
+pub use range::TileRange;
+pub use view::{Rect, View};

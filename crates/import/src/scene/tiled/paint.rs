@@ -1,0 +1,135 @@
+//! A layer's opacity, tint and blend mode, and laying pixels with them.
+
+use crate::scene::blend::{self, Blend};
+use vastmap_core::base::color::scale;
+
+/// Straight alpha.
+pub(super) type Pixel = [u8; 4];
+
+/// The alphas that some pixels have, from the cheapest to lay.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Solidity {
+    Opaque,
+    /// Opaque or transparent.
+    Cutout,
+    Soft,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Paint {
+    pub(super) opacity: f64,
+    pub(super) tint: [u8; 3],
+    pub(super) blend: Blend,
+}
+
+const WHITE: [u8; 3] = [255; 3];
+
+impl Solidity {
+    pub(super) fn of(pixels: &[Pixel]) -> Self {
+        let each = pixels.iter().map(|pixel| match pixel[3] {
+            255 => Self::Opaque,
+            0 => Self::Cutout,
+            _ => Self::Soft,
+        });
+        each.max().unwrap_or(Self::Opaque)
+    }
+}
+
+impl Paint {
+    pub(super) const PLAIN: Self = Self {
+        opacity: 1.0,
+        tint: WHITE,
+        blend: Blend::Normal,
+    };
+
+    pub(super) fn faded(self, opacity: f64) -> Self {
+        Self {
+            opacity: self.opacity * opacity.clamp(0.0, 1.0),
+            ..self
+        }
+    }
+
+    pub(super) fn tinted(self, color: Pixel) -> Self {
+        Self {
+            tint: [0, 1, 2].map(|channel| scale(self.tint[channel], color[channel])),
+            ..self.faded(f64::from(color[3]) / 255.0)
+        }
+    }
+
+    pub(super) fn is_plain(&self) -> bool {
+        self.opacity == 1.0 && self.tint == WHITE && self.blend == Blend::Normal
+    }
+
+    #[inline(always)]
+    pub(super) fn lay(&self, source: &[Pixel], solidity: Solidity, ground: &mut [Pixel]) {
+        match solidity {
+            _ if !self.is_plain() => self.lay_changed(source, ground),
+            Solidity::Opaque => ground.copy_from_slice(source),
+            Solidity::Cutout => {
+                for (under, over) in ground.iter_mut().zip(source) {
+                    let over = u32::from_le_bytes(*over);
+                    let is_opaque = (over as i32 >> 31) as u32;
+                    *under =
+                        (over & is_opaque | u32::from_le_bytes(*under) & !is_opaque).to_le_bytes();
+                }
+            }
+            Solidity::Soft => {
+                for (under, over) in ground.iter_mut().zip(source) {
+                    lay_over(*over, under);
+                }
+            }
+        }
+    }
+
+    fn lay_changed(&self, source: &[Pixel], ground: &mut [Pixel]) {
+        let opacity = (self.opacity * 255.0 + 0.5) as u8;
+        for (under, over) in ground
+            .iter_mut()
+            .zip(source)
+            .filter(|(_, over)| over[3] > 0)
+        {
+            let [r, g, b] = self.color_of(*over);
+            let over = [r, g, b, scale(over[3], opacity)];
+            if self.blend == Blend::Normal {
+                lay_over(over, under);
+            } else {
+                let mut color = blend::from_bytes(*under);
+                self.blend.apply(blend::from_bytes(over), &mut color);
+                *under = blend::to_bytes(color);
+            }
+        }
+    }
+
+    /// Tiled tints a pixel as it would look on white.
+    #[inline(always)]
+    fn color_of(&self, [r, g, b, alpha]: Pixel) -> [u8; 3] {
+        if self.tint == WHITE {
+            return [r, g, b];
+        }
+        let on_white = [r, g, b].map(|value| scale(value, alpha) + (255 - alpha));
+        [0, 1, 2].map(|channel| scale(on_white[channel], self.tint[channel]))
+    }
+}
+
+#[inline(always)]
+fn lay_over(over: Pixel, under: &mut Pixel) {
+    match (u32::from(over[3]), u32::from(under[3])) {
+        (0, _) => {}
+        (255, _) | (_, 0) => *under = over,
+        (alpha, 255) => mix(over, under, [alpha, 255 - alpha], 255),
+        (alpha, ground) => {
+            let weights = [alpha * 255, ground * (255 - alpha)];
+            let total = weights[0] + weights[1];
+            mix(over, under, weights, total);
+            under[3] = ((total + 127) / 255) as u8;
+        }
+    }
+}
+
+#[inline(always)]
+fn mix(over: Pixel, under: &mut Pixel, weights: [u32; 2], total: u32) {
+    for (value, new) in under[..3].iter_mut().zip(over) {
+        let sum = u32::from(new) * weights[0] + u32::from(*value) * weights[1];
+        *value = ((sum + total / 2) / total) as u8;
+    }
+}

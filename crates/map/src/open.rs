@@ -1,0 +1,150 @@
+//! Recognises a map's layout.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::deep_zoom::Descriptor;
+use super::folder::{Description, Folder};
+use super::foreign::{cocos, xyz};
+use super::manifest::{MANIFEST, MAX_TEXT, Manifest};
+use super::probe::Probe;
+use super::{Layout, Map, archive, archive_header, deep_zoom};
+use vastmap_core::base::error::{At, Error, ErrorKind, Result};
+use vastmap_core::base::location::url_of;
+use vastmap_core::codec::TileFormat;
+use vastmap_core::io::{OpenFile, Store, is_being_swapped};
+
+pub(super) async fn at(location: &Path) -> Result<Map> {
+    let (store, name) = Store::around(location)?;
+    if url_of(location).is_some() {
+        return within(store, &name, None).await;
+    }
+    let folder = location
+        .parent()
+        .filter(|_| name == MANIFEST)
+        .unwrap_or(location);
+    if is_being_swapped(folder) {
+        let message = "replacing this map was interrupted, or is under way; slice to it again, which finishes the swap";
+        return Err(Error::new(ErrorKind::Unavailable, message)).at(location.display());
+    }
+    within(store, &name, Some(location)).await
+}
+
+/// Opens `name` in a store; `path` is the same place, if it is on disk.
+pub(super) async fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Map> {
+    if path.is_none_or(|path| !path.is_dir()) {
+        let (_, extension) = name.rsplit_once('.').unwrap_or_default();
+        if extension.eq_ignore_ascii_case("pmtiles") {
+            return open_archive(&store, name, path).await;
+        }
+        if extension.eq_ignore_ascii_case("dzi") {
+            return Ok(Map::of_folder(deep_zoom::open(&store, name).await?).await);
+        }
+    }
+    let mut probe = Probe::new(&store);
+    if let Some(map) = recognise(&mut probe, name, path).await? {
+        probe.confirm().await?;
+        return Ok(map);
+    }
+    if let Some(refusal) = probe.into_refusal() {
+        return Err(refusal);
+    }
+    let place = store.describe(name);
+    if let Some(Err(error)) = path.map(std::fs::metadata) {
+        return Err(error).at(place);
+    }
+    let doubt = if path.is_some() {
+        ""
+    } else {
+        ", or nothing is there; check the path"
+    };
+    let remedy = "name a .pmtiles or .dzi file or a folder with map.json, XYZ or cocos tiles, \
+                   or make one with `vastmap slice`";
+    Err(Error::new(
+        ErrorKind::NotFound,
+        format!("this is not a map of tiles{doubt}; {remedy}"),
+    ))
+    .at(place)
+}
+
+/// Goes by the content, for a name that says nothing.
+async fn recognise(probe: &mut Probe<'_>, name: &str, path: Option<&Path>) -> Result<Option<Map>> {
+    let store = probe.store;
+    let prefix = folder_prefix(name);
+    if let Some(map) = with_manifest(probe, &prefix).await? {
+        return Ok(Some(map));
+    }
+    let start = store.head(name, 512).await.unwrap_or_default();
+    if start.starts_with(archive_header::SIGNATURE) {
+        return open_archive(store, name, path).await.map(Some);
+    }
+    if Descriptor::starts(&start) {
+        return Ok(Some(
+            Map::of_folder(deep_zoom::open(store, name).await?).await,
+        ));
+    }
+    if TileFormat::sniff(&start).is_some() {
+        let message = "this is a picture, not a map; cut it with `vastmap slice` first";
+        return Err(Error::unsupported(message)).at(store.describe(name));
+    }
+    let found = match cocos::open(probe, &prefix).await? {
+        Some(found) => Some(found),
+        None => xyz::open(probe, &prefix).await?,
+    };
+    match found {
+        Some(found) => Ok(Some(Map::of_folder(found).await)),
+        None => Ok(None),
+    }
+}
+
+/// What goes before the names in a folder, which may be given by its manifest.
+fn folder_prefix(name: &str) -> String {
+    let folder = name
+        .strip_suffix(MANIFEST)
+        .filter(|rest| rest.is_empty() || rest.ends_with('/'))
+        .unwrap_or(name);
+    if folder.is_empty() {
+        return String::new();
+    }
+    format!("{}/", folder.trim_end_matches('/'))
+}
+
+async fn open_archive(store: &Store, name: &str, path: Option<&Path>) -> Result<Map> {
+    let store = match path.filter(|path| path.is_file()) {
+        Some(path) => store.through(OpenFile::open(path)?),
+        None => store.clone(),
+    };
+    archive::open(store, name).await
+}
+
+async fn with_manifest(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map>> {
+    let name = format!("{prefix}{MANIFEST}");
+    let place = probe.store.describe(&name);
+    let Some(bytes) = probe.file(&name, MAX_TEXT).await? else {
+        return Ok(None);
+    };
+    let Some(manifest) = Manifest::parse(&bytes).at(&place)? else {
+        return Ok(None);
+    };
+    let (pyramid, facts, hashes) = manifest.resolve().at(&place)?;
+    let layout = facts.layout;
+    if matches!(layout, Layout::DeepZoom | Layout::PmTiles) {
+        let message = format!("a folder cannot have the {layout} layout; slice the map again");
+        return Err(Error::corrupt(message)).at(place);
+    }
+    let folder = Folder {
+        store: probe.store.clone(),
+        prefix: prefix.to_owned(),
+        layout,
+        pyramid,
+        deepest: pyramid.levels() - 1,
+        extension: facts.format.extension().to_owned(),
+        description: Some(Description {
+            name,
+            bytes: bytes.into(),
+        }),
+        hashes: hashes.map(Arc::new),
+        foreign: None,
+    };
+    Ok(Some(Map::of_folder((folder, facts)).await))
+}

@@ -1,0 +1,89 @@
+//! Opens a map without blocking.
+
+use std::fmt;
+use std::path::Path;
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+
+use super::{Map, open};
+use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::handoff::{Taker, handoff};
+use vastmap_core::io::{CallbackTransport, Store, Transport};
+
+/// A map that is being opened: on a thread of its own, or in a browser's event loop. Ask it on each frame, or `.await` it on
+/// any runtime.
+///
+/// ```no_run
+/// # let mut streamer = vastmap::Streamer::<()>::new();
+/// let mut opening = vastmap::Opening::new("assets/world");
+/// // On each frame:
+/// if let Some(map) = opening.take() {
+///     let world = streamer.add(&map?)?;
+/// }
+/// # Ok::<(), vastmap::Error>(())
+/// ```
+#[must_use]
+pub struct Opening(Option<Taker<Result<Map>>>);
+
+impl Opening {
+    /// Begins what [`Map::open`] does. In a browser, `location` is a URL, which may be relative to the page.
+    pub fn new(location: impl AsRef<Path>) -> Self {
+        let location = location.as_ref().to_owned();
+        Self::start(async move || open::at(&location).await)
+    }
+
+    /// Begins what [`Map::from_transport`] does.
+    pub fn from_transport(transport: impl Transport, name: &str) -> Self {
+        Self::within(Store::new(transport, ""), name.to_owned())
+    }
+
+    /// The same, through a transport that answers later.
+    pub fn from_callbacks(transport: impl CallbackTransport, name: &str) -> Self {
+        Self::within(Store::calling(transport), name.to_owned())
+    }
+
+    /// The map, or why it did not open, once that is known, and only once. This never waits.
+    pub fn take(&mut self) -> Option<Result<Map>> {
+        match Pin::new(self).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => Some(result),
+            Poll::Pending => None,
+        }
+    }
+
+    fn within(store: Store, name: String) -> Self {
+        Self::start(async move || open::within(store, &name, None).await)
+    }
+
+    fn start(open: impl AsyncFnOnce() -> Result<Map> + Send + 'static) -> Self {
+        let (giver, taker) = handoff();
+        #[cfg(target_os = "unknown")]
+        giver.give_outcome_of(async { open().await });
+        // A thread that cannot start drops the giver, as one that panics does.
+        #[cfg(not(target_os = "unknown"))]
+        let _ = std::thread::Builder::new()
+            .name("vastmap opener".into())
+            .spawn(|| giver.give(vastmap_core::base::task::finish(open())))
+            .map(vastmap_core::base::threads::leave);
+        Self(Some(taker))
+    }
+}
+
+impl Future for Opening {
+    type Output = Result<Map>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<Map>> {
+        let Some(taker) = &mut self.0 else {
+            return Poll::Pending;
+        };
+        let outcome = std::task::ready!(Pin::new(taker).poll(context));
+        self.0 = None;
+        let message = "the thread that opens the map could not start, or its transport panicked";
+        Poll::Ready(outcome.unwrap_or_else(|| Err(Error::limit(message))))
+    }
+}
+
+impl fmt::Debug for Opening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Opening").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! A slice's options, once the defaults and the input have filled the gaps.
+
+use std::fmt::Display;
+
+use super::pipeline::Outcome;
+use vastmap_core::base::names::Filter;
+use vastmap_core::codec::TileFormat;
+use vastmap_core::grid::Pyramid;
+use vastmap_map::{Layout, Levels, Manifest, Map};
+
+pub(super) struct Recipe {
+    pub(super) pyramid: Pyramid,
+    pub(super) layout: Layout,
+    pub(super) format: TileFormat,
+    pub(super) filter: Filter,
+    pub(super) is_data: bool,
+}
+
+impl Recipe {
+    pub(super) fn manifest(&self, outcome: &Outcome) -> Manifest {
+        let pyramid = self.pyramid;
+        Manifest {
+            vastmap: Manifest::version_for(self.layout, pyramid.gutter()),
+            layout: self.layout.to_string(),
+            width: pyramid.width(),
+            height: pyramid.height(),
+            tile_size: pyramid.tile_size(),
+            gutter: pyramid.gutter(),
+            levels: pyramid.levels(),
+            format: self.format.to_string(),
+            filter: self.filter.to_string(),
+            opaque: outcome.opaque,
+            data: self.is_data,
+            origin: pyramid.map_origin(),
+            content_id: Some(format!("{:032x}", outcome.content_id)),
+            hashes_at: None,
+            hashes: None,
+        }
+    }
+
+    /// How they differ from those of the map that the slice replaces, since it is easy to forget one.
+    pub(super) fn changes_from(&self, old: &Map) -> Option<String> {
+        let before = old.pyramid();
+        let has_levels =
+            old.layout() == Some(self.layout) && self.layout.traits().levels == Levels::Chosen;
+        let changes = [
+            change("layout", old.layout(), self.layout),
+            change(
+                "tile size",
+                Some(before.tile_size()),
+                self.pyramid.tile_size(),
+            ),
+            change("gutter", Some(before.gutter()), self.pyramid.gutter()),
+            change("format", old.format(), self.format),
+            change("filter", old.filter(), self.filter),
+            change("data", Some(old.is_data()), self.is_data),
+            change(
+                "levels",
+                has_levels.then(|| levels(before)),
+                levels(self.pyramid),
+            ),
+        ];
+        let changes: Vec<String> = changes.into_iter().flatten().collect();
+        (!changes.is_empty()).then(|| {
+            format!(
+                "the map there was sliced with other options: {}",
+                changes.join(", ")
+            )
+        })
+    }
+}
+
+fn change<T: PartialEq + Display>(option: &str, old: Option<T>, new: T) -> Option<String> {
+    old.filter(|old| *old != new)
+        .map(|old| format!("{option} {old} (now {new})"))
+}
+
+fn levels(pyramid: Pyramid) -> String {
+    pyramid
+        .top()
+        .map_or_else(|| pyramid.levels().to_string(), |_| "all".into())
+}
