@@ -31,9 +31,10 @@
 //! | none | the stage, the streamer, the compositor, the canvas, the sampler and every layout's reader: what a game needs |
 //! | `slice` | `Slicer` |
 //! | `atlas` | the `atlas` module, for sprites |
+//! | `atlas-read` | the same without the packer and the allocator, for pages in PNG, JPEG, WebP or QOI |
 //! | `http` | `Http`, and opening by URL; a browser build has those anyway |
 //! | `compress` | `Map::compressed`: BC7 and ASTC textures, in a quarter of the memory |
-//! | `cli`, `viewer` (the default) | those four, the `vastmap` command and its window |
+//! | `cli`, `viewer` (the default) | all of those, the `vastmap` command and its window |
 
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]
@@ -55,7 +56,7 @@ mod sample;
 mod stage;
 mod stream;
 
-#[cfg(feature = "atlas")]
+#[cfg(feature = "atlas-read")]
 #[doc(inline)]
 pub use vastmap_atlas as atlas;
 #[cfg(any(feature = "http", target_os = "unknown"))]

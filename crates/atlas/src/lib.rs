@@ -15,7 +15,14 @@
 //! # Ok::<(), vastmap::Error>(())
 //! ```
 
+#![cfg_attr(
+    not(feature = "pack"),
+    allow(dead_code, reason = "the packer shares these modules")
+)]
+
+#[cfg(feature = "pack")]
 mod allocator;
+mod decode;
 mod formats;
 mod frame;
 mod losses;
@@ -26,18 +33,23 @@ mod natural;
 mod nine_patch;
 mod open;
 mod owners;
+#[cfg(feature = "pack")]
 mod pack;
 mod page;
 mod pages;
+#[cfg(feature = "pack")]
 mod rects;
 mod save;
 mod unpack;
 
+#[cfg(feature = "pack")]
 pub use allocator::{Allocator, SpriteId};
 pub use formats::Format;
 pub use frame::{Anchoring, Frame, Origin, Rotation, SpriteQuad};
 pub use model::Atlas;
 pub use nine_patch::Borders;
+#[cfg(feature = "pack")]
 pub use pack::Packer;
 pub use page::Page;
+#[cfg(feature = "pack")]
 pub use rects::{Algorithm, Packing, Placement, RectPacker};

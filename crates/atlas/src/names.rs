@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::natural;
-use vastmap_import::picture::is_readable;
+use vastmap_core::base::location::is_picture_name;
 
 /// What may stand between an animation's name and a frame's number.
 const SEPARATORS: [char; 6] = ['_', '-', ' ', '.', '/', '('];
 
 pub(super) fn without_extension(name: &str) -> &str {
-    let split = name.rsplit_once('.').filter(|_| is_readable(name));
+    let split = name.rsplit_once('.').filter(|_| is_picture_name(name));
     split.map_or(name, |(stem, _)| stem)
 }
 

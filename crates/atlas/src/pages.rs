@@ -4,11 +4,11 @@ use std::path::Path;
 
 use vastmap_core::base::error::{ErrorKind, Result};
 use vastmap_core::base::image::Image;
-use vastmap_core::base::location::url_of;
 use vastmap_core::io::Store;
-use vastmap_import::picture::{Opening, Picture};
 
-const MOST_FILE_BYTES: u64 = 1 << 30;
+use crate::decode;
+
+pub(super) const MOST_FILE_BYTES: u64 = 1 << 30;
 /// Those that a page is looked for under, where it goes by its metadata's name.
 const EXTENSIONS: [&str; 3] = ["png", "webp", "jpg"];
 
@@ -118,15 +118,6 @@ pub(super) async fn read_given(location: &Path, warnings: &mut Vec<String>) -> R
     })
 }
 
-/// Reads the header of a picture at a path or URL.
-pub(super) async fn open_given(location: &Path) -> Result<Picture<'static>> {
-    if url_of(location).is_none() {
-        return Picture::open(location);
-    }
-    let (store, name) = Store::around(location)?;
-    open(&store, &name).await
-}
-
 pub(super) fn base_name(path: &str) -> &str {
     path.rsplit(['/', '\\', ':']).next().unwrap_or(path)
 }
@@ -153,10 +144,6 @@ async fn read_beside(store: &Store, name: &str, warnings: &mut Vec<String>) -> R
 }
 
 async fn read(store: &Store, name: &str, warnings: &mut Vec<String>) -> Result<Image> {
-    open(store, name).await?.into_image(warnings)
-}
-
-async fn open(store: &Store, name: &str) -> Result<Picture<'static>> {
     let bytes = store.file(name, MOST_FILE_BYTES).await?;
-    Picture::in_memory(bytes, store.describe(name), Opening::PLAIN)
+    decode::page(bytes, store.describe(name), warnings)
 }

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Atlas, Frame};
+use super::{Atlas, Frame, pages};
 use vastmap_core::base::color::Alpha;
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 use vastmap_core::base::image::Image;
 use vastmap_core::base::parallel;
-use vastmap_import::picture::Picture;
+use vastmap_core::base::task::finish;
 
 /// File systems stop at 255 bytes, and a number and an extension may follow.
 const LONGEST_NAME: usize = 230;
@@ -122,7 +122,7 @@ impl Atlas {
 
     fn page_at(&self, file: &Path) -> Option<usize> {
         let name = file.file_name()?.to_string_lossy().to_lowercase();
-        let image = || Picture::open(file).ok()?.into_image(&mut Vec::new()).ok();
+        let image = || Some(finish(pages::read_given(file, &mut Vec::new())).ok()?.image);
         self.pages
             .iter()
             .position(|page| page.file.to_lowercase().ends_with(&name) && image() == page.image)

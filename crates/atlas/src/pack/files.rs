@@ -8,7 +8,8 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use vastmap_core::base::error::{At, Result};
-use vastmap_import::picture::{FORMATS, is_readable, may_be_picture};
+use vastmap_core::base::location::is_picture_name;
+use vastmap_import::picture::{FORMATS, may_be_picture};
 
 pub(super) struct SpriteFile {
     /// Its path under the folder, with slashes.
@@ -44,7 +45,7 @@ pub(super) fn find(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Spri
         };
         let relative = path.strip_prefix(folder).unwrap_or(&path);
         let name = relative.to_string_lossy().replace(MAIN_SEPARATOR, "/");
-        let files = if is_readable(&name) {
+        let files = if is_picture_name(&name) {
             &mut sprites
         } else {
             &mut others

@@ -7,9 +7,11 @@ use super::room::Room;
 use crate::pages;
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::base::image::{Image, Region, widen_to_rgba};
+use vastmap_core::base::location::url_of;
 use vastmap_core::base::task::finish;
 use vastmap_core::codec::Expect;
-use vastmap_import::picture::Picture;
+use vastmap_core::io::Store;
+use vastmap_import::picture::{Opening, Picture};
 
 /// A larger picture is read twice: once to find what is visible, and once to keep that.
 const LARGEST_READ_WHOLE: u64 = 4 << 20;
@@ -18,7 +20,7 @@ const MOST_HELD: u64 = 256 << 20;
 
 /// Reads its header.
 pub(super) fn open(path: &Path) -> Result<Picture<'static>> {
-    let picture = finish(pages::open_given(path))?;
+    let picture = finish(open_given(path))?;
     Expect::AtMost(Image::MAX_SIDE)
         .check(picture.size)
         .at(&picture.name)?;
@@ -92,4 +94,14 @@ fn crop(mut picture: Picture<'_>, kept: Region, size: [u32; 2]) -> Result<Image>
         }
     }
     Ok(image)
+}
+
+/// Reads the header of a picture at a path or URL.
+async fn open_given(location: &Path) -> Result<Picture<'static>> {
+    if url_of(location).is_none() {
+        return Picture::open(location);
+    }
+    let (store, name) = Store::around(location)?;
+    let bytes = store.file(&name, pages::MOST_FILE_BYTES).await?;
+    Picture::in_memory(bytes, store.describe(&name), Opening::PLAIN)
 }

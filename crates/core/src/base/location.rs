@@ -44,3 +44,19 @@ fn authority(url: &str) -> &str {
     let (_, rest) = url.split_once("://").unwrap_or_default();
     rest.split(['/', '?', '#']).next().unwrap_or_default()
 }
+
+/// Whether a file's name has the extension of a picture format that the importer reads.
+pub fn is_picture_name(name: &str) -> bool {
+    const EXTENSIONS: [&str; 12] = [
+        "png", "jpg", "jpeg", "jfif", "jpe", "tif", "tiff", "webp", "bmp", "tga", "gif", "qoi",
+    ];
+    has_extension(name, &EXTENSIONS)
+}
+
+/// In any letter case.
+pub fn has_extension(name: &str, extensions: &[&str]) -> bool {
+    let (_, own) = name.rsplit_once('.').unwrap_or_default();
+    extensions
+        .iter()
+        .any(|known| own.eq_ignore_ascii_case(known))
+}

@@ -18,7 +18,6 @@ use std::path::Path;
 
 use image::metadata::Orientation;
 
-pub use self::recognise::is_readable;
 pub use self::recognise::{FORMATS, may_be_picture};
 pub use self::rows::from_bands;
 pub use self::rows::{Held, Rows};

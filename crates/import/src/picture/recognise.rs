@@ -6,13 +6,11 @@ use super::reader::Reader;
 use super::stored::Stored;
 use super::{jpeg, png, tiff, whole};
 use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::location::has_extension;
 use vastmap_core::codec::{TileFormat, other_format};
 
 /// The formats that are read, for a message, and the extensions that they go by.
 pub const FORMATS: &str = "PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI";
-const EXTENSIONS: [&str; 12] = [
-    "png", "jpg", "jpeg", "jfif", "jpe", "tif", "tiff", "webp", "bmp", "tga", "gif", "qoi",
-];
 
 /// Takes the number of threads that may decode.
 type Opener = fn(Reader, usize) -> Result<Stored>;
@@ -57,11 +55,6 @@ fn opener(start: &[u8]) -> Option<Opener> {
     })
 }
 
-/// Whether a file's name has the extension of a format that is read.
-pub fn is_readable(name: &str) -> bool {
-    has_extension(name, &EXTENSIONS)
-}
-
 /// Whether a file looks like a picture in any format, by its name or its first bytes.
 pub fn may_be_picture(name: &str, start: &[u8]) -> bool {
     const OTHERS: [&str; 32] = [
@@ -70,11 +63,4 @@ pub fn may_be_picture(name: &str, start: &[u8]) -> bool {
         "ora", "pcx", "ppm", "psb", "psd", "pvr", "svg", "svgz", "xcf",
     ];
     has_extension(name, &OTHERS) || opener(start).is_some() || other_format(start).is_some()
-}
-
-fn has_extension(name: &str, extensions: &[&str]) -> bool {
-    let (_, own) = name.rsplit_once('.').unwrap_or_default();
-    extensions
-        .iter()
-        .any(|known| own.eq_ignore_ascii_case(known))
 }

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use vastmap_core::base::error::{Error, ErrorKind, Result};
+use vastmap_core::base::location::is_picture_name;
 use vastmap_core::base::sources::Sources;
-use vastmap_import::picture::is_readable;
 
 /// Each placeholder, its axis, and the sign that makes it count down.
 const PLACEHOLDERS: [(&str, usize, i64); 3] = [("{x}", 0, 1), ("{y}", 1, 1), ("{-y}", 1, -1)];
@@ -171,7 +171,7 @@ fn entries_like(pattern: &str, folder: &Found) -> Vec<Found> {
         let name = file_name.to_string_lossy();
         let exact = matches(pattern, &name, folder.numbers);
         let numbers = exact.or_else(|| {
-            let (stem, _) = name.rsplit_once('.').filter(|_| is_readable(&name))?;
+            let (stem, _) = name.rsplit_once('.').filter(|_| is_picture_name(&name))?;
             matches(pattern.rsplit_once('.')?.0, stem, folder.numbers)
         })?;
         Some(Found {
