@@ -13,8 +13,10 @@ use vastmap_core::grid::TileRange;
 /// One layer's tiles while they are being fitted.
 struct Bid {
     tiles: TileRange,
-    /// The level that it starts from.
+    /// The finest level that the view asks for and the link carries.
     paced_level: u8,
+    /// The level that it starts from.
+    first_level: u8,
     /// The bytes that it is expected to take by itself, and the part of them that is a guess.
     bytes: f64,
     guessed: f64,
@@ -51,8 +53,21 @@ impl Levels {
         scene: &Scene<'_>,
         budget: u64,
     ) -> impl Iterator<Item = Choice> + use<'_> {
+        // A layer that the budget has coarsened mostly stays so. Its finer levels, which have the most tiles, are looked at
+        // only when the next one up fits.
+        self.fit_all(scene, budget, Bid::one_level_finer);
+        if self.bids.iter().any(Bid::might_be_finer) {
+            self.fit_all(scene, budget, |layer| Bid::from_level(layer, 0));
+        }
+        let bids = self.bids.drain(..).zip(scene.layers);
+        self.choices
+            .extend(bids.map(|(bid, layer)| bid.into_choice(layer)));
+        self.choices.drain(..)
+    }
+
+    fn fit_all(&mut self, scene: &Scene<'_>, budget: u64, first_bid: fn(&Layer) -> Bid) {
         self.bids.clear();
-        self.bids.extend(scene.layers.iter().map(Bid::first));
+        self.bids.extend(scene.layers.iter().map(first_bid));
         for feed in scene.feeds.iter() {
             if let Some(room) = feed.room() {
                 self.group.clear();
@@ -65,11 +80,6 @@ impl Levels {
         self.group.clear();
         self.group.extend(0..scene.layers.len());
         self.fit(scene, scene.feeds.iter(), scene.room_in(budget));
-
-        let bids = self.bids.drain(..).zip(scene.layers);
-        self.choices
-            .extend(bids.map(|(bid, layer)| bid.into_choice(layer)));
-        self.choices.drain(..)
     }
 
     /// Coarsens the group's layers until they and the top tiles of their maps fit.
@@ -169,19 +179,34 @@ impl Levels {
 }
 
 impl Bid {
-    /// The finest level that the view asks for and the link carries.
-    fn first(layer: &Layer) -> Self {
+    fn one_level_finer(layer: &Layer) -> Self {
+        let level = if layer.choice.is_coarsened {
+            layer.choice.level.saturating_sub(1)
+        } else {
+            0
+        };
+        Self::from_level(layer, level)
+    }
+
+    /// Starts no finer than `finest`.
+    fn from_level(layer: &Layer, finest: u8) -> Self {
         let paced_level = (layer.asked_level() + layer.pace.steps).min(layer.last_level());
-        let mut tiles = layer.needed(paced_level);
+        let first_level = finest.clamp(paced_level, layer.last_level());
+        let mut tiles = layer.needed(first_level);
         while tiles.len() > MOST_CELLS as u64 && tiles.level() < layer.last_level() {
             tiles = layer.needed(tiles.level() + 1);
         }
         Self {
             tiles: tiles.limited_to(MOST_CELLS),
             paced_level,
+            first_level,
             bytes: 0.0,
             guessed: 0.0,
         }
+    }
+
+    fn might_be_finer(&self) -> bool {
+        self.first_level > self.paced_level && self.tiles.level() <= self.first_level
     }
 
     fn into_choice(self, layer: &Layer) -> Choice {

@@ -231,7 +231,9 @@ def test_a_map_agrees_with_a_sprite_in_every_scene(driver, desktop, project, tmp
 
 
 def test_a_map_is_a_node_like_any_other(desktop, project):
-    report = Run(desktop, "--path", project, *DRIVERS["opengl3"], checks=["names", "off_the_tree", "interpolation"]).report
+    report = Run(
+        desktop, "--path", project, *DRIVERS["opengl3"], checks=["names", "off_the_tree", "interpolation"]
+    ).report
     assert report == {"hidden_methods": [], "is_found_by_path": True, "is_sharp_on_entering": True, "gaps": 0}
 
 

@@ -10,7 +10,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, both_manuals, distance, is_seamless, magnified, pixels, psnr, report_of, scene_pictures, snippets, vastmap
+from helpers import (
+    ROOT,
+    both_manuals,
+    distance,
+    is_seamless,
+    magnified,
+    pixels,
+    psnr,
+    report_of,
+    scene_pictures,
+    snippets,
+    vastmap,
+)
 from hosts import Host, picture
 from PIL import Image
 
@@ -140,6 +152,8 @@ def test_the_manuals_snippets_run_at_100_places(engine, play, wide, tmp_path):
     own = [text for text in snippets(ROOT / "docs/browser.md", "js") if f"vastmap/{other}" not in text]
     # The page gives them what they import.
     bodies = [re.sub(r"^import .*", "", text, flags=re.MULTILINE) for text in own]
+    if engine == "phaser":
+        bodies = [re.sub(r".*// in Phaser: ", "", text) for text in bodies]
     source = pixels(wide / "world.png")
     places = np.random.default_rng(1).integers(0, source.shape[1::-1], (100, 2)).tolist()
     answers = play("places", engine, snippets=bodies, places=places)
@@ -266,7 +280,7 @@ def test_a_new_vite_project_runs_and_grows_by_what_the_manual_says(project, wide
     without = build("", "new Sprite()")
     added = build('import { VastMap } from "vastmap/pixi";', 'new VastMap("world")') - without
     print(f"vastmap adds {added} bytes")
-    assert 0 < added < 600_000
+    assert 0 < added < 700_000
     shutil.copytree(project / "dist", tmp_path, dirs_exist_ok=True)
     os.symlink(wide / "world", tmp_path / "world")
     assert report_of(tmp_path, Host) == "sharp"

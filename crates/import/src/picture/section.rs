@@ -40,6 +40,10 @@ impl Section {
         self.length
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
     pub(crate) fn buffered(self) -> io::BufReader<Self> {
         io::BufReader::with_capacity(self.len().min(Self::BUFFER_BYTES) as usize, self)
     }
