@@ -278,8 +278,7 @@ impl Map {
     }
 
     fn without_top(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
-        let content_id = facts.as_ref().and_then(|facts| facts.content_id.as_deref());
-        let is_replaced = replacement::Flag::of(&tiles, content_id);
+        let is_replaced = replacement::Flag::of(&tiles, facts.as_ref());
         Self(Arc::new(Parts {
             pyramid,
             tiles,

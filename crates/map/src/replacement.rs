@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use super::facts::Facts;
 use super::{Map, Tiles};
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
@@ -21,8 +22,11 @@ static FLAGS: Mutex<BTreeMap<(String, String), Weak<Flag>>> = Mutex::new(BTreeMa
 pub(super) struct Flag(AtomicBool);
 
 impl Flag {
-    pub(super) fn of(tiles: &Tiles, content_id: Option<&str>) -> Arc<Self> {
-        let Some(key) = tiles.place().zip(content_id.map(str::to_owned)) else {
+    pub(super) fn of(tiles: &Tiles, facts: Option<&Facts>) -> Arc<Self> {
+        let key = tiles
+            .place()
+            .and_then(|place| Some((place, facts?.content_id.clone()?)));
+        let Some(key) = key else {
             return Arc::default();
         };
         let mut flags = FLAGS.lock().unwrap_or_else(PoisonError::into_inner);
