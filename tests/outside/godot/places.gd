@@ -29,6 +29,8 @@ func _ready():
 		var place = Vector2(randi() % 9000, randi() % 1150)
 		$Camera.position = place
 		await map.loaded
+		for node in [map, walls, map]:
+			await node.until_loaded()
 		var is_sharp = map.is_sharp()
 		for snippet in snippets:
 			hero.position = place

@@ -141,6 +141,14 @@ impl VastMap2D {
         is_loaded
     }
 
+    /// For `await`: it ends once nothing is left to wait for, also if that is so already.
+    #[func]
+    fn until_loaded(&mut self) -> Signal {
+        self.get_progress();
+        self.on_stage(|stage, map| stage.expect_loaded(map));
+        Signal::from_object_signal(&self.to_gd(), "loaded")
+    }
+
     /// Whether the map is open and every viewport that sees it had all its tiles at the last frame.
     #[func]
     fn is_sharp(&mut self) -> bool {
