@@ -74,7 +74,7 @@ pub use vastmap_map::{
 };
 #[cfg(feature = "slice")]
 #[doc(inline)]
-pub use vastmap_slice::{Sliced, Slicer, Watch};
+pub use vastmap_slice::{LayerKind, Sliced, Slicer, Watch, WorkingFile, WorkingLayer};
 
 pub use compose::{Compositor, Texture};
 pub use edit::{Blend, Canvas, Restored, Snapshot};

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use vastmap::{Coverage, Map, Region, Result};
+use vastmap::{Coverage, Map, Region, Result, Slicer, WorkingFile};
 
-use crate::terminal::{open_map, print_lines};
-use crate::values::{MAP_HELP, show_bytes, show_location};
+use crate::atlas::files::is_atlas;
+use crate::terminal::{open_map, print_lines, warn_of};
+use crate::values::{MAP_HELP, count, show_bytes, show_location};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(help = MAP_HELP)]
+    #[arg(help = format!("{MAP_HELP}; or an editor's file"))]
     map: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -18,6 +19,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if !is_atlas(&args.map)
+        && let Some(file) = Slicer::new().survey(&args.map)?
+    {
+        warn_of(&file.warnings);
+        if args.json {
+            print_file_json(&file)
+        } else {
+            print_file_text(&file)
+        }
+        return Ok(());
+    }
     let map = open_map(&args.map)?;
     let coverage = map.coverage()?;
     if args.json {
@@ -26,6 +38,35 @@ pub fn run(args: Args) -> Result<()> {
         print_text(&map, coverage, &show_location(&args.map));
     }
     Ok(())
+}
+
+fn print_file_json(file: &WorkingFile) {
+    let layers = file.layers.iter().map(|layer| {
+        json!({"path": layer.path, "kind": layer.kind.to_string(), "visible": layer.is_visible, "objects": layer.objects})
+    });
+    let [width, height] = file.size;
+    let info = json!({"format": file.format, "width": width, "height": height, "layers": layers.collect::<Vec<_>>()});
+    print_lines(&format!("{info:#}"));
+}
+
+fn print_file_text(file: &WorkingFile) {
+    let [width, height] = file.size;
+    say!("format   {}", file.format);
+    say!("size     {width}×{height} px");
+    say!("layers   {}, from the bottom up", file.layers.len());
+    for layer in &file.layers {
+        let objects = if layer.objects > 0 {
+            format!(", {}", count(layer.objects, "object"))
+        } else {
+            String::new()
+        };
+        say!(
+            "{:<8} '{}'{objects}{}",
+            layer.kind,
+            layer.path,
+            if layer.is_visible { "" } else { ", hidden" }
+        );
+    }
 }
 
 fn print_json(map: &Map, coverage: Coverage) {
@@ -71,7 +112,7 @@ fn print_text(map: &Map, coverage: Coverage, location: &str) {
     say!("size     {width}×{height} px, {whole} as one texture{opacity}");
     let [x, y] = map.origin();
     if [x, y] != [0; 2] {
-        say!("origin   {x},{y} is where Tiled's (0, 0) lies");
+        say!("origin   {x},{y} is where its editor's (0, 0) lies");
     }
     if map.is_data() {
         say!("values   data, not colours");

@@ -11,7 +11,6 @@ mod info;
 mod join;
 mod progress;
 mod render;
-mod saves;
 mod slice;
 mod values;
 mod verify;
@@ -43,7 +42,7 @@ enum Command {
     Slice(slice::Args),
     /// Put a map's tiles back together as one PNG
     Join(join::Args),
-    /// Describe a map
+    /// Describe a map, or list the layers of an editor's file
     Info(info::Args),
     /// Check that every tile of a map is there, has its hash and decodes
     Verify(verify::Args),

@@ -12,17 +12,20 @@ use crate::values::{self, count, one_of, show_bytes};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file; a Tiled map or world; a .psd, .psb, .kra or .ora file; a map; or a mosaic, like 'parts/map_{x}_{y}.png' ({-y} counts up)
+    /// A PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file; a Tiled, LDtk or Universal VTT level; a .psd, .psb, .kra, .ora or .aseprite file; a map; or a mosaic, like 'parts/map_{x}_{y}.png' ({-y} counts up)
     input: PathBuf,
     /// The map to write: a folder, or a .pmtiles or .dzi file. An earlier map there is replaced
     #[arg(short, long, value_name = "MAP")]
     output: PathBuf,
-    /// Take only this layer or group, even if it is hidden, on the full canvas; may be repeated (Tiled, Photoshop, OpenRaster)
+    /// Take only this layer or group, even if it is hidden, on the full canvas; may be repeated. `vastmap info INPUT` lists them
     #[arg(long, value_name = "NAME")]
     layer: Vec<String>,
-    /// Keep the values as they are, with no colour conversion and no layer's opacity, tint or blend mode: for masks and height maps
+    /// Keep the values as they are, with no colour conversion and no layer's opacity, tint or blend mode, and fill shapes: for masks and height maps
     #[arg(long)]
     data: bool,
+    /// Take a palette picture's indices as the data, each as a grey of its value; implies --data and --filter nearest
+    #[arg(long, conflicts_with = "no_data")]
+    indices: bool,
     /// Treat the values as colours, though the input is a map that was sliced with --data
     #[arg(long, conflicts_with = "data")]
     no_data: bool,
@@ -148,6 +151,9 @@ impl Args {
             .max_memory(self.max_memory);
         if self.data || self.no_data {
             slicer = slicer.data(self.data);
+        }
+        if self.indices {
+            slicer = slicer.indices();
         }
         slicer = self.gutter.into_iter().fold(slicer, Slicer::gutter);
         slicer = self.filter.into_iter().fold(slicer, Slicer::filter);

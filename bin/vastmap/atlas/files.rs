@@ -5,13 +5,13 @@ use std::path::Path;
 
 use vastmap::Result;
 use vastmap::atlas::Atlas;
-
-use crate::saves::Saves;
+use vastmap_core::base::sources::Sources;
 
 /// A file with one of these that is damaged is a failure. Any other may be anything.
 pub const METADATA: [&str; 6] = ["plist", "json", "atlas", "xml", "txt", "pack"];
-pub const PICTURES: [&str; 12] = [
-    "png", "jpg", "jpeg", "webp", "qoi", "bmp", "gif", "tga", "tif", "tiff", "pvr", "ccz",
+pub const PICTURES: [&str; 15] = [
+    "png", "apng", "jpg", "jpeg", "webp", "qoi", "bmp", "gif", "tga", "tif", "tiff", "ase",
+    "aseprite", "pvr", "ccz",
 ];
 const LARGEST_METADATA: u64 = 32 << 20;
 
@@ -37,8 +37,8 @@ pub fn is_metadata(path: &Path) -> bool {
 }
 
 /// Adds the files that it is read from to `saves`, or all that might mend it.
-pub fn open_noting(path: &Path, saves: &mut Saves) -> Result<Atlas> {
-    let atlas = Atlas::open(path).inspect_err(|_| saves.add_beside(path.to_owned()))?;
+pub fn open_noting(path: &Path, saves: &Sources) -> Result<Atlas> {
+    let atlas = Atlas::open(path).inspect_err(|_| saves.add_tree(&path.with_file_name("."), 1))?;
     let pages = atlas.pages().iter().map(|page| page.file());
     for name in pages.chain(atlas.files().iter().map(String::as_str)) {
         let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
@@ -47,8 +47,8 @@ pub fn open_noting(path: &Path, saves: &mut Saves) -> Result<Atlas> {
             .into_iter()
             .find(|file| file.is_file());
         match found {
-            Some(file) => saves.add(file),
-            None => saves.add_beside(path.to_owned()),
+            Some(file) => saves.add(&file),
+            None => saves.add_tree(&path.with_file_name("."), 1),
         }
     }
     Ok(atlas)

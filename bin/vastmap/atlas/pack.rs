@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use vastmap::atlas::{Atlas, Format};
 use vastmap::{Error, ErrorKind, Result};
+use vastmap_core::base::sources::Sources;
 
 use super::files::{is_metadata, open_noting};
 use super::pack_args::Args;
-use crate::saves::Saves;
 use crate::terminal::{cancel_on_ctrl_c, print_lines, warn_of};
 use crate::values::count;
 
@@ -23,29 +23,29 @@ pub fn run(args: Args) -> Result<()> {
     let format = args.format()?;
     let outputs = args.outputs()?;
     if !args.watch {
-        return pack(&args, format, &outputs, &mut Saves::default());
+        return pack(&args, format, &outputs, &Sources::default());
     }
     let cancel = cancel_on_ctrl_c();
     let mut is_first = true;
     while !cancel.is_cancelled() {
-        let mut saves = Saves::default();
+        let saves = Sources::default();
         args.inputs
             .iter()
-            .for_each(|input| saves.add(input.clone()));
-        match pack(&args, format, &outputs, &mut saves) {
-            Err(_) if saves.have_happened() => {}
+            .for_each(|input| saves.add_tree(input, usize::MAX));
+        match pack(&args, format, &outputs, &saves) {
+            Err(_) if saves.have_changed() => {}
             Err(error) => complain!("error: {error}"),
             Ok(()) => {}
         }
         if std::mem::take(&mut is_first) {
             complain!("watching for saves; Ctrl-C ends");
         }
-        saves.wait(&cancel);
+        saves.wait_for_save(&cancel, None);
     }
     Ok(())
 }
 
-fn pack(args: &Args, format: Format, outputs: &[(f64, PathBuf)], saves: &mut Saves) -> Result<()> {
+fn pack(args: &Args, format: Format, outputs: &[(f64, PathBuf)], saves: &Sources) -> Result<()> {
     let mut packer = args.packer(format);
     for (_, output) in outputs {
         packer = packer.skip_atlas(output);
@@ -71,7 +71,7 @@ fn pack(args: &Args, format: Format, outputs: &[(f64, PathBuf)], saves: &mut Sav
     warn_of(variants[0].atlas.warnings());
     for variant in &mut variants {
         variant.files = variant.atlas.save(&variant.output, format)?;
-        saves.accept(&variant.files);
+        variant.files.iter().for_each(|file| saves.accept(file));
         warn_of(&variant.atlas.save_warnings(&variant.output, format));
     }
     report(args, format, &variants);

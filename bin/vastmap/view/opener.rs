@@ -8,13 +8,14 @@ use std::{fs, thread};
 
 use vastmap::atlas::{Atlas, Packer, RectPacker};
 use vastmap::{Cancel, Effort, Map, MapWatcher, Result, Sliced, Slicer};
+use vastmap_core::base::sources::Sources;
 
 use super::content::Content;
 use crate::atlas::files::open_noting;
 use crate::atlas::{Outline, Spread, naming};
-use crate::saves::Saves;
 use crate::terminal::warn_of;
 
+/// How often the watcher is asked for its news.
 const POLL: Duration = Duration::from_millis(100);
 /// In a picture's folder in the cache: which version of it that was sliced from.
 const NOTE: &str = "source.txt";
@@ -95,14 +96,14 @@ impl Work {
     /// Each picture has one folder in the cache, which is used again while the picture is unchanged.
     fn follow_picture(&self) -> Result<()> {
         let folder = self.folder();
+        let saves = Sources::default();
+        saves.add(&self.path);
         let mut version = self.version();
         if fs::read_to_string(folder.join(NOTE)).is_ok_and(|noted| noted == version)
             && let Ok(map) = Map::open(&folder)
         {
             (self.tell)(News::Opened(Ok(map)));
-            while !self.cancel.is_cancelled() && self.version() == version {
-                thread::sleep(POLL);
-            }
+            saves.wait_for_save(&self.cancel, None);
             version = self.version();
         }
         let tell = self.tell.clone();
@@ -119,15 +120,15 @@ impl Work {
         Ok(())
     }
 
-    fn follow_atlas(&self, open: impl Fn(&Path, &mut Saves) -> Result<Atlas>) {
+    fn follow_atlas(&self, open: impl Fn(&Path, &Sources) -> Result<Atlas>) {
         while !self.cancel.is_cancelled() {
-            let mut saves = Saves::default();
-            saves.add(self.path.clone());
-            let map = open(&self.path, &mut saves).and_then(|atlas| self.slice_pages(&atlas));
-            if map.is_ok() || !saves.have_happened() {
+            let saves = Sources::default();
+            saves.add_tree(&self.path, usize::MAX);
+            let map = open(&self.path, &saves).and_then(|atlas| self.slice_pages(&atlas));
+            if map.is_ok() || !saves.have_changed() {
                 (self.tell)(News::Opened(map));
             }
-            saves.wait(&self.cancel);
+            saves.wait_for_save(&self.cancel, None);
         }
     }
 

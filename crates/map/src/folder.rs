@@ -8,7 +8,7 @@ use super::hashes::{Hashes, Page, read_checked};
 use super::layout::Layout;
 use super::listing::{EXTENSIONS, Listing, index};
 use super::manifest::{MAX_TEXT, Manifest};
-use super::order::Order;
+use super::order::{Order, Shift};
 use super::source::TileData;
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{At, Error, ErrorKind, Result, if_found};
@@ -41,6 +41,7 @@ pub(super) struct Description {
 #[derive(Clone, Default)]
 pub(super) struct Foreign {
     pub(super) order: Order,
+    pub(super) shift: Shift,
     /// `None` where the store cannot list its files.
     pub(super) listing: Option<Arc<Listing>>,
     /// Whether a tile without a file is empty.
@@ -157,6 +158,24 @@ impl Folder {
     pub(super) fn name_with(&self, tile: TileId, extension: &str) -> String {
         let rows = self.pyramid.grid_size(tile.level)[1];
         let [column, row] = self.order().numbers([tile.column, tile.row], rows);
+        let shift = self
+            .foreign
+            .as_ref()
+            .map(|foreign| foreign.shift)
+            .unwrap_or_default();
+        if shift != Shift::default() {
+            let stem = if self.layout == Layout::Cocos {
+                let [x, y] = shift.undo(0, [column, rows - 1 - row]);
+                format!("map{x}_{y}")
+            } else {
+                shift.path(
+                    (self.deepest - tile.level).into(),
+                    self.deepest.into(),
+                    [column, row],
+                )
+            };
+            return format!("{}{stem}.{extension}", self.prefix);
+        }
         let numbered = TileId::new(tile.level, column, row);
         self.prefix.clone()
             + &self

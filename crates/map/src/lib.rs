@@ -44,6 +44,8 @@ pub use hashes::{Builder as HashesBuilder, Page, Tree};
 pub use layout::Layout;
 #[doc(hidden)]
 pub use layout::{Container, Edge, Levels};
+#[doc(hidden)]
+pub use open::describes_tiles;
 pub use opening::Opening;
 #[doc(hidden)]
 pub use source::{Overlay, Supplier, Supply};

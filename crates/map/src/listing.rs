@@ -74,3 +74,13 @@ pub(super) fn index(text: &str) -> Option<u32> {
         .ok()
         .filter(|number| is_plain && *number < u32::MAX)
 }
+
+/// The same, or with a minus sign.
+pub(super) fn signed_index(text: &str) -> Option<i64> {
+    match text.strip_prefix('-') {
+        Some(digits) => index(digits)
+            .filter(|number| *number > 0)
+            .map(|number| -i64::from(number)),
+        None => index(text).map(i64::from),
+    }
+}

@@ -5,14 +5,35 @@ use std::sync::Arc;
 
 use super::deep_zoom::Descriptor;
 use super::folder::{Description, Folder};
-use super::foreign::{cocos, xyz};
+use super::foreign::{cocos, unread, xyz};
 use super::manifest::{MANIFEST, MAX_TEXT, Manifest};
 use super::probe::Probe;
 use super::{Layout, Map, archive, archive_header, deep_zoom};
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 use vastmap_core::base::location::url_of;
-use vastmap_core::codec::TileFormat;
+use vastmap_core::codec::{TileFormat, other_format};
 use vastmap_core::io::{OpenFile, Store, is_being_swapped};
+
+/// Whether a file, whatever its name, is an archive or describes tiles.
+pub fn describes_tiles(file: &Path, start: &[u8]) -> bool {
+    let is_description = |bytes: Vec<u8>| {
+        let is_manifest =
+            file.ends_with(MANIFEST) && matches!(Manifest::parse(&bytes), Ok(Some(_)));
+        is_manifest || Descriptor::parse(&bytes).is_ok()
+    };
+    start.starts_with(archive_header::SIGNATURE)
+        || file
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("dzi"))
+        || small_file(file).is_some_and(is_description)
+        || unread::refusal(file).is_some()
+}
+
+/// `None` unless it is a regular file that could be a description by its size.
+pub(super) fn small_file(path: &Path) -> Option<Vec<u8>> {
+    let facts = std::fs::metadata(path).ok()?;
+    (facts.is_file() && facts.len() <= MAX_TEXT).then(|| std::fs::read(path).ok())?
+}
 
 pub(super) async fn at(location: &Path) -> Result<Map> {
     let (store, name) = Store::around(location)?;
@@ -27,7 +48,8 @@ pub(super) async fn at(location: &Path) -> Result<Map> {
         let message = "replacing this map was interrupted, or is under way; slice to it again, which finishes the swap";
         return Err(Error::new(ErrorKind::Unavailable, message)).at(location.display());
     }
-    within(store, &name, Some(location)).await
+    let map = within(store, &name, Some(location)).await;
+    map.map_err(|error| unread::refusal(location).unwrap_or(error))
 }
 
 /// Opens `name` in a store; `path` is the same place, if it is on disk.
@@ -86,6 +108,9 @@ async fn recognise(probe: &mut Probe<'_>, name: &str, path: Option<&Path>) -> Re
     if TileFormat::sniff(&start).is_some() {
         let message = "this is a picture, not a map; cut it with `vastmap slice` first";
         return Err(Error::unsupported(message)).at(store.describe(name));
+    }
+    if let Some(refusal) = other_format(&start) {
+        return Err(refusal).at(store.describe(name));
     }
     let found = match cocos::open(probe, &prefix).await? {
         Some(found) => Some(found),

@@ -10,6 +10,32 @@ pub(super) struct Order {
     pub(super) is_flipped: bool,
 }
 
+/// What is added to the numbers in a set's names so that none is negative.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Shift {
+    pub(super) zoom: u32,
+    /// To the two numbers of the deepest zoom. It halves evenly with each zoom above.
+    pub(super) numbers: [u32; 2],
+}
+
+impl Shift {
+    /// The numbers in the name of a tile that is `level` zooms above the deepest.
+    pub(super) fn undo(self, level: u32, numbers: [u32; 2]) -> [i64; 2] {
+        [0, 1].map(|axis| i64::from(numbers[axis]) - (i64::from(self.numbers[axis]) >> level))
+    }
+
+    /// A zoom as its folder is named.
+    pub(super) fn zoom_name(self, zoom: u32) -> i64 {
+        i64::from(zoom) - i64::from(self.zoom)
+    }
+
+    /// `z/a/b`, for shifted numbers.
+    pub(super) fn path(self, zoom: u32, deepest: u32, numbers: [u32; 2]) -> String {
+        let [a, b] = self.undo(deepest - zoom, numbers);
+        format!("{}/{a}/{b}", self.zoom_name(zoom))
+    }
+}
+
 impl Order {
     pub(super) const XYZ: Self = Self::new(false, false);
     pub(super) const TMS: Self = Self::new(false, true);

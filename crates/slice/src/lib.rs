@@ -14,6 +14,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+#[doc(hidden)]
+pub use self::encode::{Encoder, Pixels};
 use self::input::Input;
 use self::output::Output;
 use self::recipe::Recipe;
@@ -26,7 +28,8 @@ use vastmap_core::base::{parallel, text};
 use vastmap_core::codec::TileFormat;
 use vastmap_core::grid::Pyramid;
 use vastmap_import::picture::{Opening, Treatment};
-use vastmap_import::scene::Request;
+use vastmap_import::scene::{self, Request};
+pub use vastmap_import::scene::{LayerKind, WorkingFile, WorkingLayer};
 use vastmap_map::{Container, Layout, Levels, Map};
 
 /// Cuts a picture into a map.
@@ -55,6 +58,7 @@ pub struct Slicer {
     background: Option<[u8; 3]>,
     layers: Vec<String>,
     is_data: Option<bool>,
+    takes_indices: bool,
     threads: usize,
     max_memory: u64,
     cancel: Cancel,
@@ -97,6 +101,7 @@ impl Default for Slicer {
             background: None,
             layers: Vec::new(),
             is_data: None,
+            takes_indices: false,
             threads: parallel::cores(),
             max_memory: 4 << 30,
             cancel: Cancel::new(),
@@ -176,7 +181,7 @@ impl Slicer {
         }
     }
 
-    /// Adds a layer or a group to those that are taken from a Tiled, Photoshop or OpenRaster file, even if it is hidden.
+    /// Adds a layer or a group to those that are taken from an editor's file, even if it is hidden.
     /// The canvas stays the same. `group/layer` picks one of several with the same name.
     pub fn layer(mut self, name: impl Into<String>) -> Self {
         self.layers.push(name.into());
@@ -189,6 +194,17 @@ impl Slicer {
     pub fn data(self, is_data: bool) -> Self {
         Self {
             is_data: Some(is_data),
+            ..self
+        }
+    }
+
+    /// Makes a map of [data](Self::data) from a palette picture's indices, each as an opaque grey of its value. Levels are halved
+    /// with [`Filter::Nearest`], unless another filter is set.
+    pub fn indices(self) -> Self {
+        Self {
+            takes_indices: true,
+            is_data: Some(true),
+            filter: self.filter.or(Some(Filter::Nearest)),
             ..self
         }
     }
@@ -223,8 +239,8 @@ impl Slicer {
         }
     }
 
-    /// Slices a PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file; a Tiled map or world; a Photoshop, Krita or OpenRaster
-    /// file; an existing map; or a mosaic of files whose path holds `{x}` and `{y}` (counting down) or `{-y}` (counting
+    /// Slices a PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI file; a Tiled, LDtk or Universal VTT level; a Photoshop, Krita, OpenRaster
+    /// or Aseprite file; an existing map; or a mosaic of files whose path holds `{x}` and `{y}` (counting down) or `{-y}` (counting
     /// up).
     ///
     /// # Errors
@@ -234,14 +250,32 @@ impl Slicer {
         self.slice_noting(input.as_ref(), output.as_ref(), &Sources::default())
     }
 
+    /// Lists an editor's file's layers, which [`layer`](Self::layer) takes. It gives `None` for any other input.
+    ///
+    /// # Errors
+    /// When the file is damaged, or its description needs too much memory. A layer that cannot be drawn is no error.
+    pub fn survey(&self, input: impl AsRef<Path>) -> Result<Option<WorkingFile>> {
+        let (path, sources) = (input.as_ref(), Sources::default());
+        let start = input::start_of(path);
+        if vastmap_map::describes_tiles(path, &start) {
+            return Ok(None);
+        }
+        scene::survey(path, &start, &self.request(&sources))
+    }
+
     /// Adds what it reads to `sources`, even if it fails.
     fn slice_noting(&self, input: &Path, output: &Path, sources: &Sources) -> Result<Sliced> {
-        let treatment = if self.is_data == Some(true) {
-            Treatment::Data
-        } else {
-            Treatment::Shown
+        Input::note(input, sources);
+        self.run(|| Input::open(input, &self.request(sources)), output)
+    }
+
+    fn request<'a>(&'a self, sources: &'a Sources) -> Request<'a> {
+        let treatment = match self.is_data {
+            Some(true) if self.takes_indices => Treatment::Indices,
+            Some(true) => Treatment::Data,
+            _ => Treatment::Shown,
         };
-        let request = Request {
+        Request {
             layers: &self.layers,
             opening: Opening {
                 threads: self.threads,
@@ -249,9 +283,7 @@ impl Slicer {
             },
             max_memory: self.max_memory,
             sources,
-        };
-        Input::note(input, sources);
-        self.run(|| Input::open(input, &request), output)
+        }
     }
 
     /// Slices level 0 of an open map again.
@@ -290,9 +322,16 @@ impl Slicer {
             vigil,
         } = open()?;
         if !has_layers && !self.layers.is_empty() {
-            let message =
-                "this has no layers; --layer goes with Tiled, Photoshop and OpenRaster files";
-            return Err(Error::usage(message)).at(&picture.name);
+            return Err(Error::usage(
+                "this has no layers; --layer goes with an editor's own file",
+            ))
+            .at(&picture.name);
+        }
+        if self.takes_indices && map.is_some() {
+            return Err(Error::usage(
+                "a map has no palette; slice the picture that it was cut from",
+            ))
+            .at(&picture.name);
         }
         claim.spare(&sources)?;
         let mut pyramid = self
@@ -323,7 +362,18 @@ impl Slicer {
         let outcome = pipeline::run(self, &mut picture, &recipe, &output);
         // A map that is replaced under its reader fails in many ways, and this is the cause of them all.
         vigil.map_or(Ok(()), |vigil| vigil.check())?;
-        let manifest = recipe.manifest(&outcome?);
+        let outcome = outcome?;
+        if outcome.is_empty {
+            let hint = match has_layers {
+                true if !recipe.is_data => {
+                    "; `vastmap info` lists its layers, and shapes are drawn only with --data"
+                }
+                true => "; `vastmap info` lists its layers",
+                false => "",
+            };
+            warnings.push(format!("{}: the map is wholly empty{hint}", picture.name));
+        }
+        let manifest = recipe.manifest(&outcome);
         let (bytes, unchanged) = output.finish(manifest, &self.cancel)?;
         Ok(Sliced {
             path,

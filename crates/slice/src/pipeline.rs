@@ -27,8 +27,11 @@ const QUEUED_STRIPS: usize = 2;
 /// Enough to keep an encoder busy. More would only hold a wide picture's rows for longer.
 const QUEUED_TILES_PER_THREAD: usize = 32;
 
+#[derive(Default)]
 pub(super) struct Outcome {
     pub(super) opaque: bool,
+    /// Whether the picture has nothing at all.
+    pub(super) is_empty: bool,
     pub(super) content_id: u128,
 }
 
@@ -84,8 +87,8 @@ pub(super) fn run(
                 .iter()
                 .try_for_each(|strip| cascade.push(strip, |job| jobs.send(job).ok()))
         })?;
-        let opaque = shared
-            .note(shared.decode(input, strips))
+        let outcome = shared
+            .note(shared.decode(input, recipe.is_data, strips))
             .unwrap_or_default();
         let sums = encoders.into_iter().map(|thread| {
             thread
@@ -93,8 +96,8 @@ pub(super) fn run(
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
         Ok(Outcome {
-            opaque,
             content_id: sums.fold(0, u128::wrapping_add),
+            ..outcome
         })
     });
     shared.failure.into_inner().map_or(outcome, Err)
@@ -127,12 +130,25 @@ impl Shared<'_> {
         result.map_err(|error| self.failure.set(error)).ok()
     }
 
-    /// Returns whether the picture is opaque.
-    fn decode(&self, input: &mut Picture<'_>, strips: Sender<Strip>) -> Result<bool> {
+    /// Returns what it saw of the picture.
+    fn decode(
+        &self,
+        input: &mut Picture<'_>,
+        is_data: bool,
+        strips: Sender<Strip>,
+    ) -> Result<Outcome> {
         let mut opaque = true;
+        let mut is_empty = input.channels == 4;
         for mut strip in Supply::new(&self.cutter.pyramid, 0, input.channels) {
             self.options.cancel.check()?;
             input.read(&mut strip.bytes)?;
+            // Data may lie under an alpha of 0.
+            is_empty = is_empty
+                && if is_data {
+                    strip.bytes.iter().all(|byte| *byte == 0)
+                } else {
+                    alpha_range(&strip.bytes).1 == 0
+                };
             if input.channels == 4 && opaque && alpha_range(&strip.bytes).0 < 255 {
                 match self.options.background {
                     Some(background) => flatten(&mut strip.bytes, background),
@@ -154,7 +170,11 @@ impl Shared<'_> {
                 report(share);
             }
         }
-        Ok(opaque)
+        Ok(Outcome {
+            opaque,
+            is_empty,
+            content_id: 0,
+        })
     }
 
     /// Returns the sum of its tiles' hashes: a sum, so that the threads' order does not matter.

@@ -93,7 +93,7 @@ impl Iterator for Watch {
                 .then(|| error.to_string());
             let is_repeated = passing.is_some() && passing == self.passing;
             self.passing = passing;
-            let was_half_written = read.again() != *read;
+            let was_half_written = read.have_changed();
             if !(cancel.is_cancelled() || is_repeated || was_half_written) {
                 return Some(Err(error));
             }

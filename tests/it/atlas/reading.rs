@@ -180,7 +180,6 @@ fn every_format_reads_the_same_however_its_text_was_saved() {
         for bytes in respaced.map(String::into_bytes).into_iter().chain([
             utf16("\u{feff}", u16::to_le_bytes),
             utf16("\u{feff}", u16::to_be_bytes),
-            utf16("", u16::to_le_bytes),
         ]) {
             assert_eq!(
                 Atlas::from_bytes(&bytes).unwrap().frames(),
@@ -188,6 +187,8 @@ fn every_format_reads_the_same_however_its_text_was_saved() {
                 "{text}"
             );
         }
+        let unmarked = Atlas::from_bytes(&utf16("", u16::to_le_bytes)).unwrap_err();
+        assert!(unmarked.to_string().contains("save it as UTF-8"));
         assert!(
             Atlas::from_bytes(&[b"\xE9", text.as_bytes()].concat())
                 .unwrap_err()

@@ -81,19 +81,14 @@ fn count_frame_keys(text: &str) -> usize {
     }
 }
 
-/// The parser's own words for a fault are a debug value, with the place at the end.
+/// The parser's own words for a fault are a debug value, so they stay out of the message.
 fn damaged(cause: plist::Error) -> Error {
     let fault = match cause.as_io() {
         Some(inner) => inner.to_string(),
         None if cause.is_eof() => "it ends too soon".into(),
         None => "it has something that no plist may".into(),
     };
-    let text = cause.to_string();
-    let offset = text
-        .rsplit_once("(offset ")
-        .map(|(_, rest)| rest.trim_end_matches(')'));
-    let place = offset.map(|offset| format!(", at byte {offset}"));
-    Error::damaged("plist", &(fault + &place.unwrap_or_default())).caused_by(cause)
+    Error::damaged("plist", &fault).caused_by(cause)
 }
 
 fn read(root: Result<Value, plist::Error>) -> Result<(Format, Sheet)> {

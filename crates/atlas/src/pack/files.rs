@@ -8,7 +8,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use vastmap_core::base::error::{At, Result};
-use vastmap_core::base::location::is_picture_name;
+use vastmap_core::base::location::{has_extension, is_picture_name};
 use vastmap_import::picture::{FORMATS, may_be_picture};
 
 pub(super) struct SpriteFile {
@@ -52,11 +52,24 @@ pub(super) fn find(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Spri
         };
         files.push(SpriteFile { name, path });
     }
+    drop_unwanted_sources(&mut sprites);
     for files in [&mut sprites, &mut others] {
         files.sort_by(|a, b| a.name.cmp(&b.name));
     }
     warnings.extend(passed_over(&others, &sprites));
     Ok(sprites)
+}
+
+/// An Aseprite file that lies beside its export would be packed twice. Adobe's swatches are named `.ase` too.
+fn drop_unwanted_sources(sprites: &mut Vec<SpriteFile>) {
+    let is_source = |file: &SpriteFile| has_extension(&file.name, &["ase", "aseprite"]);
+    let exports = sprites.iter().filter(|file| !is_source(file));
+    let exported: HashSet<PathBuf> = exports.map(|file| file.path.with_extension("")).collect();
+    sprites.retain(|file| {
+        !is_source(file)
+            || !(exported.contains(&file.path.with_extension(""))
+                || start_of(&file.path).starts_with(b"ASEF"))
+    });
 }
 
 /// A source file beside its exported sprite is as it should be.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::cut::Cut;
 use super::files::{self, SpriteFile};
+use super::frames::{self, Added};
 use super::room::{Tally, each};
 use super::sprite::{Art, Sprite, Traits};
 use super::{Packer, reading};
@@ -12,6 +13,7 @@ use crate::formats::Listed;
 use crate::{Atlas, Frame, names, owners};
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::base::image::Image;
+use vastmap_import::picture::animation::Animation;
 
 impl Packer {
     /// Adds a sprite. One whose name ends in `.9.png` is a nine-patch: it loses its guides and the `.9`.
@@ -36,7 +38,9 @@ impl Packer {
     }
 
     /// Adds a picture file under its file name. It is read as the slicer would: PNG, JPEG, TIFF, WebP,
-    /// BMP, TGA, GIF or QOI, upright and in sRGB. One that is larger than a page is read by [`pack`](Self::pack).
+    /// BMP, TGA, GIF, QOI or Aseprite, upright and in sRGB. One that is larger than a page is read by [`pack`](Self::pack).
+    ///
+    /// A file of several frames gives a sprite for each, as `coin_0.gif`, and an animation with its durations.
     ///
     /// # Errors
     /// When it cannot be read, or its name is taken.
@@ -124,13 +128,13 @@ impl Packer {
         files.retain(|file| !self.skips(&file.path));
         let tally = Tally(self.bytes.into());
         let read = each(&files, |file| self.read(file, &tally))?;
-        let traits = Traits {
-            scale,
-            ..Traits::default()
-        };
-        for (file, (art, mut warnings)) in files.into_iter().zip(read) {
-            self.warnings.append(&mut warnings);
-            self.insert(file.name, Sprite { art, traits })?;
+        for mut added in read {
+            self.warnings.append(&mut added.warnings);
+            for (name, mut sprite) in added.sprites {
+                sprite.traits.scale = scale;
+                self.insert(name, sprite)?;
+            }
+            self.animations.append(&mut added.animations);
         }
         Ok(())
     }
@@ -140,7 +144,32 @@ impl Packer {
             .is_ok_and(|real| self.skipped.contains(&real))
     }
 
-    fn read(&self, file: &SpriteFile, tally: &Tally) -> Result<(Art, Vec<String>)> {
+    fn read(&self, file: &SpriteFile, tally: &Tally) -> Result<Added> {
+        if file.path.is_file()
+            && let Some(animation) = Animation::open(&file.path)?
+        {
+            let may_trim = self.recipe()?.may_trim(&file.name);
+            return frames::read(
+                animation,
+                &file.name,
+                &file.path.display().to_string(),
+                may_trim,
+                tally,
+            );
+        }
+        let (art, warnings) = self.read_still(file, tally)?;
+        let sprite = Sprite {
+            art,
+            traits: Traits::default(),
+        };
+        Ok(Added {
+            sprites: vec![(file.name.clone(), sprite)],
+            animations: Vec::new(),
+            warnings,
+        })
+    }
+
+    fn read_still(&self, file: &SpriteFile, tally: &Tally) -> Result<(Art, Vec<String>)> {
         let mut picture = reading::open(&file.path)?;
         let mut warnings = std::mem::take(&mut picture.warnings);
         warnings.extend(remarks_on(file));

@@ -3,6 +3,7 @@
 mod arrange;
 mod cut;
 mod files;
+mod frames;
 mod inputs;
 mod reading;
 mod resample;
@@ -40,7 +41,7 @@ pub struct Packer {
     sprites: BTreeMap<String, Sprite>,
     /// Of the sprites that are held.
     bytes: u64,
-    /// Those of the atlases that were added.
+    /// Those of the atlases and the animated files that were added.
     animations: Vec<Listed>,
     warnings: Vec<String>,
 }

@@ -1,4 +1,7 @@
-//! The files that an input is read from, and whether any has been saved since.
+//! The files that an input is read from, and whether any has been saved since. Everything that watches files does it with this.
+//!
+//! Files are polled against stamps from before they were read. A system's change events would miss a save during the read, and do
+//! not come from network drives or into containers.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,9 +10,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::cancel::Cancel;
 
-/// The pause between two looks. Files are polled, which works on network drives and in containers too.
+/// The pause between two looks.
 const POLL: Duration = Duration::from_millis(100);
 /// Looking at many files takes at most this part of the time.
 const BUSY_PART: u32 = 20;
@@ -20,6 +25,8 @@ pub struct Sources {
     files: RefCell<BTreeMap<PathBuf, Option<Stamp>>>,
     /// Their names. A folder's time would change with every slice that is staged in it.
     folders: RefCell<BTreeMap<PathBuf, BTreeSet<OsString>>>,
+    /// Folders all of whose files count, with how deep each is searched.
+    trees: RefCell<BTreeSet<(PathBuf, usize)>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -45,6 +52,33 @@ impl Sources {
             .or_insert_with(|| names_in(path));
     }
 
+    /// A file, or all that are in a folder or up to `depth` folders down, now or later. Hidden ones do not count.
+    pub fn add_tree(&self, path: &Path, depth: usize) {
+        let is_shown = |entry: &DirEntry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        let root = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let walk = WalkDir::new(&root).max_depth(depth).follow_links(true);
+        for entry in walk.into_iter().filter_entry(is_shown).flatten() {
+            if entry.file_type().is_file() {
+                self.add(entry.path());
+            }
+        }
+        self.trees.borrow_mut().insert((root, depth));
+    }
+
+    /// Takes a file of a tree as it is now, since the caller wrote it itself.
+    pub fn accept(&self, written: &Path) {
+        if let Ok(path) = written.canonicalize() {
+            let now = stamp(&path);
+            self.files.borrow_mut().insert(path, now);
+        }
+    }
+
+    pub fn have_changed(&self) -> bool {
+        self.again() != *self
+    }
+
     pub fn files(&self) -> Vec<PathBuf> {
         let files = self.files.borrow();
         let found = files.iter().filter(|(_, stamp)| stamp.is_some());
@@ -59,6 +93,9 @@ impl Sources {
             .borrow()
             .keys()
             .for_each(|path| now.add_folder(path));
+        for (path, depth) in self.trees.borrow().iter() {
+            now.add_tree(path, *depth);
+        }
         now
     }
 

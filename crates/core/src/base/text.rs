@@ -3,35 +3,16 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use quick_xml::events::{BytesStart, Event};
 
 use super::error::{Error, Result};
 
-/// Decodes UTF-8 or UTF-16, with or without a byte-order mark.
+/// Decodes UTF-8, or UTF-16 that has a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    // Windows tools write UTF-16 without a mark too. Every format here starts with ASCII, whose zero byte shows it.
-    let unmarked = match bytes {
-        [_, 0, ..] => UTF_16LE,
-        [0, _, ..] => UTF_16BE,
-        _ => UTF_8,
-    };
-    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((unmarked, 0));
-    // `echo >>` adds one byte to a UTF-16 file.
-    let odd_byte = if encoding == UTF_8 {
-        0
-    } else {
-        bytes.len() % 2
-    };
-    let mut body = &bytes[mark_length..bytes.len() - odd_byte];
-    // Each tool that a file has been through may have added a mark.
-    while let Some(rest) = body
-        .strip_prefix(&bytes[..mark_length])
-        .filter(|_| mark_length > 0)
-    {
-        body = rest;
-    }
-    // encoding_rs would link the tables of every legacy encoding, which are a quarter of a browser build.
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let body = &bytes[mark_length..];
+    // `Encoding::decode` would link the tables of every legacy encoding, which are a quarter of a browser build.
     let text = if encoding == UTF_8 {
         str::from_utf8(body).ok().map(Cow::from)
     } else {
@@ -43,9 +24,27 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
         let units: Vec<u16> = body.as_chunks().0.iter().copied().map(unit).collect();
         String::from_utf16(&units).ok().map(Cow::from)
     };
-    let is_utf_32 = |text: &str| text.chars().take(2).any(|character| character == '\0');
-    text.filter(|text| !is_utf_32(text))
-        .ok_or_else(|| Error::corrupt("the text is neither UTF-8 nor UTF-16; save it as UTF-8"))
+    let message = "the text is neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8";
+    text.filter(|text| !text.contains('\0'))
+        .ok_or_else(|| Error::corrupt(message))
+}
+
+/// The name of the root of an XML or HTML document that begins with `start`, in lower case. `None` if it is no such document.
+pub fn root_name(start: &[u8]) -> Option<String> {
+    let mut reader = quick_xml::Reader::from_str(start.utf8_chunks().next()?.valid());
+    reader.config_mut().trim_text(true);
+    loop {
+        match reader.read_event().ok()? {
+            Event::Start(tag) | Event::Empty(tag) => {
+                return Some(tag.local_name().as_ref().to_ascii_lowercase());
+            }
+            Event::DocType(words) => {
+                return Some(words.split_whitespace().next()?.to_ascii_lowercase());
+            }
+            Event::Decl(_) | Event::PI(_) | Event::Comment(_) => {}
+            _ => return None,
+        }
+    }
 }
 
 /// An XML element's name and attributes, without namespaces.
@@ -102,15 +101,11 @@ impl Element {
             attributes,
         })
     }
-}
 
-impl Element {
-    pub fn add(&mut self, key: &str, value: String) {
-        self.attributes.push((key.to_owned(), value));
-    }
-
-    pub fn attribute_count(&self) -> usize {
-        self.attributes.len()
+    pub fn attributes(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
+        self.attributes
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     /// Fails if an attribute has two values.

@@ -44,9 +44,8 @@ impl Expect {
 
 /// Decodes into `buffer`'s allocation, which spares the page faults of a fresh one.
 pub fn decode(bytes: &[u8], expect: Expect, buffer: Vec<u8>) -> Result<Image> {
-    if let Some(format) = other_format(bytes) {
-        let message = format!("this is {format}, which is not read; convert it to an ordinary PNG");
-        return Err(Error::unsupported(message));
+    if let Some(refusal) = other_format(bytes) {
+        return Err(refusal);
     }
     let mut target = Target {
         expect,

@@ -1,41 +1,54 @@
-//! Picture formats that are known and not read, so that a message can name them.
+//! The formats that are known and not read, and how to convert each.
 
-/// Where each signature stands, and what to call the format.
-const SIGNATURES: [(usize, &[u8], &str); 17] = [
-    (
-        12,
-        b"CgBI",
-        "Apple's variant of PNG (CgBI), as Xcode writes it into an app",
-    ),
-    (0, b"8BPS", "a Photoshop file"),
-    (0, b"gimp xcf", "a GIMP file"),
-    (0, b"DDS ", "a DDS texture"),
-    (0, b"\xABKTX", "a KTX texture"),
-    (0, b"PVR\x03", "a PVR texture"),
-    (44, b"PVR!", "a PVR texture"),
-    (0, b"CCZ", "a packed PVR texture (CCZ)"),
-    (0, b"PKM ", "an ETC texture (PKM)"),
-    (0, b"\x13\xAB\xA1\x5C", "an ASTC texture"),
-    (4, b"ftypavi", "an AVIF picture"),
-    (4, b"ftyphei", "a HEIC picture"),
-    (4, b"JXL ", "a JPEG XL picture"),
-    (0, b"\xFF\x0A", "a JPEG XL picture"),
-    (4, b"jP  ", "a JPEG 2000 picture"),
-    (0, b"\x76\x2F\x31\x01", "an OpenEXR picture"),
-    (0, b"<svg", "an SVG drawing"),
+use crate::base::error::Error;
+use crate::base::text::root_name;
+
+const EXPORT: &str = "convert it to an ordinary PNG";
+const MAGICK: &str = "convert it to PNG, as `magick INPUT out.png` does";
+const RASTERISE: &str = "draw it as a PNG, as `rsvg-convert INPUT -o out.png` does";
+const PMTILES: &str = "`pmtiles convert INPUT out.pmtiles` makes an archive that is";
+
+/// Where the signature lies, its bytes, the format's name and the remedy.
+#[rustfmt::skip]
+const SIGNATURES: [(usize, &[u8], &str, &str); 17] = [
+    (12, b"CgBI", "Apple's variant of PNG (CgBI), as Xcode writes it into an app", EXPORT),
+    (0, b"8BPS", "a Photoshop file", EXPORT),
+    (0, b"gimp xcf", "a GIMP file", "export it as OpenRaster (.ora) or PNG"),
+    (0, b"DDS ", "a DDS texture", MAGICK),
+    (0, b"\xABKTX", "a KTX texture", EXPORT),
+    (0, b"PVR\x03", "a PVR texture", EXPORT),
+    (44, b"PVR!", "a PVR texture", EXPORT),
+    (0, b"CCZ", "a packed PVR texture (CCZ)", EXPORT),
+    (0, b"PKM ", "an ETC texture (PKM)", EXPORT),
+    (0, b"\x13\xAB\xA1\x5C", "an ASTC texture", EXPORT),
+    (4, b"ftypavi", "an AVIF picture", MAGICK),
+    (4, b"ftyphei", "a HEIC picture", MAGICK),
+    (4, b"JXL ", "a JPEG XL picture", MAGICK),
+    (0, b"\xFF\x0A", "a JPEG XL picture", MAGICK),
+    (4, b"jP  ", "a JPEG 2000 picture", MAGICK),
+    (0, b"\x76\x2F\x31\x01", "an OpenEXR picture", MAGICK),
+    (0, b"SQLite format 3\0", "an MBTiles or other SQLite database", PMTILES),
 ];
 
-pub fn other_format(start: &[u8]) -> Option<&'static str> {
+/// The refusal of a file that begins with `start`, if it is of such a format.
+pub fn other_format(start: &[u8]) -> Option<Error> {
     // Any picture's header may hold one of the later signatures by chance.
     let known = if super::TileFormat::sniff(start).is_some() {
         &SIGNATURES[..1]
     } else {
         &SIGNATURES
     };
-    let found = known.iter().find(|(position, signature, _)| {
+    let found = known.iter().find(|(position, signature, ..)| {
         start
             .get(*position..)
             .is_some_and(|rest| rest.starts_with(signature))
     });
-    found.map(|(_, _, name)| *name)
+    let (name, remedy) = match found {
+        Some(&(_, _, name, remedy)) => (name, remedy),
+        None if root_name(start)? == "svg" => ("an SVG drawing", RASTERISE),
+        None => return None,
+    };
+    Some(Error::unsupported(format!(
+        "this is {name}, which is not read; {remedy}"
+    )))
 }

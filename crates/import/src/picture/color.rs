@@ -7,6 +7,7 @@ use moxcms::{
     TransformOptions,
 };
 
+use super::code_points::CodePoints;
 use super::rows::Rows;
 use super::stored::{Depth, Model, Stored};
 use vastmap_core::base::color::scale;
@@ -34,10 +35,25 @@ struct Converter {
 
 /// Takes the picture's profile. One that cannot be used becomes a warning.
 pub(super) fn transform_for(stored: &mut Stored) -> Option<Transform> {
-    let profile = stored.profile.take()?;
-    match contain("reading it", || {
+    let embedded = stored.profile.take();
+    // A picture of high dynamic range has a profile for screens without it, if it has any.
+    let code_points = stored
+        .code_points
+        .filter(|points| !(points.is_high_dynamic_range() && embedded.is_some()));
+    if code_points.is_some_and(CodePoints::is_high_dynamic_range) {
+        stored
+            .warnings
+            .push("it has a high dynamic range, and what is brighter than white is cut off".into());
+    }
+    let read = || {
+        let profile = match (code_points, &embedded) {
+            (Some(code_points), _) => code_points.profile(stored.model)?,
+            (None, Some(bytes)) => ColorProfile::new_from_slice(bytes).map_err(unusable)?,
+            (None, None) => return Ok(None),
+        };
         transform(&profile, stored.model, stored.depth)
-    }) {
+    };
+    match contain("reading it", read) {
         Ok(transform) => transform,
         Err(cause) => {
             let warning = format!("the colour profile is ignored, since {cause}");
@@ -73,8 +89,19 @@ pub(super) fn to_srgb(
     })
 }
 
-fn transform(profile: &[u8], model: Model, depth: Depth) -> Result<Option<Transform>> {
-    let profile = ColorProfile::new_from_slice(profile).map_err(unusable)?;
+/// Whether an ICC profile changes no colour of an RGB picture.
+pub(crate) fn is_srgb_profile(bytes: &[u8]) -> bool {
+    let read = || {
+        transform(
+            &ColorProfile::new_from_slice(bytes).map_err(unusable)?,
+            Model::Rgb,
+            Depth::Eight,
+        )
+    };
+    matches!(contain("reading it", read), Ok(None))
+}
+
+fn transform(profile: &ColorProfile, model: Model, depth: Depth) -> Result<Option<Transform>> {
     let (opaque_model, layout) = match (model, profile.color_space) {
         (Model::Grey | Model::GreyAlpha, DataColorSpace::Gray) => (Model::Grey, Layout::Gray),
         (Model::Rgb | Model::Rgba, DataColorSpace::Rgb) => (Model::Rgb, Layout::Rgb),

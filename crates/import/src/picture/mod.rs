@@ -1,7 +1,10 @@
 //! Any picture file, as upright sRGB rows: for the slicer, for sprites and for atlas pages alike.
 
 pub mod ahead;
+pub mod animation;
+mod code_points;
 mod color;
+mod indices;
 mod jpeg;
 mod opening;
 mod png;
@@ -22,9 +25,11 @@ pub use self::recognise::{FORMATS, may_be_picture};
 pub use self::rows::from_bands;
 pub use self::rows::{Held, Rows};
 
+pub(crate) use self::color::is_srgb_profile;
 pub use self::opening::Opening;
 pub use self::reader::Reader;
 pub(crate) use self::stored::Stored;
+pub use self::tiff::Lzw;
 pub use self::{opening::Treatment, section::Section, stored::Depth, stored::Model};
 
 use vastmap_core::base::error::{At, Error, Result, contain};
@@ -61,9 +66,7 @@ impl Picture<'static> {
     }
 
     pub(crate) fn from_file(file: Reader, name: String, opening: Opening) -> Result<Self> {
-        let stored = contain("the decoder", || {
-            recognise::open(file, &name, opening.threads)
-        });
+        let stored = contain("the decoder", || recognise::open(file, &name, opening));
         Self::from_stored(stored.at(&name)?, name, opening)
     }
 

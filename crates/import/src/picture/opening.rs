@@ -10,12 +10,14 @@ pub struct Opening {
     pub treatment: Treatment,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Treatment {
     /// Upright and in sRGB.
     Shown,
     /// Upright, with its values as they are.
     Data,
+    /// The same, with a palette's indices for its colours.
+    Indices,
     /// Neither turned nor converted.
     Unchanged,
 }
@@ -40,10 +42,12 @@ impl Treatment {
                 let warning = "tiles have 8 bits a value, so its 16 are divided by 257 and rounded";
                 stored.warnings.push(warning.into());
             }
-            Self::Data => {}
+            Self::Indices if !stored.is_indices => return Err(super::indices::no_palette()),
+            Self::Data | Self::Indices => {}
             Self::Unchanged => stored.orientation = None,
         }
         stored.profile = None;
+        stored.code_points = None;
         Ok(())
     }
 }

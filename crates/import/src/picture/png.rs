@@ -5,6 +5,8 @@ use std::io::{BufRead, Seek};
 use image::metadata::Orientation;
 
 use super::ahead::{self, Fill};
+use super::code_points::CodePoints;
+use super::opening::{Opening, Treatment};
 use super::reader::Reader;
 use super::rows::{Held, Rows, from_bands, on_first_use};
 use super::stored::{Depth, Model, Stored};
@@ -14,7 +16,7 @@ use vastmap_core::codec::png::{self as plain, Band, Bands, Plain};
 /// A band of narrower rows is not worth handing to another thread.
 const LEAST_SHARED_ROW_BYTES: usize = 2048;
 
-pub(super) fn open(mut file: Reader, threads: usize) -> Result<Stored> {
+pub(super) fn open(mut file: Reader, opening: Opening) -> Result<Stored> {
     let reader = read_header(&mut file)?;
     let (color, bits) = reader.output_color_type();
     let depth = if bits == png::BitDepth::Sixteen {
@@ -25,6 +27,17 @@ pub(super) fn open(mut file: Reader, threads: usize) -> Result<Stored> {
     let info = reader.info();
     let size: [u32; 2] = info.size().into();
     let profile = info.icc_profile.as_deref().map(<[u8]>::to_vec);
+    let code_points = info.coding_independent_code_points.and_then(|points| {
+        CodePoints::new(
+            points.color_primaries,
+            points.transfer_function,
+            points.is_video_full_range_image,
+        )
+    });
+    let is_described = profile.is_some() || code_points.is_some() || info.srgb.is_some();
+    let warning = unapplied_chunk(info).filter(|_| !is_described && opening.treatment == Treatment::Shown).map(|chunk| {
+        format!("its {chunk} is ignored, as game engines do, so a browser shows it otherwise; to keep that look, save it in sRGB")
+    });
     let orientation = info
         .exif_metadata
         .as_deref()
@@ -41,7 +54,7 @@ pub(super) fn open(mut file: Reader, threads: usize) -> Result<Stored> {
             bytes: ahead::PIECES as u64 * Band::bytes(stride),
             reason: None,
         };
-        (held, in_bands(file, shape, threads))
+        (held, in_bands(file, shape, opening.threads))
     } else if is_interlaced {
         let reason = "an interlaced PNG is decoded whole: save it without interlacing";
         let held = Held::whole(size, pixel_bytes, reason);
@@ -52,10 +65,30 @@ pub(super) fn open(mut file: Reader, threads: usize) -> Result<Stored> {
     Ok(Stored {
         depth,
         profile,
+        code_points,
+        warnings: warning.into_iter().collect(),
         orientation,
         held,
         ..Stored::plain(size, Model::of_samples(color.samples()), rows)
     })
+}
+
+/// The chunk, if any, that gives a gamma or primaries visibly other than sRGB's.
+fn unapplied_chunk(info: &png::Info<'_>) -> Option<&'static str> {
+    const SRGB: [[f32; 2]; 4] = [[0.3127, 0.329], [0.64, 0.33], [0.3, 0.6], [0.15, 0.06]];
+    if info
+        .gama_chunk
+        .is_some_and(|gamma| (gamma.into_value() - 1.0 / 2.2).abs() > 0.015)
+    {
+        return Some("gAMA");
+    }
+    let given = info.chrm_chunk?;
+    let points = [given.white, given.red, given.green, given.blue]
+        .map(|(x, y)| [x.into_value(), y.into_value()]);
+    let mut pairs = points.as_flattened().iter().zip(SRGB.as_flattened());
+    pairs
+        .any(|(own, usual)| (own - usual).abs() > 0.01)
+        .then_some("cHRM")
 }
 
 fn read_header<R: BufRead + Seek>(file: R) -> Result<png::Reader<R>> {

@@ -4,21 +4,22 @@ use std::io::BufRead;
 
 use super::reader::Reader;
 use super::stored::Stored;
-use super::{jpeg, png, tiff, whole};
+use super::{Opening, Treatment, indices, jpeg, png, tiff, whole};
+use crate::scene::aseprite;
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::location::has_extension;
 use vastmap_core::codec::{TileFormat, other_format};
 
 /// The formats that are read, for a message, and the extensions that they go by.
-pub const FORMATS: &str = "PNG, JPEG, TIFF, WebP, BMP, TGA, GIF or QOI";
+pub const FORMATS: &str = "PNG, JPEG, TIFF, WebP, BMP, TGA, GIF, QOI or Aseprite";
 
-/// Takes the number of threads that may decode.
-type Opener = fn(Reader, usize) -> Result<Stored>;
+type Opener = fn(Reader, Opening) -> Result<Stored>;
 
-pub(super) fn open(mut file: Reader, name: &str, threads: usize) -> Result<Stored> {
+pub(super) fn open(mut file: Reader, name: &str, opening: Opening) -> Result<Stored> {
     let start = file.fill_buf()?;
-    if let Some(open) = opener(start) {
-        return open(file, threads);
+    let wants_indices = opening.treatment == Treatment::Indices;
+    if let Some(open) = opener(start, wants_indices) {
+        return open(file, opening);
     }
     if start.is_empty() {
         return Err(Error::corrupt("the file is empty; copy or export it again"));
@@ -29,21 +30,28 @@ pub(super) fn open(mut file: Reader, name: &str, threads: usize) -> Result<Store
     }
     // TGA has no signature.
     if name.to_ascii_lowercase().ends_with(".tga") {
-        return whole::tga(file);
+        return if wants_indices {
+            indices::tga(file)
+        } else {
+            whole::tga(file)
+        };
     }
-    Err(Error::unsupported(match other_format(start) {
-        Some(format) => {
-            format!("this is {format}, which is not read; convert it to an ordinary PNG")
-        }
-        None => format!("this is not a {FORMATS} picture; convert it to one"),
+    Err(other_format(start).unwrap_or_else(|| {
+        Error::unsupported(format!(
+            "this is not a {FORMATS} picture; convert it to one"
+        ))
     }))
 }
 
-fn opener(start: &[u8]) -> Option<Opener> {
+fn opener(start: &[u8], wants_indices: bool) -> Option<Opener> {
     if other_format(start).is_some() {
         return None;
     }
     Some(match (TileFormat::sniff(start), start) {
+        (Some(TileFormat::Png), _) if wants_indices => |file, _| indices::png(file),
+        (_, [b'G', b'I', b'F', b'8', ..]) if wants_indices => |file, _| indices::gif(file),
+        (None, _) if aseprite::recognises(start) => aseprite::first_frame,
+        (_, [b'B', b'M', ..]) if wants_indices => |file, _| indices::bmp(file),
         (Some(TileFormat::Png), _) => png::open,
         (Some(TileFormat::Jpeg), _) => |file, _| jpeg::open(file),
         (Some(TileFormat::Webp), _) => |file, _| whole::webp(file),
@@ -57,10 +65,10 @@ fn opener(start: &[u8]) -> Option<Opener> {
 
 /// Whether a file looks like a picture in any format, by its name or its first bytes.
 pub fn may_be_picture(name: &str, start: &[u8]) -> bool {
-    const OTHERS: [&str; 32] = [
-        "ai", "apng", "ase", "aseprite", "astc", "avif", "basis", "ccz", "clip", "cur", "dds",
-        "eps", "exr", "hdr", "heic", "heif", "icns", "ico", "jp2", "jxl", "kra", "ktx", "ktx2",
-        "ora", "pcx", "ppm", "psb", "psd", "pvr", "svg", "svgz", "xcf",
+    const OTHERS: [&str; 29] = [
+        "ai", "astc", "avif", "basis", "ccz", "clip", "cur", "dds", "eps", "exr", "hdr", "heic",
+        "heif", "icns", "ico", "jp2", "jxl", "kra", "ktx", "ktx2", "ora", "pcx", "ppm", "psb",
+        "psd", "pvr", "svg", "svgz", "xcf",
     ];
-    has_extension(name, &OTHERS) || opener(start).is_some() || other_format(start).is_some()
+    has_extension(name, &OTHERS) || opener(start, false).is_some() || other_format(start).is_some()
 }

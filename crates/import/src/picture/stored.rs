@@ -2,6 +2,7 @@
 
 use image::metadata::Orientation;
 
+use super::code_points::CodePoints;
 use super::rows::{Held, Rows};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +29,10 @@ pub(crate) struct Stored {
     pub(crate) model: Model,
     pub(crate) depth: Depth,
     pub(crate) profile: Option<Vec<u8>>,
+    /// They come before the profile.
+    pub(crate) code_points: Option<CodePoints>,
+    /// Whether its greys are a palette's indices.
+    pub(crate) is_indices: bool,
     pub(crate) orientation: Option<Orientation>,
     pub(crate) held: Held,
     /// What is wrong with the file and does not stop it from being read.
@@ -43,6 +48,8 @@ impl Stored {
             model,
             depth: Depth::Eight,
             profile: None,
+            code_points: None,
+            is_indices: false,
             orientation: None,
             held: Held::default(),
             warnings: Vec::new(),

@@ -1,73 +1,123 @@
 //! Which layers are drawn: those that the editor shows, or those that are asked for by name.
 
+use rustc_hash::FxHashSet;
+
+use super::contents::{LayerKind, WorkingLayer};
 use vastmap_core::base::error::{Error, ErrorKind, Result};
 
-pub(super) const DEEPEST_GROUP: usize = 48;
+pub(crate) const DEEPEST_GROUP: usize = 48;
 const LONGEST_NAME: usize = 256;
 const MOST_LISTED: usize = 200;
+const MOST_SURVEYED: usize = 1 << 16;
 
-pub(super) struct Choice<'a> {
+pub(crate) struct Choice<'a> {
     wanted: &'a [String],
     is_found: Vec<bool>,
-    /// The first layers' paths, for a message.
-    known: Vec<String>,
+    /// Whether the layers are only listed.
+    is_survey: bool,
+    /// Each path once, from the bottom up, with a group before its layers.
+    met: Vec<WorkingLayer>,
+    paths: FxHashSet<String>,
 }
 
 /// A layer's or a group's place in the tree.
-pub(super) struct Place {
+#[derive(Clone)]
+pub(crate) struct Place {
     /// Its groups' names and its own, with slashes between.
-    path: String,
+    pub(crate) path: String,
     /// A group that is not drawn may still hold a layer that is.
-    pub(super) is_drawn: bool,
+    pub(crate) is_drawn: bool,
+    /// Whether it was itself asked for.
+    pub(crate) is_named: bool,
 }
 
 impl<'a> Choice<'a> {
-    pub(super) fn new(wanted: &'a [String]) -> Self {
+    pub(crate) fn new(wanted: &'a [String]) -> Self {
         Self {
             wanted,
             is_found: vec![false; wanted.len()],
-            known: Vec::new(),
+            is_survey: false,
+            met: Vec::new(),
+            paths: FxHashSet::default(),
         }
     }
 
-    pub(super) fn root(&self) -> Place {
+    /// Draws nothing.
+    pub(crate) fn survey() -> Self {
+        Self {
+            is_survey: true,
+            ..Self::new(&[])
+        }
+    }
+
+    pub(crate) fn is_survey(&self) -> bool {
+        self.is_survey
+    }
+
+    pub(crate) fn into_layers(self) -> Vec<WorkingLayer> {
+        self.met
+    }
+
+    pub(crate) fn root(&self) -> Place {
         Place {
             path: String::new(),
-            is_drawn: self.wanted.is_empty(),
+            is_drawn: self.wanted.is_empty() && !self.is_survey,
+            is_named: false,
         }
     }
 
-    pub(super) fn visit(&mut self, group: &Place, name: &str, is_visible: bool) -> Place {
+    pub(crate) fn visit(
+        &mut self,
+        group: &Place,
+        name: &str,
+        kind: LayerKind,
+        is_visible: bool,
+    ) -> Place {
         let name = &name[..name.floor_char_boundary(LONGEST_NAME)];
         let slash = if group.path.is_empty() { "" } else { "/" };
         let path = format!("{}{slash}{name}", group.path);
-        let mut is_drawn = group.is_drawn && is_visible;
+        let mut is_named = false;
         for (wanted, is_found) in self.wanted.iter().zip(&mut self.is_found) {
             let groups = path.strip_suffix(wanted.as_str());
-            let is_named = groups.is_some_and(|groups| groups.is_empty() || groups.ends_with('/'));
-            if is_named && wanted.len() >= name.len() {
+            if groups.is_some_and(|groups| groups.is_empty() || groups.ends_with('/'))
+                && wanted.len() >= name.len()
+            {
                 *is_found = true;
-                is_drawn = true;
+                is_named = true;
             }
         }
-        if self.known.len() <= MOST_LISTED && !self.known.contains(&path) {
-            self.known.push(path.clone());
+        let most = if self.is_survey {
+            MOST_SURVEYED
+        } else {
+            MOST_LISTED + 1
+        };
+        if self.met.len() < most && self.paths.insert(path.clone()) {
+            self.met.push(WorkingLayer {
+                path: path.clone(),
+                kind,
+                is_visible,
+                objects: 0,
+            });
         }
-        Place { path, is_drawn }
+        Place {
+            path,
+            is_drawn: is_named || (group.is_drawn && is_visible),
+            is_named,
+        }
     }
 
     /// Fails if a name was not met.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let Some(missing) = self.is_found.iter().position(|is_found| !is_found) else {
             return Ok(());
         };
         let names: Vec<String> = self
-            .known
+            .met
             .iter()
             .take(MOST_LISTED)
-            .map(|path| quoted(path))
+            .map(|layer| quoted(&layer.path))
             .collect();
-        let remedy = match self.known.len() {
+        let remedy = match self.met.len() {
             0 => "it has none, so leave out --layer".into(),
             1..=MOST_LISTED => format!("choose from {}", names.join(", ")),
             _ => format!("choose from {} and others", names.join(", ")),
@@ -81,12 +131,12 @@ impl<'a> Choice<'a> {
 }
 
 impl Place {
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         format!("layer {}", quoted(&self.path))
     }
 
     /// `obstacle` is what it has that is not drawn.
-    pub(super) fn refusal(&self, obstacle: &str, remedy: &str) -> Error {
+    pub(crate) fn refusal(&self, obstacle: &str, remedy: &str) -> Error {
         Error::unsupported(format!(
             "{} has {obstacle}, which vastmap does not draw; {remedy}",
             self.describe()
@@ -99,7 +149,7 @@ fn quoted(name: &str) -> String {
     format!("'{}'", name.replace(char::is_control, "\u{FFFD}"))
 }
 
-pub(super) fn too_deep() -> Error {
+pub(crate) fn too_deep() -> Error {
     Error::limit(format!(
         "its groups are nested over {DEEPEST_GROUP} deep; ungroup some"
     ))

@@ -1,20 +1,21 @@
 //! OpenRaster: a flattened picture, and a PNG for each layer.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use super::area::Area;
-use super::blend::{self, Blend};
-use super::layers::{self, Content, Layer};
-use super::plane::{NextRow, Plane};
+use super::blend::{Blend, unknown_mode};
+use super::krita;
+use super::painting::{self, Content, Layer, Mode, Plane, PlaneSource, Tree};
 use super::request::Request;
-use super::stack;
 use super::xml::Node;
-use super::zipped::{Entry, Zipped};
+use super::zipped::Zipped;
 use crate::picture::{Depth, Model, Opening, Picture};
 use vastmap_core::base::error::{At, Error, Result};
-use vastmap_core::base::image::widen_to_rgba;
 use vastmap_core::base::text::Element;
 
 pub(super) const STACK: &str = "stack.xml";
-const NORMAL: &str = "svg:src-over";
 const REMEDY: &str = "merge it into a plain layer, or flatten the picture";
 /// A PNG decoder's buffers, besides its rows.
 const DECODER_BYTES: u64 = 512 << 10;
@@ -22,57 +23,73 @@ const DECODER_BYTES: u64 = 512 << 10;
 struct Reading<'a> {
     file: &'a mut Zipped,
     opening: Opening,
-    warnings: Vec<String>,
+    /// Those of the layers that are drawn.
+    warnings: Rc<RefCell<BTreeSet<String>>>,
 }
 
 pub(super) fn open(file: &mut Zipped, request: &Request<'_>) -> Result<Picture<'static>> {
     let name = file.name.clone();
-    let image = file.xml(STACK, request.max_memory).at(&name)?;
-    let [width, height] = ["w", "h"].map(|key| image.element.required(key).at(&name));
-    let size = [width?, height?];
+    let mut reading = Reading::new(file, request);
+    let (size, layers) = reading.tree(request.max_memory).at(&name)?;
+    let warnings = reading.warnings;
     if request.layers.is_empty()
-        && !(request.is_data() && has_looks(&image))
+        && !(request.is_data() && painting::have_looks(&layers))
         && let Some(picture) = file.merged(size, request.opening)?
     {
         return Ok(picture);
     }
-
-    let mut reading = Reading {
-        file,
-        opening: Opening {
-            threads: 1,
-            ..request.opening
-        },
-        warnings: Vec::new(),
-    };
-    let root = image.child("stack");
-    let layers = reading.layers(root.map_or(&[], |root| &root.children))?;
-    let drawn = layers::choose(layers, request, REMEDY).at(&name)?;
-    if drawn.is_empty() && request.layers.is_empty() {
+    let stack = painting::choose(&layers, request.layers, request.is_data(), REMEDY).at(&name)?;
+    if stack.is_empty() && request.layers.is_empty() {
         let message =
             "it has no flattened picture and no visible layer; show one, or name it with --layer";
         return Err(Error::unsupported(message)).at(&name);
     }
-    let stored = stack::compose(drawn, size, Model::Rgba, Depth::Eight);
-    let mut picture = Picture::from_stored(stored, name, request.opening)?;
-    picture.warnings.append(&mut reading.warnings);
+    let stored = painting::compose(stack, size, Model::Rgba, Depth::Eight);
+    let mut picture = Picture::from_stored(stored, name.clone(), request.opening)?;
+    picture.warnings.extend(
+        warnings
+            .take()
+            .iter()
+            .map(|warning| format!("{name}: {warning}")),
+    );
     Ok(picture)
 }
 
-/// Whether a visible layer has an opacity or a blend mode, which the flattened picture then has in its values.
-fn has_looks(node: &Node) -> bool {
-    let element = &node.element;
-    let is_faded = element
-        .optional("opacity")
-        .is_ok_and(|opacity| opacity.unwrap_or(1.0) < 1.0);
-    let is_blended = element
-        .text("composite-op")
-        .is_some_and(|mode| mode != NORMAL);
-    element.text("visibility") != Some("hidden")
-        && (is_faded || is_blended || node.children.iter().any(has_looks))
+pub(super) fn tree(file: &mut Zipped, request: &Request<'_>) -> Result<Tree> {
+    Reading::new(file, request).tree(request.max_memory)
 }
 
-impl Reading<'_> {
+/// Krita writes its own names for the modes that the standard lacks.
+fn mode(operation: &str) -> Mode {
+    let blend = match operation.split_once(':') {
+        Some(("krita", name)) => krita::blend(name),
+        Some(("svg", name)) => Blend::named(name),
+        _ => Blend::named(operation),
+    };
+    blend.ok_or_else(|| unknown_mode(operation))
+}
+
+impl<'a> Reading<'a> {
+    fn new(file: &'a mut Zipped, request: &Request<'_>) -> Self {
+        Self {
+            file,
+            opening: Opening {
+                threads: 1,
+                ..request.opening
+            },
+            warnings: Rc::default(),
+        }
+    }
+
+    fn tree(&mut self, max_memory: u64) -> Result<Tree> {
+        let image = self.file.xml(STACK, max_memory)?;
+        let size = super::zipped::canvas_size(&image.element, ["w", "h"])?;
+        Ok((
+            size,
+            self.layers(image.child("stack").map_or(&[], |root| &root.children))?,
+        ))
+    }
+
     /// The file lists them from the top down.
     fn layers(&mut self, nodes: &[Node]) -> Result<Vec<Layer>> {
         nodes.iter().rev().map(|node| self.layer(node)).collect()
@@ -80,22 +97,18 @@ impl Reading<'_> {
 
     fn layer(&mut self, node: &Node) -> Result<Layer> {
         let element = &node.element;
-        let opacity: f32 = element
-            .optional("opacity")
-            .at(&self.file.name)?
-            .unwrap_or(1.0);
-        let operation = element.text("composite-op").unwrap_or(NORMAL);
-        let blend = Blend::named(operation.trim_start_matches("svg:"));
-        let mut obstacle = None;
-        if element.text("alpha-preserve") == Some("true") {
-            obstacle = Some("inherited alpha".into());
-        }
+        let opacity = element
+            .optional::<f32>("opacity")?
+            .filter(|opacity| !opacity.is_nan());
+        let opacity = opacity.map_or(1.0, |opacity| opacity.clamp(0.0, 1.0));
+        let mode = mode(element.text("composite-op").unwrap_or("svg:src-over"));
         let is_png = |source: &str| source.to_ascii_lowercase().ends_with(".png");
+        let mut obstacle = None;
         let content = match (node.name(), element.text("src")) {
             ("stack", _) => Content::Group {
                 layers: self.layers(&node.children)?,
                 is_isolated: element.text("isolation") != Some("auto")
-                    || blend != Ok(Blend::Normal)
+                    || mode != Ok(Blend::Normal)
                     || opacity < 1.0,
             },
             ("layer", Some(source)) if is_png(source) => {
@@ -103,48 +116,33 @@ impl Reading<'_> {
             }
             _ => {
                 obstacle = Some("text, vector shapes or a filter".into());
-                Content::Pixels(Plane::none())
+                Content::Pixels(PlaneSource::none())
             }
         };
         Ok(Layer {
-            name: element.text("name").unwrap_or_default().to_owned(),
             is_visible: element.text("visibility") != Some("hidden"),
-            opacity: if opacity.is_nan() {
-                1.0
-            } else {
-                opacity.clamp(0.0, 1.0)
-            },
-            blend,
-            is_clipped: false,
-            masks: Vec::new(),
+            inherits_alpha: element.text("alpha-preserve") == Some("true"),
+            opacity,
+            mode,
             obstacle,
-            content,
+            ..Layer::plain(element.text("name").unwrap_or_default(), content)
         })
     }
 
-    fn plane(&mut self, element: &Element, source: &str) -> Result<Plane> {
-        let [x, y] = ["x", "y"].map(|key| element.optional::<i32>(key).at(&self.file.name));
-        let corner = [x?, y?].map(|place| i64::from(place.unwrap_or(0)));
-        let entry = self.file.entry(source).at(&self.file.name)?;
-        let opening = self.opening;
-        let mut picture = entry.picture(opening)?;
-        self.warnings.append(&mut picture.warnings);
-        let area = Area::new(corner, picture.size.map(i64::from));
-        let bytes = picture.held.bytes.saturating_add(DECODER_BYTES);
-        Ok(Plane::new(area, bytes, move || rows_of(&entry, opening)))
+    fn plane(&mut self, element: &Element, source: &str) -> Result<PlaneSource> {
+        let corner = [element.optional::<i32>("x")?, element.optional("y")?]
+            .map(|place| i64::from(place.unwrap_or(0)));
+        let entry = self.file.entry(source);
+        let (opening, warnings) = (self.opening, self.warnings.clone());
+        Ok(PlaneSource::new(move || {
+            let entry = entry.clone()?;
+            let picture = entry.picture(opening)?;
+            warnings.borrow_mut().extend(picture.warnings);
+            let area = Area::new(corner, picture.size.map(i64::from));
+            let bytes = picture.held.bytes.saturating_add(DECODER_BYTES);
+            Ok(Plane::new(area, bytes, move || {
+                Ok(Plane::rows_of(entry.picture(opening)?))
+            }))
+        }))
     }
-}
-
-fn rows_of(entry: &Entry, opening: Opening) -> Result<NextRow> {
-    let mut picture = entry.picture(opening)?;
-    let width = picture.size[0] as usize;
-    let mut bytes = vec![0; width * 4];
-    Ok(Box::new(move |colors| {
-        picture.read(&mut bytes[..width * picture.channels])?;
-        widen_to_rgba(&mut bytes, width, picture.channels);
-        for (color, pixel) in colors.iter_mut().zip(bytes.as_chunks().0) {
-            *color = blend::from_bytes(*pixel);
-        }
-        Ok(())
-    }))
 }

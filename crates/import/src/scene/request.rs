@@ -29,7 +29,7 @@ impl From<Picture<'static>> for Scene {
 
 impl Request<'_> {
     /// Whether the layers hold values, which take no opacity, tint or blend mode: those are only how the editor shows them.
-    pub(super) fn is_data(&self) -> bool {
-        matches!(self.opening.treatment, Treatment::Data)
+    pub(crate) fn is_data(&self) -> bool {
+        matches!(self.opening.treatment, Treatment::Data | Treatment::Indices)
     }
 }

@@ -9,21 +9,22 @@ use zip::{CompressionMethod, ZipArchive};
 use super::xml::Node;
 use crate::picture::{Opening, Picture, Reader, Section};
 use vastmap_core::base::error::{At, Error, Result};
-use vastmap_core::base::text;
+use vastmap_core::base::text::{self, Element};
 
 /// The flattened picture.
-pub(super) const MERGED: &str = "mergedimage.png";
+pub(crate) const MERGED: &str = "mergedimage.png";
+const LONGEST_SIDE: u32 = 1 << 30;
 const MOST_XML_BYTES: u64 = 64 << 20;
 
-pub(super) struct Zipped {
-    pub(super) name: String,
+pub(crate) struct Zipped {
+    pub(crate) name: String,
     file: Section,
     archive: ZipArchive<BufReader<Section>>,
 }
 
 /// One file of the archive.
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     name: String,
     stored: Section,
     is_deflated: bool,
@@ -37,7 +38,7 @@ struct Inflated {
 }
 
 impl Zipped {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = Section::whole(Reader::open(path)?);
         Ok(Self {
             name: path.display().to_string(),
@@ -46,11 +47,18 @@ impl Zipped {
         })
     }
 
-    pub(super) fn has(&self, name: &str) -> bool {
+    pub(crate) fn has(&self, name: &str) -> bool {
         self.archive.index_for_name(name).is_some()
     }
 
-    pub(super) fn entry(&mut self, name: &str) -> Result<Entry> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+        self.archive
+            .file_names()
+            .flatten()
+            .map(|name| name.into_owned())
+    }
+
+    pub(crate) fn entry(&mut self, name: &str) -> Result<Entry> {
         let shown = name.escape_debug();
         let index = self.archive.index_for_name(name);
         let index = index.ok_or_else(|| Error::damaged("file", &format!("it lacks {shown}")))?;
@@ -66,7 +74,7 @@ impl Zipped {
             .data_start()
             .and_then(|start| self.file.part(start, entry.compressed_size()));
         Ok(Entry {
-            name: format!("{}: {shown}", self.name),
+            name: shown.to_string(),
             stored: stored
                 .ok_or_else(|| Error::damaged("file", &format!("{shown} runs past its end")))?,
             is_deflated,
@@ -74,7 +82,7 @@ impl Zipped {
         })
     }
 
-    pub(super) fn xml(&mut self, name: &str, max_memory: u64) -> Result<Node> {
+    pub(crate) fn xml(&mut self, name: &str, max_memory: u64) -> Result<Node> {
         let entry = self.archive.by_name(name).map_err(damaged)?;
         let mut bytes = Vec::new();
         let read = entry.take(MOST_XML_BYTES + 1).read_to_end(&mut bytes);
@@ -88,7 +96,7 @@ impl Zipped {
     }
 
     /// The flattened picture, if there is one of the canvas's size.
-    pub(super) fn merged(
+    pub(crate) fn merged(
         &mut self,
         size: [u32; 2],
         opening: Opening,
@@ -96,20 +104,57 @@ impl Zipped {
         if !self.has(MERGED) {
             return Ok(None);
         }
-        let picture = self.entry(MERGED).at(&self.name)?.picture(opening)?;
+        let entry = self.entry(MERGED).at(&self.name)?;
+        let picture =
+            Picture::from_file(entry.reader(), format!("{}: {MERGED}", self.name), opening)?;
         Ok((picture.size == size).then_some(picture))
     }
 }
 
 impl Entry {
-    pub(super) fn picture(&self, opening: Opening) -> Result<Picture<'static>> {
-        let file = if self.is_deflated {
+    pub(crate) fn reader(&self) -> Reader {
+        if self.is_deflated {
             Reader::new(Inflated::new(self.stored.clone()), self.length)
         } else {
             Reader::new(self.stored.clone(), self.stored.len())
-        };
-        Picture::from_file(file, self.name.clone(), opening)
+        }
     }
+
+    pub(crate) fn picture(&self, opening: Opening) -> Result<Picture<'static>> {
+        Picture::from_file(self.reader(), self.name.clone(), opening)
+    }
+
+    /// Its first bytes, up to `most`.
+    pub(crate) fn start(&self, most: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.reader()
+            .take(most)
+            .read_to_end(&mut bytes)
+            .at(&self.name)?;
+        Ok(bytes)
+    }
+
+    /// What [`seekable`](Self::seekable) holds.
+    pub(crate) fn seekable_bytes(&self) -> u64 {
+        if self.is_deflated { self.length } else { 0 }
+    }
+
+    /// For reading in any order, which takes inflating all of it.
+    pub(crate) fn seekable(&self) -> Result<Section> {
+        if !self.is_deflated {
+            return Ok(self.stored.clone());
+        }
+        Ok(Section::whole(Reader::in_memory(self.start(self.length)?)))
+    }
+}
+
+/// The size that two attributes give a canvas.
+pub(crate) fn canvas_size(image: &Element, keys: [&str; 2]) -> Result<[u32; 2]> {
+    let [width, height] = keys.map(|key| match image.required(key)? {
+        side @ 1..=LONGEST_SIDE => Ok(side),
+        _ => Err(image.unusable(key)),
+    });
+    Ok([width?, height?])
 }
 
 impl Inflated {

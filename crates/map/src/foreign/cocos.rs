@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::draft::{Draft, LeftOut, find_extension};
+use super::zoom_folders::{extent, shifted};
 use crate::facts::Facts;
 use crate::folder::Folder;
 use crate::layout::Layout;
-use crate::listing::{Extensions, index};
+use crate::listing::{Extensions, signed_index};
 use crate::probe::Probe;
-use vastmap_core::base::error::Result;
+use vastmap_core::base::error::{At, Result};
 use vastmap_core::grid::TileId;
 use vastmap_core::io::Store;
 
@@ -33,12 +34,10 @@ fn from_names(store: &Store, prefix: &str, names: Vec<String>) -> Result<Option<
     let mut extensions = Extensions::default();
     let mut left_out = LeftOut::default();
     let mut files = Vec::new();
-    let mut grid = [0; 2];
     for name in names {
         let is_numbered =
             |rest: &str| rest.starts_with(|first: char| first == '-' || first.is_ascii_digit());
         if let Some(([x, y], extension)) = parse(&name, &mut extensions) {
-            grid = [grid[0].max(x + 1), grid[1].max(y + 1)];
             files.push(([x, y], extension));
         } else if name.strip_prefix("map").is_some_and(is_numbered) {
             left_out.note(format!("{prefix}{name}"));
@@ -47,7 +46,11 @@ fn from_names(store: &Store, prefix: &str, names: Vec<String>) -> Result<Option<
     if files.is_empty() {
         return Ok(None);
     }
+    let (zooms, shift) = shifted([(0, files)].into()).at(store.describe(prefix))?;
+    let files = zooms.into_values().next().unwrap_or_default();
+    let grid = extent(&files);
     let mut draft = one_level(store, prefix, grid)?;
+    draft.foreign().shift = shift;
     let tiles = files
         .into_iter()
         .map(|([x, y], extension)| (TileId::new(0, x, grid[1] - 1 - y), extension));
@@ -56,10 +59,13 @@ fn from_names(store: &Store, prefix: &str, names: Vec<String>) -> Result<Option<
 }
 
 /// The x, the y and the extension in `map<x>_<y>.<ext>`.
-fn parse(name: &str, extensions: &mut Extensions) -> Option<([u32; 2], Arc<str>)> {
+fn parse(name: &str, extensions: &mut Extensions) -> Option<([i64; 2], Arc<str>)> {
     let (stem, extension) = name.strip_prefix("map")?.split_once('.')?;
     let (x, y) = stem.split_once('_')?;
-    Some(([index(x)?, index(y)?], extensions.get(extension)?))
+    Some((
+        [signed_index(x)?, signed_index(y)?],
+        extensions.get(extension)?,
+    ))
 }
 
 async fn by_asking(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Draft>> {

@@ -171,6 +171,16 @@ impl Draft {
         } else {
             whole.with_levels(self.folder.pyramid.levels())
         };
+        let shift = self.foreign().shift.numbers;
+        if shift != [0; 2] {
+            let [x, y] = self
+                .folder
+                .order()
+                .swapped(shift)
+                .map(|tiles| i64::from(tiles) * i64::from(side));
+            let origin = [x, if counts_up { i64::from(size[1]) - y } else { y }];
+            self.folder.pyramid = self.folder.pyramid.with_map_origin(origin);
+        }
         Ok(())
     }
 
@@ -234,6 +244,6 @@ pub(super) async fn find_extension(
 }
 
 /// The mosaic of one zoom of a `z/a/b` folder.
-pub(super) fn zoom_pattern(prefix: &str, zoom: u32, order: Order, extension: &str) -> String {
+pub(super) fn zoom_pattern(prefix: &str, zoom: i64, order: Order, extension: &str) -> String {
     format!("{prefix}{zoom}/{order}.{extension}")
 }

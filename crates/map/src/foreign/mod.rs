@@ -4,5 +4,6 @@ pub(super) mod cocos;
 mod draft;
 mod evidence;
 pub(super) mod levels;
+pub(super) mod unread;
 pub(super) mod xyz;
 mod zoom_folders;

@@ -9,7 +9,7 @@ use super::zoom_folders::{self, Zoom, extent};
 use crate::facts::Facts;
 use crate::folder::Folder;
 use crate::layout::Layout;
-use crate::order::Order;
+use crate::order::{Order, Shift};
 use crate::probe::Probe;
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::grid::TileId;
@@ -37,6 +37,7 @@ struct Survey<'a> {
     extension: Arc<str>,
     /// `None` where the store cannot list them.
     files: Option<BTreeMap<u32, Zoom>>,
+    shift: Shift,
     left_out: LeftOut,
 }
 
@@ -53,7 +54,12 @@ pub(crate) async fn open(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<(
     if let Some(remark) = remark {
         draft.warn(&remark);
     }
-    let pattern = zoom_pattern(prefix, survey.deepest, order, &survey.extension);
+    let pattern = zoom_pattern(
+        prefix,
+        survey.shift.zoom_name(survey.deepest),
+        order,
+        &survey.extension,
+    );
     match survey.files {
         Some(files) => {
             // The first listing finds tiles to measure. Measuring can cost levels, whose files are then left out.
@@ -76,6 +82,11 @@ pub(crate) async fn open(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<(
 fn list(draft: &mut Draft, files: &BTreeMap<u32, Zoom>, mut left_out: LeftOut) {
     let folder = &draft.folder;
     let pyramid = folder.pyramid;
+    let shift = folder
+        .foreign
+        .as_ref()
+        .map(|foreign| foreign.shift)
+        .unwrap_or_default();
     let mut tiles = Vec::new();
     for (zoom, files) in files {
         let level = folder.deepest - *zoom as u8;
@@ -88,7 +99,10 @@ fn list(draft: &mut Draft, files: &BTreeMap<u32, Zoom>, mut left_out: LeftOut) {
             let tile = place.map(|[column, row]| TileId::new(level, column, row));
             match tile.filter(|tile| pyramid.contains(*tile)) {
                 Some(tile) => tiles.push((tile, extension.clone())),
-                None => left_out.note(format!("{}{zoom}/{a}/{b}.{extension}", folder.prefix)),
+                None => {
+                    let path = shift.path(*zoom, folder.deepest.into(), [*a, *b]);
+                    left_out.note(format!("{}{path}.{extension}", folder.prefix));
+                }
             }
         }
     }
@@ -98,7 +112,7 @@ fn list(draft: &mut Draft, files: &BTreeMap<u32, Zoom>, mut left_out: LeftOut) {
 impl<'a> Survey<'a> {
     fn by_listing(store: &'a Store, prefix: &'a str) -> Result<Option<Self>> {
         let mut left_out = LeftOut::default();
-        let files = zoom_folders::list(store, prefix, &mut left_out);
+        let (files, shift) = zoom_folders::list(store, prefix, &mut left_out)?;
         let (Some((&first, coarsest)), Some((&deepest, finest))) =
             (files.first_key_value(), files.last_key_value())
         else {
@@ -108,7 +122,12 @@ impl<'a> Survey<'a> {
         let [first_extent, last_extent] = [coarsest, finest].map(extent);
         if coarsest.len() > 2 * finest.len() && first_extent.iter().max() > last_extent.iter().max()
         {
-            let pattern = store.describe(&zoom_pattern(prefix, first, Order::XYZ, &coarsest[0].1));
+            let pattern = store.describe(&zoom_pattern(
+                prefix,
+                shift.zoom_name(first),
+                Order::XYZ,
+                &coarsest[0].1,
+            ));
             let message = format!(
                 "its levels get smaller as their numbers rise, unlike XYZ; slice the mosaic '{pattern}'"
             );
@@ -125,6 +144,7 @@ impl<'a> Survey<'a> {
             extent: last_extent,
             extension,
             files: Some(files),
+            shift,
             left_out,
         }))
     }
@@ -155,6 +175,7 @@ impl<'a> Survey<'a> {
             extent: [outer, inner],
             extension: extension.into(),
             files: None,
+            shift: Shift::default(),
             left_out: LeftOut::default(),
         }))
     }
@@ -185,7 +206,7 @@ impl<'a> Survey<'a> {
         let order = candidates[0];
         let other = self.store.describe(&zoom_pattern(
             self.prefix,
-            self.deepest,
+            self.shift.zoom_name(self.deepest),
             candidates[1],
             &self.extension,
         ));
@@ -257,7 +278,11 @@ impl<'a> Survey<'a> {
             }
             None => &self.extension,
         };
-        let name = format!("{}{zoom}/{a}/{b}.{extension}", self.prefix);
+        let name = format!(
+            "{}{}.{extension}",
+            self.prefix,
+            self.shift.path(zoom, self.deepest, [a, b])
+        );
         read_picture(self.store, &name).await.ok()
     }
 
@@ -272,6 +297,7 @@ impl<'a> Survey<'a> {
         draft.folder.pyramid = draft.folder.pyramid.with_levels(levels as u8);
         draft.folder.deepest = self.deepest as u8;
         draft.foreign().order = order;
+        draft.foreign().shift = self.shift;
         Ok(draft)
     }
 }

@@ -9,22 +9,24 @@ mod png;
 use fearless_simd::Level;
 
 use self::jpeg::JpegEncoder;
-pub(crate) use self::pixels::Pixels;
+pub use self::pixels::Pixels;
 use self::png::PngEncoder;
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::names::Effort;
 use vastmap_core::codec::TileFormat;
 
 /// One thread's encoder, with the buffers that it reuses.
-pub(crate) enum Encoder {
+#[doc(hidden)]
+pub enum Encoder {
     Png(Box<PngEncoder>),
     Jpeg(Box<JpegEncoder>),
     Webp,
     Qoi,
 }
 
+#[doc(hidden)]
 impl Encoder {
-    pub(crate) fn new(format: TileFormat, quality: u8, effort: Effort) -> Self {
+    pub fn new(format: TileFormat, quality: u8, effort: Effort) -> Self {
         match format {
             TileFormat::Png => Self::Png(PngEncoder::new(effort).into()),
             TileFormat::Jpeg => Self::Jpeg(JpegEncoder::new(Level::new(), quality, effort).into()),
@@ -35,7 +37,7 @@ impl Encoder {
     }
 
     /// Replaces `output` with the encoded tile.
-    pub(crate) fn encode(&mut self, pixels: Pixels<'_>, output: &mut Vec<u8>) -> Result<()> {
+    pub fn encode(&mut self, pixels: Pixels<'_>, output: &mut Vec<u8>) -> Result<()> {
         output.clear();
         match self {
             Self::Png(encoder) => encoder.encode(pixels, output).map_err(failed),

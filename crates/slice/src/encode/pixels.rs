@@ -2,8 +2,9 @@
 
 /// Tightly packed RGB or RGBA rows.
 #[derive(Clone, Copy)]
-pub(crate) struct Pixels<'a> {
-    pub(crate) bytes: &'a [u8],
-    pub(crate) size: [u32; 2],
-    pub(crate) channels: usize,
+#[doc(hidden)]
+pub struct Pixels<'a> {
+    pub bytes: &'a [u8],
+    pub size: [u32; 2],
+    pub channels: usize,
 }

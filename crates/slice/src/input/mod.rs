@@ -11,10 +11,9 @@ use std::path::{Path, PathBuf};
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 use vastmap_core::base::location::{url_of, without_password};
 use vastmap_core::base::sources::Sources;
-use vastmap_core::base::text;
 use vastmap_import::picture::{Held, Picture};
 use vastmap_import::scene::{self, Request};
-use vastmap_map::{Descriptor, MANIFEST, Map, Vigil};
+use vastmap_map::{MANIFEST, Map, Vigil, describes_tiles};
 
 const MOSAIC_HINT: &str =
     "name a picture, or a mosaic's files with a pattern like 'parts/map_{x}_{y}.png'";
@@ -54,7 +53,7 @@ impl<'a> Input<'a> {
             }
         }
         let start = start_of(path);
-        if !is_url && !path.is_dir() && !describes_map(path, &start) {
+        if !is_url && !path.is_dir() && !describes_tiles(path, &start) {
             return Self::of_file(path, &start, request);
         }
         match Map::open(path) {
@@ -128,20 +127,10 @@ fn not_found(cause: &str) -> Error {
 }
 
 /// Nothing, unless it is a regular file that can be read. Whatever opens it next says why not.
-fn start_of(path: &Path) -> Vec<u8> {
+pub(super) fn start_of(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
     if path.is_file() {
         let _ = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
     }
     start
-}
-
-fn describes_map(path: &Path, start: &[u8]) -> bool {
-    let is_text =
-        text::decode(&start[..start.len().min(16)]).is_ok_and(|text| !text.contains('\0'));
-    // A Tiled map may have the manifest's name.
-    let letters: Vec<u8> = start.iter().copied().filter(|byte| *byte != 0).collect();
-    let is_manifest =
-        path.ends_with(MANIFEST) && String::from_utf8_lossy(&letters).contains("\"vastmap\"");
-    start.starts_with(b"PMTiles") || is_manifest || (is_text && Descriptor::starts(start))
 }

@@ -1,5 +1,6 @@
 //! Makes the URLs of the files under a base.
 
+use oxiri::IriRef;
 use percent_encoding::{
     AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode,
 };
@@ -32,9 +33,9 @@ impl Base {
         let safe_url = without_password(url);
         let (safe_path, _) = split_query(&safe_url);
         Self {
-            folder: as_folder(path),
-            query: query.to_owned(),
-            shown: as_folder(safe_path),
+            folder: as_folder(&path),
+            query,
+            shown: as_folder(&safe_path),
         }
     }
 
@@ -63,9 +64,12 @@ impl Base {
 
 /// The scheme, the host and any port but the scheme's own.
 pub(super) fn origin_of(url: &str) -> String {
-    let (scheme, rest) = url.split_once("://").unwrap_or_default();
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let host = authority.rsplit('@').next().unwrap_or_default();
+    let url = IriRef::parse_unchecked(url);
+    let scheme = url.scheme().unwrap_or_default();
+    let host = url
+        .authority()
+        .and_then(|authority| authority.rsplit('@').next())
+        .unwrap_or_default();
     let usual_port = if scheme.eq_ignore_ascii_case("https") {
         ":443"
     } else {
@@ -78,13 +82,10 @@ pub(super) fn origin_of(url: &str) -> String {
 /// Where a `Location` header leads. A user name and a password go along within their origin.
 #[cfg(not(target_os = "unknown"))]
 pub(super) fn redirected(url: &str, location: &str) -> Result<String> {
-    let location = utf8_percent_encode(
-        location.split('#').next().unwrap_or_default(),
-        ESCAPED_IN_BASE,
-    )
-    .to_string();
+    let (path, query) = split_query(location);
+    let location = utf8_percent_encode(&(path + &query), ESCAPED_IN_BASE).to_string();
     let base = oxiri::Iri::parse_unchecked(url);
-    let next = base.resolve_unchecked(&oxiri::IriRef::parse_unchecked(location));
+    let next = base.resolve_unchecked(&IriRef::parse_unchecked(location));
     let login = base
         .authority()
         .and_then(|authority| authority.rsplit_once('@'));
@@ -126,9 +127,22 @@ pub(super) fn bad_url() -> Error {
     Error::new(ErrorKind::Refused, message)
 }
 
-fn split_query(url: &str) -> (&str, &str) {
-    let url = url.split('#').next().unwrap_or_default();
-    url.split_at(url.find('?').unwrap_or(url.len()))
+/// A URL up to the end of its path, and its query with the question mark. The fragment is dropped.
+fn split_query(url: &str) -> (String, String) {
+    let url = IriRef::parse_unchecked(url);
+    let scheme = url
+        .scheme()
+        .map(|scheme| format!("{scheme}:"))
+        .unwrap_or_default();
+    let authority = url
+        .authority()
+        .map(|authority| format!("//{authority}"))
+        .unwrap_or_default();
+    let query = url
+        .query()
+        .map(|query| format!("?{query}"))
+        .unwrap_or_default();
+    (scheme + &authority + url.path(), query)
 }
 
 fn as_folder(path: &str) -> String {

@@ -33,6 +33,17 @@ pub(super) struct Meaning {
 }
 
 impl Meaning {
+    /// Makes each of a palette's colours the grey of its index. Returns whether there is a palette that allows it.
+    pub(super) fn keep_indices(&mut self, storage: &Storage) -> bool {
+        let (Colors::Palette(colors), bits @ ..=8) = (&mut self.colors, storage.coding.bits) else {
+            return false;
+        };
+        for (scaled, color) in colors.iter_mut().enumerate() {
+            *color = [((scaled * ((1 << bits) - 1) + 127) / 255) as u8; 3];
+        }
+        true
+    }
+
     pub(super) fn read(directory: &mut Directory, storage: &Storage) -> Result<Self> {
         let colors = Colors::read(directory, storage)?;
         let color_samples = colors.samples();

@@ -10,18 +10,22 @@ mod storage;
 use image::metadata::Orientation;
 
 use self::bands::Bands;
+pub use self::codecs::Lzw;
 use self::directory::{Directory, Tag};
 use self::meaning::Meaning;
 use self::storage::Storage;
+use super::opening::{Opening, Treatment};
 use super::reader::Reader;
 use super::rows::from_bands;
 use super::stored::Stored;
 use vastmap_core::base::error::Result;
 
-pub(super) fn open(file: Reader, threads: usize) -> Result<Stored> {
+pub(super) fn open(file: Reader, opening: Opening) -> Result<Stored> {
+    let threads = opening.threads;
     let mut directory = Directory::read(file)?;
     let storage = Storage::read(&mut directory)?;
-    let meaning = Meaning::read(&mut directory, &storage)?;
+    let mut meaning = Meaning::read(&mut directory, &storage)?;
+    let is_indices = opening.treatment == Treatment::Indices && meaning.keep_indices(&storage);
     let orientation = directory.number(Tag::Orientation)?;
     let profile = directory.bytes(Tag::IccProfile).unwrap_or_default();
     let size = storage.size;
@@ -36,6 +40,7 @@ pub(super) fn open(file: Reader, threads: usize) -> Result<Stored> {
     Ok(Stored {
         depth,
         profile,
+        is_indices,
         orientation: orientation.and_then(|code| Orientation::from_exif(code.try_into().ok()?)),
         held,
         warnings,

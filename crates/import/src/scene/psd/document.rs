@@ -8,6 +8,7 @@ use vastmap_core::base::error::{Error, Result};
 pub(super) const LONGEST_SIDE: u32 = 300_000;
 const MOST_CHANNELS: u16 = 56;
 
+const ALPHA_NAMES: [u16; 2] = [1006, 1045];
 const PROFILE: u16 = 1039;
 const TRANSPARENT_INDEX: u16 = 1047;
 const ALPHA_IDENTIFIERS: u16 = 1053;
@@ -41,6 +42,9 @@ pub(super) struct Resources {
     alpha_identifiers: Vec<u32>,
     /// Saved without "Maximize Compatibility", it has a blank one in its place.
     pub(super) lacks_flattened: bool,
+    /// Photoshop writes one, and most other editors do not.
+    pub(super) has_version: bool,
+    has_alpha_names: bool,
 }
 
 #[derive(Default)]
@@ -116,11 +120,18 @@ impl Document {
         })
     }
 
+    /// Whether neither the layer count nor a name says what an extra channel is. Photoshop names a saved selection.
+    pub(super) fn is_alpha_in_doubt(&self) -> bool {
+        let is_described =
+            self.resources.has_alpha_names || !self.resources.alpha_identifiers.is_empty();
+        self.layers.count > 0 && !self.layers.has_flattened_alpha && !is_described
+    }
+
     /// Which channel of the flattened picture is its transparency. Any others are saved selections and spot colours.
     pub(super) fn alpha_channel(&self) -> Option<usize> {
         let first = self.mode.colors();
         let identifiers = &self.resources.alpha_identifiers;
-        let channel = if self.layers.has_flattened_alpha {
+        let channel = if self.layers.has_flattened_alpha || self.is_alpha_in_doubt() {
             first
         } else if self.layers.count > 0 || self.mode == Mode::Indexed {
             return None;
@@ -151,8 +162,10 @@ impl Resources {
                     resources.alpha_identifiers = identifiers.take(MOST_CHANNELS.into()).collect();
                 }
                 VERSION_INFO => {
-                    resources.lacks_flattened = matches!(data.bytes()?, [_, _, _, _, 0])
+                    resources.lacks_flattened = matches!(data.bytes()?, [_, _, _, _, 0]);
+                    resources.has_version = true;
                 }
+                _ if ALPHA_NAMES.contains(&id) => resources.has_alpha_names |= data.left() > 0,
                 _ => {}
             }
         }

@@ -7,15 +7,31 @@ use crate::picture::{Depth, Held, Model, Rows, Stored};
 use vastmap_core::base::error::Result;
 use vastmap_core::base::simd::vectorized;
 
-pub(super) fn open(document: &Document) -> Result<Stored> {
-    let mut channels = open_channels(document)?;
+/// How to take a flattened picture's channels.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    /// The one that is its transparency.
+    pub(super) alpha: Option<usize>,
+    /// Whether its colours are stored as they look on white.
+    pub(super) is_on_white: bool,
+}
+
+impl Reading {
+    pub(super) const OPAQUE: Self = Self {
+        alpha: None,
+        is_on_white: false,
+    };
+}
+
+/// For any mode but indexed.
+pub(super) fn open(document: &Document, reading: Reading) -> Result<Stored> {
+    let mut channels = open_channels(document, reading)?;
     let has_alpha = channels.len() > document.mode.colors();
     let depth = document.depth;
     let model = match document.mode {
-        Mode::Indexed => return indexed(document, channels.remove(0)),
         Mode::Cmyk if has_alpha => Model::CmykAlpha,
         Mode::Cmyk => Model::Cmyk,
-        Mode::Grey | Mode::Rgb => Model::of_samples(channels.len()),
+        _ => Model::of_samples(channels.len()),
     };
     let pixel_bytes = model.samples() * depth.bytes();
     let stride = document.size[0] as usize * pixel_bytes;
@@ -28,7 +44,7 @@ pub(super) fn open(document: &Document) -> Result<Stored> {
         for row in pixels.chunks_mut(stride) {
             let planes = channels.iter_mut().map(Channel::next);
             interleave(&planes.collect::<Result<Vec<_>>>()?, depth, row);
-            if has_alpha {
+            if reading.is_on_white {
                 remove_white(row, pixel_bytes, depth);
             }
             if is_ink {
@@ -48,24 +64,22 @@ pub(super) fn open(document: &Document) -> Result<Stored> {
     })
 }
 
-/// Whether it is missing or all of one colour, as from the tools that write only the layers.
+/// Whether it is all white or all black, as from the tools that write only the layers.
 pub(super) fn is_blank(document: &Document) -> Result<bool> {
-    if document.resources.lacks_flattened {
-        return Ok(true);
-    }
-    let mut channels = open_channels(document)?;
-    let mut first_rows = Vec::new();
-    for channel in &mut channels {
-        let row = channel.next()?;
-        let sample = document.depth.bytes();
-        if row[sample..] != row[..row.len() - sample] {
-            return Ok(false);
-        }
-        first_rows.push(row.to_vec());
-    }
-    for _ in 1..document.size[1] {
-        for (channel, first) in channels.iter_mut().zip(&first_rows) {
-            if channel.next()? != first {
+    let mut channels = open_channels(
+        document,
+        Reading {
+            alpha: document.alpha_channel(),
+            is_on_white: false,
+        },
+    )?;
+    // What every byte of the colours is, and of the transparency.
+    let mut values = [None; 2];
+    for _ in 0..document.size[1] {
+        for (index, channel) in channels.iter_mut().enumerate() {
+            let row = channel.next()?;
+            let value = *values[usize::from(index >= document.mode.colors())].get_or_insert(row[0]);
+            if !matches!(value, 0 | 255) || row.iter().any(|byte| *byte != value) {
                 return Ok(false);
             }
         }
@@ -81,8 +95,8 @@ fn shape(document: &Document) -> Shape {
 }
 
 /// The colours, and then the transparency if there is any.
-fn open_channels(document: &Document) -> Result<Vec<Channel>> {
-    let indices = (0..document.mode.colors()).chain(document.alpha_channel());
+pub(super) fn open_channels(document: &Document, reading: Reading) -> Result<Vec<Channel>> {
+    let indices = (0..document.mode.colors()).chain(reading.alpha);
     let open = |index| {
         Channel::open(
             document.flattened.clone(),
@@ -94,13 +108,17 @@ fn open_channels(document: &Document) -> Result<Vec<Channel>> {
     indices.map(open).collect()
 }
 
-fn indexed(document: &Document, mut indices: Channel) -> Result<Stored> {
+pub(super) fn indexed(document: &Document, keeps_indices: bool) -> Result<Stored> {
+    let mut indices = open_channels(document, Reading::OPAQUE)?.remove(0);
     let table = document.palette.clone().into_bytes()?;
     let [reds, greens, blues] = table.as_chunks::<256>().0 else {
         return Err(damaged("its palette is incomplete"));
     };
     let transparent = document.resources.transparent_index.map(usize::from);
     let palette: [[u8; 4]; 256] = std::array::from_fn(|index| {
+        if keeps_indices {
+            return [index as u8, index as u8, index as u8, 255];
+        }
         let alpha = if Some(index) == transparent { 0 } else { 255 };
         [reds[index], greens[index], blues[index], alpha]
     });
@@ -113,7 +131,10 @@ fn indexed(document: &Document, mut indices: Channel) -> Result<Stored> {
         }
         Ok(())
     });
-    Ok(Stored::plain(document.size, Model::Rgba, rows))
+    Ok(Stored {
+        is_indices: keeps_indices,
+        ..Stored::plain(document.size, Model::Rgba, rows)
+    })
 }
 
 fn interleave(planes: &[&[u8]], depth: Depth, row: &mut [u8]) {
@@ -148,7 +169,6 @@ fn interleave(planes: &[&[u8]], depth: Depth, row: &mut [u8]) {
     );
 }
 
-/// A flattened picture with transparency is stored as it looks on white.
 fn remove_white(row: &mut [u8], pixel_bytes: usize, depth: Depth) {
     let bytes = depth.bytes();
     let most = (1 << (8 * bytes)) - 1;

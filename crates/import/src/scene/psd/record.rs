@@ -2,9 +2,10 @@
 
 use super::cursor::{Cursor, Key, damaged};
 use super::document::LONGEST_SIDE;
-use super::obstacles;
+use super::{effects, names};
 use crate::scene::area::Area;
 use crate::scene::blend::Blend;
+use crate::scene::painting::Effects;
 use vastmap_core::base::error::Result;
 
 pub(super) const TRANSPARENCY: i16 = -1;
@@ -38,6 +39,7 @@ pub(super) struct Record {
     pub(super) is_clipped: bool,
     pub(super) is_visible: bool,
     pub(super) masks: Vec<MaskRecord>,
+    pub(super) effects: Result<Effects, String>,
     pub(super) obstacle: Option<String>,
 }
 
@@ -54,6 +56,8 @@ struct Traits {
     has_path: bool,
     has_old_effects: bool,
     has_effects: bool,
+    groups_effects: bool,
+    masks_effects: bool,
     blends_clipped_apart: bool,
 }
 
@@ -86,21 +90,12 @@ impl Record {
             is_clipped: clipping != 0,
             is_visible: flags & IS_HIDDEN == 0,
             masks: Vec::new(),
-            obstacle: obstacles::in_ranges(&ranges),
+            effects: Ok(Effects::default()),
+            obstacle: names::in_ranges(&ranges),
         };
         record.read_masks(masks)?;
         record.read_blocks(extra)?;
         Ok(record)
-    }
-
-    /// Or else what a refusal should say.
-    pub(super) fn blend_mode(&self) -> Result<Blend, String> {
-        match obstacles::blend(&self.blend)? {
-            Blend::Difference | Blend::LinearDodge if self.fill < 255 => {
-                Err("a fill opacity that changes its blend mode".into())
-            }
-            blend => Ok(blend),
-        }
     }
 
     fn read_masks(&mut self, mut data: Cursor) -> Result<()> {
@@ -134,7 +129,7 @@ impl Record {
     fn read_blocks(&mut self, mut list: Cursor) -> Result<()> {
         let mut traits = Traits::default();
         while let Some((key, mut block)) = list.block()? {
-            if let Some(obstacle) = obstacles::in_block(&key, block.clone())? {
+            if let Some(obstacle) = names::in_block(&key, block.clone())? {
                 self.obstacle = Some(obstacle);
             }
             match &key {
@@ -148,9 +143,28 @@ impl Record {
                     traits.has_path = block.u32()? & PATH_IS_OFF == 0;
                 }
                 b"lrFX" => traits.has_old_effects = true,
-                b"lfx2" | b"lmfx" | b"lfxs" => traits.has_effects = true,
+                b"infx" => traits.groups_effects = block.u8()? != 0,
+                b"lmgm" => traits.masks_effects = block.u8()? != 0,
+                b"lfx2" | b"lmfx" | b"lfxs" => {
+                    traits.has_effects = true;
+                    self.effects = effects::read(block);
+                }
                 _ => {}
             }
+        }
+        match &mut self.effects {
+            Ok(_) if traits.has_old_effects && !traits.has_effects => {
+                self.effects = Err("an effect of Photoshop 5".into())
+            }
+            Ok(effects)
+                if traits.masks_effects
+                    && !self.masks.is_empty()
+                    && !effects.strokes.is_empty() =>
+            {
+                self.effects = Err("a stroke under \"Layer Mask Hides Effects\"".into());
+            }
+            Ok(effects) => effects.are_grouped = traits.groups_effects,
+            Err(_) => {}
         }
         if let Some(obstacle) = self.obstacle_among(&traits) {
             self.obstacle = Some(obstacle.into());
@@ -159,14 +173,12 @@ impl Record {
     }
 
     fn obstacle_among(&self, traits: &Traits) -> Option<&'static str> {
-        let blend = obstacles::blend(&self.blend).unwrap_or_default();
+        let blend = names::mode(&self.blend).unwrap_or_default();
         // A shape's pixels are stored with its path applied. Any other layer's are not.
         if traits.has_path && !traits.is_fill {
             Some("a vector mask")
         } else if traits.is_fill && self.area.is_empty() {
             Some("a fill that is saved without its pixels")
-        } else if traits.has_old_effects && !traits.has_effects {
-            Some("an effect")
         } else if traits.blends_clipped_apart && blend != Blend::Normal {
             Some("\"Blend Clipped Layers as Group\" switched off")
         } else {

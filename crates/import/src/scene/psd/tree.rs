@@ -3,13 +3,13 @@
 use super::channel::{Channel, Shape};
 use super::cursor::{Cursor, damaged};
 use super::document::{Document, Mode};
+use super::names;
 use super::record::{Record, Role, TRANSPARENCY};
 use crate::picture::Depth;
 use crate::scene::area::Area;
 use crate::scene::blend::Color;
 use crate::scene::choice::{DEEPEST_GROUP, too_deep};
-use crate::scene::layers::{Content, Layer, Mask};
-use crate::scene::plane::{NextRow, Plane};
+use crate::scene::painting::{Content, Layer, Mask, NextRow, Plane, PlaneSource};
 use vastmap_core::base::error::Result;
 
 const ALPHA: std::ops::Range<usize> = 3..4;
@@ -44,7 +44,7 @@ pub(super) fn read(document: &Document) -> Result<Vec<Layer>> {
                 layers: std::mem::replace(&mut layers, outer.pop().ok_or_else(unbalanced)?),
                 is_isolated: &record.blend != b"pass" || record.fill < 255,
             },
-            Role::Layer => Content::Pixels(pixels(&record, &channels, document)?),
+            Role::Layer => Content::Pixels(pixels(&record, &channels, document)),
         };
         layers.push(layer(record, &channels, content, document.depth));
     }
@@ -60,7 +60,6 @@ fn find(channels: &[(i16, Cursor)], wanted: i16) -> Option<Cursor> {
 }
 
 fn layer(record: Record, channels: &[(i16, Cursor)], content: Content, depth: Depth) -> Layer {
-    let blend = record.blend_mode();
     let masks = record.masks.into_iter().filter_map(|mask| {
         let feed = (find(channels, mask.channel)?, ALPHA);
         Some(Mask {
@@ -69,31 +68,37 @@ fn layer(record: Record, channels: &[(i16, Cursor)], content: Content, depth: De
         })
     });
     Layer {
-        name: record.name,
         is_visible: record.is_visible,
-        opacity: f32::from(record.opacity) * f32::from(record.fill) / (255.0 * 255.0),
+        opacity: f32::from(record.opacity) / 255.0,
+        fill: f32::from(record.fill) / 255.0,
+        mode: names::mode(&record.blend),
         is_clipped: record.is_clipped,
         masks: masks.collect(),
+        effects: record.effects,
         obstacle: record.obstacle,
-        blend,
-        content,
+        ..Layer::plain(&record.name, content)
     }
 }
 
-fn pixels(record: &Record, channels: &[(i16, Cursor)], document: &Document) -> Result<Plane> {
+fn pixels(record: &Record, channels: &[(i16, Cursor)], document: &Document) -> PlaneSource {
     if record.area.is_empty() {
-        return Ok(Plane::none());
+        return PlaneSource::none();
     }
-    let color = |id| find(channels, id).ok_or_else(|| damaged("a layer lacks a colour"));
-    let mut feeds = match document.mode {
-        Mode::Rgb => vec![(color(0)?, 0..1), (color(1)?, 1..2), (color(2)?, 2..3)],
-        _ => vec![(color(0)?, 0..3)],
+    let parts: &[_] = match document.mode {
+        Mode::Rgb => &[(0, 0..1), (1, 1..2), (2, 2..3)],
+        _ => &[(0, 0..3)],
+    };
+    let colors = parts
+        .iter()
+        .map(|(id, parts)| Some((find(channels, *id)?, parts.clone())));
+    let Some(mut feeds) = colors.collect::<Option<Vec<Feed>>>() else {
+        return PlaneSource::new(|| Err(damaged("a layer lacks a colour")));
     };
     feeds.extend(find(channels, TRANSPARENCY).map(|data| (data, ALPHA)));
-    Ok(plane(record.area.clone(), document.depth, feeds))
+    plane(record.area.clone(), document.depth, feeds)
 }
 
-fn plane(area: Area, depth: Depth, feeds: Vec<Feed>) -> Plane {
+fn plane(area: Area, depth: Depth, feeds: Vec<Feed>) -> PlaneSource {
     let shape = Shape {
         size: area.size().map(|side| side as u32),
         depth,
@@ -102,7 +107,12 @@ fn plane(area: Area, depth: Depth, feeds: Vec<Feed>) -> Plane {
         .iter()
         .map(|(data, _)| shape.decoder_bytes(data.left()))
         .sum();
-    Plane::new(area, bytes, move || rows_of(&feeds, shape))
+    PlaneSource::new(move || {
+        let feeds = feeds.clone();
+        Ok(Plane::new(area.clone(), bytes, move || {
+            rows_of(&feeds, shape)
+        }))
+    })
 }
 
 fn rows_of(feeds: &[Feed], shape: Shape) -> Result<NextRow> {

@@ -2,72 +2,82 @@
 
 use std::io::{self, BufReader, Read};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
-
+use super::model::{Cells, Layer};
 use crate::scene::area::Area;
-use crate::scene::xml::Node;
+use crate::scene::level::sheet::from_base64;
 use vastmap_core::base::error::{Error, Result};
 
 /// The cells of a finite layer, or one chunk of an infinite one.
 pub(super) struct Block<'a> {
     pub(super) area: Area,
-    data: &'a Node,
-    holder: &'a Node,
+    layer: &'a Layer,
+    cells: &'a Cells,
 }
 
-pub(super) fn blocks(layer: &Node) -> Result<Vec<Block<'_>>> {
-    let Some(data) = layer.child("data") else {
-        return Ok(Vec::new());
-    };
-    let whole = area_of(layer)?;
+pub(super) fn blocks(layer: &Layer) -> Vec<Block<'_>> {
+    let corner = [layer.x.0 as i64, layer.y.0 as i64];
     let mut blocks = Vec::new();
-    for holder in data.named("chunk") {
-        let area = area_of(holder)?.moved(whole.corner());
-        blocks.push(Block { area, data, holder });
-    }
-    if !data.cells.is_empty() || !data.text.trim().is_empty() {
+    for chunk in &layer.chunks {
+        let area = Area::new([chunk.x.0, chunk.y.0], [chunk.width.0, chunk.height.0]).moved(corner);
         blocks.push(Block {
-            area: whole,
-            data,
-            holder: data,
+            area,
+            layer,
+            cells: &chunk.data,
         });
     }
-    Ok(blocks)
+    let is_empty = match &layer.data {
+        Cells::Numbers(numbers) => numbers.is_empty(),
+        Cells::Text(text) => text.trim().is_empty(),
+    };
+    if !is_empty {
+        blocks.push(Block {
+            area: Area::new(corner, [layer.width.0, layer.height.0]),
+            layer,
+            cells: &layer.data,
+        });
+    }
+    blocks
 }
 
-fn area_of(node: &Node) -> Result<Area> {
-    let corner = [node.whole("x")?, node.whole("y")?];
-    Ok(Area::new(
-        corner,
-        [node.whole("width")?, node.whole("height")?],
+fn unknown(key: &str, value: &str) -> Error {
+    let value = value[..value.floor_char_boundary(80)].escape_debug();
+    Error::corrupt(format!(
+        "its {key} \"{value}\" is unknown; save the map again in Tiled"
     ))
 }
 
 impl Block<'_> {
     /// Visits the cells that are not empty, row by row.
     pub(super) fn for_each(&self, visit: impl FnMut([i64; 2], u32) -> Result<()>) -> Result<()> {
-        let text = self.holder.text.trim();
-        match self.data.word("encoding") {
-            _ if text.is_empty() => self.walk(self.holder.cells.iter().copied().map(Ok), visit),
-            "csv" => self.walk(text.split_terminator(',').map(from_digits), visit),
-            "base64" => {
+        match (
+            self.cells,
+            self.layer.encoding.as_deref().unwrap_or_default(),
+        ) {
+            (Cells::Numbers(numbers), _) => self.walk(numbers.iter().copied().map(Ok), visit),
+            (Cells::Text(text), "csv") => {
+                self.walk(text.trim().split_terminator(',').map(from_digits), visit)
+            }
+            (Cells::Text(text), "base64") => {
                 let bytes = from_base64(text)?;
                 let mut numbers = BufReader::new(self.decompress(&bytes)?);
                 self.walk(std::iter::from_fn(|| next_number(&mut numbers)), visit)
             }
-            _ => Err(self.data.unusable("encoding")),
+            (_, encoding) => Err(unknown("encoding", encoding)),
         }
     }
 
     fn decompress<'a>(&self, bytes: &'a [u8]) -> Result<Box<dyn Read + 'a>> {
-        Ok(match self.data.word("compression") {
-            "" => Box::new(bytes),
-            "gzip" => Box::new(flate2::bufread::GzDecoder::new(bytes)),
-            "zlib" => Box::new(flate2::bufread::ZlibDecoder::new(bytes)),
-            "zstd" => Box::new(ruzstd::decoding::StreamingDecoder::new(bytes).map_err(damaged)?),
-            _ => return Err(self.data.unusable("compression")),
-        })
+        Ok(
+            match self.layer.compression.as_deref().unwrap_or_default() {
+                "" => Box::new(bytes),
+                "gzip" => Box::new(flate2::bufread::GzDecoder::new(bytes)),
+                "zlib" => Box::new(flate2::bufread::ZlibDecoder::new(bytes)),
+                "zstd" => {
+                    Box::new(ruzstd::decoding::StreamingDecoder::new(bytes).map_err(damaged)?)
+                }
+                other => return Err(unknown("compression", other)),
+            },
+        )
     }
 
     fn walk(
@@ -116,12 +126,6 @@ fn next_number(bytes: &mut impl io::BufRead) -> Option<Result<u32>> {
         ),
         Err(cause) => Some(Err(damaged(cause))),
     }
-}
-
-pub(super) fn from_base64(text: &str) -> Result<Vec<u8>> {
-    let letters: String = text.split_ascii_whitespace().collect();
-    let bytes = STANDARD_PAD_INDIFFERENT.decode(letters);
-    bytes.map_err(|cause| Error::damaged_by("Base64 data", cause))
 }
 
 fn damaged(cause: impl std::error::Error + Send + Sync + 'static) -> Error {

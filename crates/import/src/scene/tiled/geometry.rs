@@ -2,8 +2,8 @@
 //!
 //! Cells that are drawn one after another at one height make a *line*. A cell's *place* counts along its line.
 
+use super::model::{Axis, Map, Parity, RenderOrder, tile_size};
 use crate::scene::area::Area;
-use crate::scene::xml::Node;
 use vastmap_core::base::error::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -38,15 +38,15 @@ struct Stagger {
 }
 
 impl Geometry {
-    pub(super) fn read(map: &Node) -> Result<Self> {
-        let tile = map.tile_size()?.map(i64::from);
-        let orientation = map.word("orientation");
+    pub(super) fn read(map: &Map) -> Result<Self> {
+        let tile = tile_size(map.tilewidth, map.tileheight)?.map(i64::from);
+        let orientation = map.orientation.as_str();
         let kind = match orientation {
             "orthogonal" => Kind::Orthogonal,
-            "isometric" => Kind::Isometric(map.whole("height")? * tile[0] / 2),
+            "isometric" => Kind::Isometric(map.height.0 * tile[0] / 2),
             "staggered" => Kind::Staggered(Stagger::read(map, tile, 0)?),
-            "hexagonal" => Kind::Staggered(Stagger::read(map, tile, map.whole("hexsidelength")?)?),
-            "" => return Err(map.unusable("orientation")),
+            "hexagonal" => Kind::Staggered(Stagger::read(map, tile, map.hexsidelength.0)?),
+            "" => return Err(Error::damaged("map", "it has no orientation")),
             other => {
                 return Err(Error::unsupported(format!(
                     "the orientation {} is not drawn; export the map as an image, and slice that",
@@ -54,13 +54,12 @@ impl Geometry {
                 )));
             }
         };
-        let (reverses_places, reverses_lines) = match (kind, map.word("renderorder")) {
+        let (reverses_places, reverses_lines) = match (kind, map.renderorder) {
             (Kind::Isometric(_), _) => (true, false),
-            (Kind::Staggered(_), _) | (_, "" | "right-down") => (false, false),
-            (_, "right-up") => (false, true),
-            (_, "left-down") => (true, false),
-            (_, "left-up") => (true, true),
-            _ => return Err(map.unusable("renderorder")),
+            (Kind::Staggered(_), _) | (_, RenderOrder::RightDown) => (false, false),
+            (_, RenderOrder::RightUp) => (false, true),
+            (_, RenderOrder::LeftDown) => (true, false),
+            (_, RenderOrder::LeftUp) => (true, true),
         };
         Ok(Self {
             tile,
@@ -138,19 +137,14 @@ impl Geometry {
 }
 
 impl Stagger {
-    fn read(map: &Node, tile: [i64; 2], side: i64) -> Result<Self> {
-        let axis = match map.word("staggeraxis") {
-            "x" => 0,
-            "y" | "" => 1,
-            _ => return Err(map.unusable("staggeraxis")),
+    fn read(map: &Map, tile: [i64; 2], side: i64) -> Result<Self> {
+        let axis = match map.staggeraxis {
+            Axis::X => 0,
+            Axis::Y => 1,
         };
-        let shifts_even = match map.word("staggerindex") {
-            "even" => true,
-            "odd" | "" => false,
-            _ => return Err(map.unusable("staggerindex")),
-        };
+        let shifts_even = map.staggerindex == Parity::Even;
         if side.abs() > 1 << 16 {
-            return Err(map.unusable("hexsidelength"));
+            return Err(Error::damaged("map", "its hexsidelength is impossible"));
         }
         let mut sides = [0; 2];
         sides[axis] = side;

@@ -1,38 +1,40 @@
 //! One map's tree of layers, as figures on a canvas.
 
 use std::path::Path;
+use std::rc::Rc;
 
-use super::backdrop::Backdrop;
 use super::cells::{self, Block};
-use super::figure::{Drawing, Figure};
-use super::files::Files;
 use super::geometry::Geometry;
+use super::library::Library;
+use super::model::{Layer, LayerType, Map, source_of};
 use super::object::Objects;
-use super::paint::Paint;
 use super::tile_layer::TileLayer;
 use super::tileset::Tilesets;
-use crate::scene::area::{Area, hull};
-use crate::scene::blend::Blend;
-use crate::scene::choice::{Choice, DEEPEST_GROUP, Place, too_deep};
-use crate::scene::xml::Node;
-use vastmap_core::base::error::{At, Error, Result};
+use crate::scene::area::{Area, EVERYWHERE, hull};
+use crate::scene::blend::{Blend, unknown_mode};
+use crate::scene::choice::{DEEPEST_GROUP, Place, too_deep};
+use crate::scene::contents::LayerKind;
+use crate::scene::level::Reading;
+use crate::scene::level::affine::Affine;
+use crate::scene::level::backdrop::Backdrop;
+use crate::scene::level::figure::{Drawing, Figure};
+use crate::scene::level::paint::Paint;
+use vastmap_core::base::error::{At, Result};
 
-const LAYERS: [&str; 4] = ["layer", "objectgroup", "imagelayer", "group"];
 /// An infinite map is as large as its chunks that have a tile.
 const CHUNK: i64 = 16;
 
-/// What the maps of a world share.
-pub(super) struct Reading<'a> {
-    pub(super) files: Files<'a>,
-    pub(super) choice: Choice<'a>,
-    pub(super) is_data: bool,
+/// Where a map lies in a world, and what that calls it.
+pub(super) struct Membership {
+    pub(super) position: [i64; 2],
+    pub(super) name: String,
 }
 
 /// What a layer has from its groups, and then from itself.
-struct Context {
-    place: Place,
-    offset: [f64; 2],
-    paint: Paint,
+pub(super) struct Context {
+    pub(super) place: Place,
+    pub(super) offset: [f64; 2],
+    pub(super) paint: Paint,
     /// What it has that is not drawn.
     obstacle: Option<String>,
     depth: usize,
@@ -40,6 +42,7 @@ struct Context {
 
 struct Walk<'a, 'b> {
     reading: &'a mut Reading<'b>,
+    library: &'a mut Library,
     file: &'a Path,
     geometry: Geometry,
     is_infinite: bool,
@@ -52,106 +55,113 @@ struct Walk<'a, 'b> {
     tile_offsets: Vec<[f64; 2]>,
 }
 
-impl Reading<'_> {
-    /// In a world, a map has a `position`, and its canvas does not grow to fit its layers.
-    pub(super) fn map(
-        &mut self,
-        mut root: Node,
-        file: &Path,
-        position: Option<[i64; 2]>,
-    ) -> Result<Drawing> {
-        if root.name() != "map" {
-            return Err(Error::unsupported(
-                "this is not a Tiled map; name a .tmx or .tmj file that Tiled saved",
-            ));
-        }
-        let geometry = Geometry::read(&root)?;
-        let context = Context {
-            place: self.choice.root(),
-            offset: position.unwrap_or_default().map(|place| place as f64),
-            paint: Paint::PLAIN,
-            obstacle: None,
-            depth: 0,
-        };
-        let objects = Objects::new(file, geometry, self.is_data);
-        let mut walk = Walk {
-            reading: self,
-            file,
-            geometry,
-            is_infinite: root.flag("infinite")? == Some(true),
-            tilesets: Tilesets::new(root.take("tileset"), file)?,
-            objects,
-            figures: Vec::new(),
-            chunks: Area::default(),
-            backdrops: Vec::new(),
-            tile_offsets: Vec::new(),
-        };
-        let size = [root.whole("width")?, root.whole("height")?];
-        walk.layers(root, &context)?;
-        let grid = geometry.bounds(&walk.cells(size));
-        Ok(Drawing {
-            area: position
-                .map_or_else(|| walk.grown(grid.clone()), |position| grid.moved(position)),
-            origin: geometry.project([0.0; 2]).map(|place| place as i64),
-            figures: walk.figures,
-        })
-    }
+/// In a world, a map's canvas does not grow to fit its layers.
+pub(super) fn read(
+    map: Map,
+    file: &Path,
+    membership: Option<Membership>,
+    library: &mut Library,
+    reading: &mut Reading<'_>,
+) -> Result<Drawing> {
+    let geometry = Geometry::read(&map)?;
+    let position = membership.as_ref().map(|member| member.position);
+    let context = Context {
+        place: reading.choice.root(),
+        offset: position.unwrap_or_default().map(|place| place as f64),
+        paint: Paint::PLAIN,
+        obstacle: None,
+        depth: 0,
+    };
+    let id_prefix = membership
+        .map(|member| member.name + "#")
+        .unwrap_or_default();
+    let mut walk = Walk {
+        reading,
+        library,
+        file,
+        geometry,
+        is_infinite: map.infinite.0,
+        tilesets: Tilesets::new(map.tilesets.into_iter().map(Rc::new), file)?,
+        objects: Objects::new(file, geometry, id_prefix),
+        figures: Vec::new(),
+        chunks: Area::default(),
+        backdrops: Vec::new(),
+        tile_offsets: Vec::new(),
+    };
+    walk.layers(map.layers, &context)?;
+    let grid = geometry.bounds(&walk.cells([map.width.0, map.height.0]));
+    Ok(Drawing {
+        area: position.map_or_else(|| walk.grown(grid.clone()), |position| grid.moved(position)),
+        origin: geometry.project([0.0; 2]).map(|place| place as i64),
+        figures: walk.figures,
+    })
 }
 
 impl Walk<'_, '_> {
-    fn layers(&mut self, group: Node, outer: &Context) -> Result<()> {
+    fn layers(&mut self, layers: Vec<Layer>, outer: &Context) -> Result<()> {
         if outer.depth > DEEPEST_GROUP {
             return Err(too_deep());
         }
-        for layer in group
-            .children
-            .into_iter()
-            .filter(|child| LAYERS.contains(&child.name()))
-        {
-            let is_visible = layer.flag("visible")? != Some(false);
+        for layer in layers {
+            let kind = match layer.r#type {
+                LayerType::TileLayer => LayerKind::Tiles,
+                LayerType::ObjectGroup => LayerKind::Objects,
+                LayerType::ImageLayer => LayerKind::Pixels,
+                LayerType::Group => LayerKind::Group,
+            };
+            let is_visible = layer.visible.is_none_or(|flag| flag.0);
             let place = self
                 .reading
                 .choice
-                .visit(&outer.place, layer.word("name"), is_visible);
+                .visit(&outer.place, &layer.name, kind, is_visible);
             let name = place.describe();
-            let mut context = outer.within(&layer, place).at(&name)?;
+            let mut context = outer.within(&layer, place);
             if self.reading.is_data {
                 context.paint = Paint::PLAIN;
                 context.obstacle = None;
             }
-            if layer.name() == "group" {
-                self.layers(layer, &context)?;
-                continue;
+            match (layer.r#type, &context.obstacle) {
+                (LayerType::Group, _) => self.layers(layer.layers, &context)?,
+                (_, Some(obstacle)) if context.place.is_drawn => {
+                    return Err(context
+                        .place
+                        .refusal(obstacle, "set its mode to normal, or choose other layers"));
+                }
+                (LayerType::TileLayer, _) => self.tiles(&layer, &context).at(&name)?,
+                (LayerType::ImageLayer, _) => self.backdrop(&layer, &context).at(&name)?,
+                (LayerType::ObjectGroup, _) => {
+                    let figures = self.objects.read(
+                        &layer,
+                        &context,
+                        &mut self.tilesets,
+                        self.library,
+                        self.reading,
+                    );
+                    self.figures.append(&mut figures.at(&name)?);
+                }
             }
-            if let (true, Some(obstacle)) = (context.place.is_drawn, &context.obstacle) {
-                return Err(context
-                    .place
-                    .refusal(obstacle, "set its mode to normal, or choose other layers"));
-            }
-            match layer.name() {
-                "layer" => self.tiles(&layer, &context),
-                "imagelayer" => self.backdrop(&layer, &context),
-                _ => self.objects(&layer, &context),
-            }
-            .at(&name)?;
         }
         Ok(())
     }
 
-    fn tiles(&mut self, layer: &Node, context: &Context) -> Result<()> {
+    fn tiles(&mut self, layer: &Layer, context: &Context) -> Result<()> {
         self.tile_offsets.push(context.offset);
         if !self.is_infinite && !context.place.is_drawn {
             return Ok(());
         }
-        let blocks = cells::blocks(layer)?;
+        let blocks = cells::blocks(layer);
         let files = &mut self.reading.files;
         for block in &blocks {
             files.hold(block.area.pixels().saturating_mul(4), "its cells")?;
         }
         if context.place.is_drawn {
             let tiles = TileLayer::new(self.geometry, context.offset, context.paint);
-            self.figures
-                .append(&mut tiles.figures(&blocks, &mut self.tilesets, files)?);
+            self.figures.append(&mut tiles.figures(
+                &blocks,
+                &mut self.tilesets,
+                self.library,
+                files,
+            )?);
         }
         if self.is_infinite {
             blocks
@@ -169,28 +179,43 @@ impl Walk<'_, '_> {
         })
     }
 
-    fn backdrop(&mut self, layer: &Node, context: &Context) -> Result<()> {
+    fn backdrop(&mut self, layer: &Layer, context: &Context) -> Result<()> {
         let files = &mut self.reading.files;
-        if let Some(backdrop) = Backdrop::read(layer, self.file, context.offset, files)? {
-            self.backdrops.push((backdrop.bounds(), backdrop.repeats));
-            if context.place.is_drawn {
-                self.figures.push(backdrop.figure(context.paint, files)?);
+        let Some(source) = source_of(layer.image.as_ref(), layer.transparentcolor, self.file)
+        else {
+            return Ok(());
+        };
+        let backdrop = match Backdrop::open(source, files) {
+            Err(error) if !context.place.is_drawn && !error.is_passing() => {
+                let layer = context.place.describe();
+                files.warnings.insert(format!(
+                    "the canvas does not grow to hold {layer}, which is not drawn: {error}"
+                ));
+                return Ok(());
             }
-        }
-        Ok(())
-    }
-
-    fn objects(&mut self, layer: &Node, context: &Context) -> Result<()> {
+            backdrop => backdrop?,
+        };
+        // Old maps give a position in place of an offset.
+        let corner = [context.offset[0] + layer.x.0, context.offset[1] + layer.y.0];
+        let repeats = [layer.repeatx.0, layer.repeaty.0];
+        self.backdrops.push((
+            Affine::NONE
+                .moved(corner)
+                .bounds(backdrop.size.map(f64::from)),
+            repeats,
+        ));
         if context.place.is_drawn {
-            let files = &mut self.reading.files;
-            let figures = self.objects.figures(
-                layer,
-                context.offset,
-                context.paint,
-                &mut self.tilesets,
-                files,
-            );
-            self.figures.append(&mut figures?);
+            let mut placing = backdrop.at(corner);
+            for (span, repeats) in [&mut placing.covered.columns, &mut placing.covered.rows]
+                .into_iter()
+                .zip(repeats)
+            {
+                if repeats {
+                    *span = EVERYWHERE;
+                }
+            }
+            self.figures
+                .push(backdrop.figure(placing, context.paint, files)?);
         }
         Ok(())
     }
@@ -223,24 +248,29 @@ impl Walk<'_, '_> {
 }
 
 impl Context {
-    fn within(&self, layer: &Node, place: Place) -> Result<Self> {
-        let [x, y] = layer.pair(["offsetx", "offsety"])?;
-        let blend = match Blend::named(layer.element.text("mode").unwrap_or("normal")) {
-            Ok(blend) if blend != Blend::Normal && layer.name() == "group" => {
+    fn within(&self, layer: &Layer, place: Place) -> Self {
+        let mode = layer.mode.as_deref().unwrap_or("normal");
+        let blend = match Blend::named(mode).filter(|blend| !blend.is_shaping()) {
+            Some(blend) if blend != Blend::Normal && layer.r#type == LayerType::Group => {
                 Err("a group with a blend mode".into())
             }
-            blend => blend,
+            blend => blend.ok_or_else(|| unknown_mode(mode)),
         };
-        let faded = self.paint.faded(layer.number("opacity")?.unwrap_or(1.0));
-        Ok(Self {
+        let faded = self
+            .paint
+            .faded(layer.opacity.map_or(1.0, |opacity| opacity.0));
+        Self {
             place,
-            offset: [self.offset[0] + x, self.offset[1] + y],
+            offset: [
+                self.offset[0] + layer.offsetx.0,
+                self.offset[1] + layer.offsety.0,
+            ],
             obstacle: blend.clone().err().or(self.obstacle.clone()),
             paint: Paint {
                 blend: blend.unwrap_or_default(),
-                ..faded.tinted(layer.color("tintcolor")?.unwrap_or([255; 4]))
+                ..faded.tinted(layer.tintcolor.0.unwrap_or([255; 4]))
             },
             depth: self.depth + 1,
-        })
+        }
     }
 }

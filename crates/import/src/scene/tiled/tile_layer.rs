@@ -5,13 +5,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::cells::Block;
-use super::figure::{Band, Figure};
-use super::files::Files;
 use super::geometry::Geometry;
-use super::paint::Paint;
-use super::stamp::Stamp;
+use super::library::Library;
 use super::tileset::Tilesets;
-use crate::scene::area::Area;
+use crate::scene::area::{Area, hull};
+use crate::scene::level::figure::{Band, Figure};
+use crate::scene::level::files::Files;
+use crate::scene::level::paint::Paint;
+use crate::scene::level::stamp::Stamp;
 use crate::scene::xml::ELEMENT_BYTES;
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::simd::vectorized;
@@ -51,6 +52,7 @@ impl TileLayer {
         mut self,
         blocks: &[Block<'_>],
         tilesets: &mut Tilesets,
+        library: &mut Library,
         files: &mut Files<'_>,
     ) -> Result<Vec<Figure>> {
         let mut indices = FxHashMap::default();
@@ -61,7 +63,7 @@ impl TileLayer {
                     Some(index) => *index,
                     None => *indices
                         .entry(cell)
-                        .or_insert(self.add_stamp(cell, tilesets, files)?),
+                        .or_insert(self.add_stamp(cell, tilesets, library, files)?),
                 };
                 let [line, place] = self.geometry.locate(position);
                 let runs = lines.entry(line).or_default();
@@ -81,20 +83,32 @@ impl TileLayer {
             }
         });
         let layer = Rc::new(self);
-        lines
+        let figures = lines
             .into_iter()
-            .map(|(line, runs)| layer.clone().figure(line, runs))
-            .collect()
+            .map(|(line, runs)| layer.clone().figure(line, runs));
+        let figures = figures.collect::<Result<Vec<_>>>()?;
+        let rows = figures
+            .iter()
+            .map(|figure| figure.rows.clone())
+            .filter(|rows| !rows.is_empty());
+        if let Some(rows) = rows.reduce(|a, b| hull(&a, &b)) {
+            layer
+                .stamps
+                .iter()
+                .for_each(|stamp| stamp.piece.sheet.use_in(&rows));
+        }
+        Ok(figures)
     }
 
     fn add_stamp(
         &mut self,
         cell: u32,
         tilesets: &mut Tilesets,
+        library: &mut Library,
         files: &mut Files<'_>,
     ) -> Result<u32> {
         files.hold(ELEMENT_BYTES, "its tiles")?;
-        let Some(tile) = tilesets.tile(cell, files)? else {
+        let Some(tile) = tilesets.tile(cell, library, files)? else {
             return Ok(EMPTY);
         };
         let grid = self.geometry.tile.map(|side| side as f64);
@@ -129,14 +143,13 @@ impl TileLayer {
             rows: reach.moved(self.geometry.anchor(line, 0)).rows,
             pictures,
             pixels,
-            draw: Box::new(move |band| {
-                self.draw(line, &runs, band);
-                Ok(())
-            }),
+            bytes: 0,
+            draw: Box::new(move |band| self.draw(line, &runs, band)),
         })
     }
 
-    fn draw(&self, line: i64, runs: &[Run], band: &mut Band) {
+    fn draw(&self, line: i64, runs: &[Run], band: &mut Band) -> Result<()> {
+        let clip = band.area.clone();
         let mut cells = runs.iter().flat_map(Run::cells);
         let is_reversed = self.geometry.reverses_places;
         vectorized(
@@ -148,11 +161,12 @@ impl TileLayer {
                     cells.next()
                 } {
                     if let Some(stamp) = self.stamps.get(index as usize) {
-                        stamp.lay(self.geometry.anchor(line, place), &self.paint, band);
+                        stamp.lay(self.geometry.anchor(line, place), &self.paint, &clip, band)?;
                     }
                 }
+                Ok(())
             },
-        );
+        )
     }
 }
 

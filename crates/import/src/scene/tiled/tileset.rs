@@ -7,12 +7,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::affine::Affine;
-use super::document::beside;
-use super::files::Files;
-use super::sheet::{Piece, Source};
-use crate::scene::xml::{ELEMENT_BYTES, Node};
-use vastmap_core::base::error::{At, Result};
+use super::library::Library;
+use super::model::{self, Alignment, source_of, tile_size};
+use crate::scene::level::affine::Affine;
+use crate::scene::level::files::{Files, beside};
+use crate::scene::level::sheet::{Piece, Source};
+use crate::scene::xml::ELEMENT_BYTES;
+use vastmap_core::base::error::{At, Error, Result};
 
 const MIRRORED: u32 = 1 << 31;
 const UPSIDE_DOWN: u32 = 1 << 30;
@@ -30,16 +31,14 @@ pub(super) struct Tilesets {
 
 struct Reference {
     first: u32,
-    node: Rc<Node>,
+    model: Rc<model::Tileset>,
     opened: Option<Tileset>,
 }
 
 struct Tileset {
     file: PathBuf,
     name: String,
-    root: Rc<Node>,
-    /// Which of the root's children describes each tile.
-    described: FxHashMap<u32, usize>,
+    model: Rc<model::Tileset>,
     sheet: Option<Source>,
 }
 
@@ -51,17 +50,23 @@ pub(super) struct Tile {
     pub(super) fills_cell: bool,
     /// For objects: the share of its box that lies left of and above its position.
     pub(super) alignment: Option<[f64; 2]>,
-    offset: [f64; 2],
-    keeps_shape: bool,
+    tileset: Rc<model::Tileset>,
+    id: u32,
 }
 
 impl Tilesets {
-    pub(super) fn new(nodes: impl IntoIterator<Item = Node>, file: &Path) -> Result<Self> {
+    pub(super) fn new(
+        models: impl IntoIterator<Item = Rc<model::Tileset>>,
+        file: &Path,
+    ) -> Result<Self> {
         let mut references = Vec::new();
-        for node in nodes {
+        for model in models {
+            let first = model
+                .firstgid
+                .ok_or_else(|| Error::damaged("map", "a tileset lacks its firstgid"))?;
             references.push(Reference {
-                first: node.element.required("firstgid")?,
-                node: Rc::new(node),
+                first: first.0,
+                model,
                 opened: None,
             });
         }
@@ -74,7 +79,12 @@ impl Tilesets {
     }
 
     /// `None` for a tile that does not exist, which is warned of.
-    pub(super) fn tile(&mut self, cell: u32, files: &mut Files<'_>) -> Result<Option<Tile>> {
+    pub(super) fn tile(
+        &mut self,
+        cell: u32,
+        library: &mut Library,
+        files: &mut Files<'_>,
+    ) -> Result<Option<Tile>> {
         let number = cell & (TURNED - 1);
         if let Some(tile) = self.pieces.get(&number) {
             return Ok(tile.clone());
@@ -88,7 +98,7 @@ impl Tilesets {
         if let Some(reference) = self.references[..after].last_mut() {
             let tileset = match reference.opened.take() {
                 Some(tileset) => tileset,
-                None => Tileset::open(&reference.node, &self.file, files)?,
+                None => Tileset::open(&reference.model, &self.file, library, files)?,
             };
             let tileset = reference.opened.insert(tileset);
             tile = tileset
@@ -108,38 +118,35 @@ impl Tilesets {
 }
 
 impl Tileset {
-    fn open(reference: &Rc<Node>, owner: &Path, files: &mut Files<'_>) -> Result<Self> {
-        let source = reference.word("source");
-        if source.is_empty() {
-            let name = format!("tileset '{}'", reference.word("name").escape_debug());
-            return Self::new(reference.clone(), owner.to_owned(), &name).at(&name);
-        }
-        let file = beside(owner, source);
-        let name = format!("tileset {}", file.display());
-        let root = files.shared(&file, "tileset").at(&name)?;
-        Self::new(root, file, &name).at(&name)
-    }
-
-    fn new(root: Rc<Node>, file: PathBuf, name: &str) -> Result<Self> {
-        let mut described = FxHashMap::default();
-        for (index, child) in root.children.iter().enumerate() {
-            if child.name() == "tile" {
-                described.insert(child.element.required("id")?, index);
+    fn open(
+        reference: &Rc<model::Tileset>,
+        owner: &Path,
+        library: &mut Library,
+        files: &mut Files<'_>,
+    ) -> Result<Self> {
+        let (name, model, file) = match reference
+            .source
+            .as_deref()
+            .filter(|source| !source.is_empty())
+        {
+            None => (
+                format!("tileset '{}'", reference.name.escape_debug()),
+                reference.clone(),
+                owner.to_owned(),
+            ),
+            Some(source) => {
+                let file = beside(owner, source);
+                let name = format!("tileset {}", file.display());
+                let model = library.tileset(&file, files).at(&name)?;
+                (name, model, file)
             }
-        }
+        };
         Ok(Self {
-            sheet: Source::of(&root, &file)?,
-            name: name.to_owned(),
+            sheet: source_of(model.image.as_ref(), model.transparentcolor, &file),
+            name,
             file,
-            root,
-            described,
+            model,
         })
-    }
-
-    fn description(&self, id: u32) -> Option<&Node> {
-        self.described
-            .get(&id)
-            .map(|index| &self.root.children[*index])
     }
 
     fn tile(&self, id: u32, files: &mut Files<'_>) -> Result<Option<Tile>> {
@@ -147,43 +154,46 @@ impl Tileset {
             return Ok(None);
         };
         let size = piece.size.map(|side| side as f64);
-        let animation = self
-            .description(id)
-            .and_then(|tile| tile.child("animation"));
-        if let Some(frame) = animation.and_then(|animation| animation.child("frame")) {
-            piece = self
-                .piece(frame.element.required("tileid")?, files)?
-                .unwrap_or(piece);
+        if let Some(frame) = self
+            .model
+            .tiles
+            .0
+            .get(&id)
+            .and_then(|tile| tile.animation.first())
+        {
+            piece = self.piece(frame.tileid.0, files)?.unwrap_or(piece);
         }
-        let offset = self
-            .root
-            .child("tileoffset")
-            .map(|offset| offset.pair(["x", "y"]));
         Ok(Some(Tile {
             piece,
             size,
-            fills_cell: self.root.word("tilerendersize") == "grid",
-            alignment: self.alignment()?,
-            offset: offset.transpose()?.unwrap_or_default(),
-            keeps_shape: self.root.word("fillmode") == "preserve-aspect-fit",
+            fills_cell: self.model.tilerendersize == "grid",
+            alignment: shares_of(self.model.objectalignment),
+            tileset: self.model.clone(),
+            id,
         }))
     }
 
     fn piece(&self, id: u32, files: &mut Files<'_>) -> Result<Option<Piece>> {
-        let Some(tile) = self.description(id) else {
+        let own = self.model.tiles.0.get(&id);
+        let Some((tile, source)) = own.and_then(|tile| {
+            Some((
+                tile,
+                source_of(tile.image.as_ref(), tile.transparentcolor, &self.file)?,
+            ))
+        }) else {
             return self.piece_of_sheet(id, files);
         };
-        let Some(source) = Source::of(tile, &self.file)? else {
-            return self.piece_of_sheet(id, files);
-        };
-        let corner = [tile.count("x")?, tile.count("y")?];
-        let size = [tile.count("width")?, tile.count("height")?];
+        let size = [tile.width.0, tile.height.0];
         let size = if size.contains(&0) {
             [u32::MAX; 2]
         } else {
             size
         };
-        Ok(Some(Piece::cut(files.sheet(&source)?, corner, size)))
+        Ok(Some(Piece::cut(
+            files.sheet(&source)?,
+            [tile.x.0, tile.y.0],
+            size,
+        )))
     }
 
     fn piece_of_sheet(&self, id: u32, files: &mut Files<'_>) -> Result<Option<Piece>> {
@@ -191,14 +201,14 @@ impl Tileset {
             return Ok(None);
         };
         let sheet = files.sheet(source)?;
-        let size = self.root.tile_size()?;
-        let margin = u64::from(self.root.count("margin")?);
-        let spacing = u64::from(self.root.count("spacing")?);
+        let size = tile_size(self.model.tilewidth, self.model.tileheight)?;
+        let margin = u64::from(self.model.margin.0);
+        let spacing = u64::from(self.model.spacing.0);
         let steps = size.map(|side| u64::from(side) + spacing);
         let [columns, rows] = [0, 1].map(|axis| {
             (u64::from(sheet.size[axis]) + spacing).saturating_sub(margin) / steps[axis]
         });
-        let saved = self.root.count("columns")?;
+        let saved = self.model.columns.0;
         if saved > 0 && u64::from(saved) != columns {
             files.warnings.insert(format!(
                 "{} was saved with {saved} columns, and its picture now has {columns}; \
@@ -214,34 +224,39 @@ impl Tileset {
             [id % columns * steps[0], id / columns * steps[1]].map(|place| (margin + place) as u32);
         Ok(Some(Piece::cut(sheet, corner, size)))
     }
+}
 
-    fn alignment(&self) -> Result<Option<[f64; 2]>> {
-        Ok(Some(match self.root.word("objectalignment") {
-            "" | "unspecified" => return Ok(None),
-            "topleft" => [0.0, 0.0],
-            "top" => [0.5, 0.0],
-            "topright" => [1.0, 0.0],
-            "left" => [0.0, 0.5],
-            "center" => [0.5, 0.5],
-            "right" => [1.0, 0.5],
-            "bottomleft" => [0.0, 1.0],
-            "bottom" => [0.5, 1.0],
-            "bottomright" => [1.0, 1.0],
-            _ => return Err(self.root.unusable("objectalignment")),
-        }))
-    }
+fn shares_of(alignment: Alignment) -> Option<[f64; 2]> {
+    Some(match alignment {
+        Alignment::Unspecified => return None,
+        Alignment::TopLeft => [0.0, 0.0],
+        Alignment::Top => [0.5, 0.0],
+        Alignment::TopRight => [1.0, 0.0],
+        Alignment::Left => [0.0, 0.5],
+        Alignment::Center => [0.5, 0.5],
+        Alignment::Right => [1.0, 0.5],
+        Alignment::BottomLeft => [0.0, 1.0],
+        Alignment::Bottom => [0.5, 1.0],
+        Alignment::BottomRight => [1.0, 1.0],
+    })
 }
 
 impl Tile {
+    /// What its tileset says of it.
+    pub(super) fn description(&self) -> Option<&model::Tile> {
+        self.tileset.tiles.0.get(&self.id)
+    }
+
     /// From the piece to a box of `size` whose top left corner is (0, 0), flipped as `cell` says.
     pub(super) fn fitted(&self, size: [f64; 2], cell: u32, is_hexagonal: bool) -> Affine {
         let own = self.piece.size.map(|side| side as f64);
         let mut scale = [size[0] / own[0], size[1] / own[1]];
-        if self.keeps_shape {
+        if self.tileset.fillmode == "preserve-aspect-fit" {
             scale = [scale[0].min(scale[1]); 2];
         }
         let has = |flag: u32| cell & flag != 0;
-        let mut middle = [0, 1].map(|axis| size[axis] / 2.0 + self.offset[axis] * scale[axis]);
+        let offset = [self.tileset.tileoffset.x.0, self.tileset.tileoffset.y.0];
+        let mut middle = [0, 1].map(|axis| size[axis] / 2.0 + offset[axis] * scale[axis]);
         let mut flips = [has(MIRRORED), has(UPSIDE_DOWN)];
         let mut degrees = 0.0;
         if is_hexagonal {

@@ -28,7 +28,7 @@ const FRAME: u8 = 0xC0;
 const CODES: u8 = 0xC4;
 const SCAN: u8 = 0xDA;
 
-pub(crate) struct JpegEncoder {
+pub struct JpegEncoder {
     effort: Effort,
     is_chroma_halved: bool,
     steps: [[u8; 64]; 2],

@@ -21,7 +21,7 @@ const FILTER_PAETH: u8 = 4;
 /// From this share of repeated runs on, searching for repeats beats prediction.
 const REPETITIVE: f32 = 0.65;
 
-pub(crate) struct PngEncoder {
+pub struct PngEncoder {
     effort: Effort,
     deflate: Compressor,
     residuals: ResidualCoder,

@@ -13,7 +13,7 @@ const ALPHABET: usize = 256 + PIECE;
 /// How much is decoded ahead of the reader.
 const BATCH: usize = 16 << 10;
 
-pub(super) struct Lzw<R> {
+pub struct Lzw<R> {
     stored: R,
     /// Before TIFF 5, codes were packed from the lowest bit, and widened one code later.
     is_old: bool,
@@ -52,7 +52,7 @@ enum Phase {
 }
 
 impl<R: BufRead> Lzw<R> {
-    pub(super) fn new(mut stored: R) -> io::Result<Self> {
+    pub fn new(mut stored: R) -> io::Result<Self> {
         // The first code, which clears the table, shows how they are packed.
         let is_old = matches!(stored.fill_buf()?, [0, second, ..] if second & 1 == 1);
         let mut strings = Box::new([Piece::default(); CODES]);

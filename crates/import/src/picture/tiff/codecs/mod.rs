@@ -8,8 +8,9 @@ mod shape;
 
 use std::io::{BufRead, Cursor, Read};
 
+pub use self::lzw::Lzw;
 pub(super) use self::shape::Shape;
-use self::{fax::Fax, lzw::Lzw, packbits::PackBits};
+use self::{fax::Fax, packbits::PackBits};
 use super::directory::{Directory, Tag, unreadable};
 use vastmap_core::base::error::{Error, Result};
 

@@ -4,36 +4,36 @@ use crate::scene::area::Area;
 
 /// A point goes to `x * across + y * down + shift`.
 #[derive(Clone, Copy)]
-pub(super) struct Affine {
-    pub(super) across: [f64; 2],
-    pub(super) down: [f64; 2],
-    pub(super) shift: [f64; 2],
+pub(crate) struct Affine {
+    pub(crate) across: [f64; 2],
+    pub(crate) down: [f64; 2],
+    pub(crate) shift: [f64; 2],
 }
 
 impl Affine {
-    pub(super) const NONE: Self = Self {
+    pub(crate) const NONE: Self = Self {
         across: [1.0, 0.0],
         down: [0.0, 1.0],
         shift: [0.0; 2],
     };
 
-    pub(super) fn apply(&self, [x, y]: [f64; 2]) -> [f64; 2] {
+    pub(crate) fn apply(&self, [x, y]: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|axis| x * self.across[axis] + y * self.down[axis] + self.shift[axis])
     }
 
-    pub(super) fn moved(self, [x, y]: [f64; 2]) -> Self {
+    pub(crate) fn moved(self, [x, y]: [f64; 2]) -> Self {
         Self {
             shift: [self.shift[0] + x, self.shift[1] + y],
             ..self
         }
     }
 
-    pub(super) fn scaled(self, by: [f64; 2]) -> Self {
+    pub(crate) fn scaled(self, by: [f64; 2]) -> Self {
         self.then(|[x, y]| [x * by[0], y * by[1]])
     }
 
     /// Clockwise. Right angles are exact.
-    pub(super) fn turned(self, degrees: f64) -> Self {
+    pub(crate) fn turned(self, degrees: f64) -> Self {
         let (mut sine, mut cosine) = degrees.to_radians().sin_cos();
         if degrees % 90.0 == 0.0 {
             sine = sine.round();
@@ -43,7 +43,7 @@ impl Affine {
     }
 
     /// Not a number if this flattens the plane.
-    pub(super) fn inverse(&self) -> Self {
+    pub(crate) fn inverse(&self) -> Self {
         let [a, b] = self.across;
         let [c, d] = self.down;
         let determinant = a * d - b * c;
@@ -51,12 +51,12 @@ impl Affine {
         back.then(|[x, y]| [(x * d - y * c) / determinant, (y * a - x * b) / determinant])
     }
 
-    pub(super) fn only_moves(&self) -> bool {
+    pub(crate) fn only_moves(&self) -> bool {
         self.across == Self::NONE.across && self.down == Self::NONE.down
     }
 
     /// The pixels around where a rectangle at (0, 0) goes.
-    pub(super) fn bounds(&self, [width, height]: [f64; 2]) -> Area {
+    pub(crate) fn bounds(&self, [width, height]: [f64; 2]) -> Area {
         const FARTHEST: f64 = (1u64 << 40) as f64;
         let corners = [[0.0, 0.0], [width, 0.0], [0.0, height], [width, height]]
             .map(|corner| self.apply(corner));

@@ -4,21 +4,22 @@ use super::affine::Affine;
 use super::figure::Band;
 use super::paint::{Paint, Solidity};
 use super::sheet::Piece;
-use crate::scene::area::{Area, indices, overlap};
+use crate::scene::area::{Area, indices};
+use vastmap_core::base::error::Result;
 
 /// A pixel takes the colour at its middle. On a border between two, Tiled takes the earlier.
-pub(super) const MIDDLE: f64 = 0.5 - 1.0 / 65536.0;
+pub(crate) const MIDDLE: f64 = 0.5 - 1.0 / 65536.0;
 
-pub(super) struct Stamp {
-    piece: Piece,
+pub(crate) struct Stamp {
+    pub(crate) piece: Piece,
     /// Around the place where it is laid.
-    pub(super) area: Area,
+    pub(crate) area: Area,
     /// From there to the piece, unless their pixels correspond one to one.
     to_piece: Option<Affine>,
 }
 
 impl Stamp {
-    pub(super) fn new(piece: Piece, from_piece: Affine) -> Self {
+    pub(crate) fn new(piece: Piece, from_piece: Affine) -> Self {
         let size = piece.size;
         if from_piece.only_moves() {
             let corner = from_piece.shift.map(first_pixel);
@@ -35,21 +36,28 @@ impl Stamp {
         }
     }
 
+    /// Draws nothing outside `clip`, which lies within the band.
     #[inline(always)]
-    pub(super) fn lay(&self, at: [i64; 2], paint: &Paint, band: &mut Band) {
+    pub(crate) fn lay(
+        &self,
+        at: [i64; 2],
+        paint: &Paint,
+        clip: &Area,
+        band: &mut Band,
+    ) -> Result<()> {
         let area = self.area.moved(at);
-        let columns = overlap(&area.columns, &band.area.columns);
-        let rows = overlap(&area.rows, &band.area.rows);
-        if columns.is_empty() {
-            return;
+        let Area { columns, rows } = area.within(clip);
+        if columns.is_empty() || rows.is_empty() {
+            return Ok(());
         }
+        let piece = self.piece.pixels()?;
         let Some(to_piece) = &self.to_piece else {
             let part = indices(&columns, area.columns.start);
             for y in rows {
-                let source = self.piece.row((y - area.rows.start) as usize, part.clone());
-                paint.lay(source, self.piece.solidity, band.row(y, &columns));
+                let source = piece.row((y - area.rows.start) as usize, part.clone());
+                paint.lay(source, piece.solidity, band.row(y, &columns));
             }
-            return;
+            return Ok(());
         };
         let mut source = std::mem::take(&mut band.scratch);
         source.resize((columns.end - columns.start) as usize, [0; 4]);
@@ -57,20 +65,21 @@ impl Stamp {
             let first = [columns.start - at[0], y - at[1]];
             let mut point = to_piece.apply(first.map(|place| place as f64 + MIDDLE));
             for pixel in &mut source {
-                *pixel = self.piece.nearest(point);
+                *pixel = piece.nearest(point);
                 point = [0, 1].map(|axis| point[axis] + to_piece.across[axis]);
             }
             paint.lay(
                 &source,
-                self.piece.solidity.max(Solidity::Cutout),
+                piece.solidity.max(Solidity::Cutout),
                 band.row(y, &columns),
             );
         }
         band.scratch = source;
+        Ok(())
     }
 }
 
 /// The first pixel of a picture whose edge is at `place`.
-pub(super) fn first_pixel(place: f64) -> i64 {
+pub(crate) fn first_pixel(place: f64) -> i64 {
     (place - MIDDLE).ceil() as i64
 }

@@ -4,11 +4,11 @@ use crate::scene::blend::{self, Blend};
 use vastmap_core::base::color::scale;
 
 /// Straight alpha.
-pub(super) type Pixel = [u8; 4];
+pub(crate) type Pixel = [u8; 4];
 
 /// The alphas that some pixels have, from the cheapest to lay.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Solidity {
+pub(crate) enum Solidity {
     Opaque,
     /// Opaque or transparent.
     Cutout,
@@ -16,16 +16,16 @@ pub(super) enum Solidity {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Paint {
-    pub(super) opacity: f64,
-    pub(super) tint: [u8; 3],
-    pub(super) blend: Blend,
+pub(crate) struct Paint {
+    pub(crate) opacity: f64,
+    pub(crate) tint: [u8; 3],
+    pub(crate) blend: Blend,
 }
 
 const WHITE: [u8; 3] = [255; 3];
 
 impl Solidity {
-    pub(super) fn of(pixels: &[Pixel]) -> Self {
+    pub(crate) fn of(pixels: &[Pixel]) -> Self {
         let each = pixels.iter().map(|pixel| match pixel[3] {
             255 => Self::Opaque,
             0 => Self::Cutout,
@@ -36,32 +36,32 @@ impl Solidity {
 }
 
 impl Paint {
-    pub(super) const PLAIN: Self = Self {
+    pub(crate) const PLAIN: Self = Self {
         opacity: 1.0,
         tint: WHITE,
         blend: Blend::Normal,
     };
 
-    pub(super) fn faded(self, opacity: f64) -> Self {
+    pub(crate) fn faded(self, opacity: f64) -> Self {
         Self {
             opacity: self.opacity * opacity.clamp(0.0, 1.0),
             ..self
         }
     }
 
-    pub(super) fn tinted(self, color: Pixel) -> Self {
+    pub(crate) fn tinted(self, color: Pixel) -> Self {
         Self {
             tint: [0, 1, 2].map(|channel| scale(self.tint[channel], color[channel])),
             ..self.faded(f64::from(color[3]) / 255.0)
         }
     }
 
-    pub(super) fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         self.opacity == 1.0 && self.tint == WHITE && self.blend == Blend::Normal
     }
 
     #[inline(always)]
-    pub(super) fn lay(&self, source: &[Pixel], solidity: Solidity, ground: &mut [Pixel]) {
+    pub(crate) fn lay(&self, source: &[Pixel], solidity: Solidity, ground: &mut [Pixel]) {
         match solidity {
             _ if !self.is_plain() => self.lay_changed(source, ground),
             Solidity::Opaque => ground.copy_from_slice(source),
