@@ -47,7 +47,10 @@ def tiled_seeds() -> list[bytes]:
         <data encoding="base64" compression="zlib">{packed}</data></layer></group>
         <layer><data encoding="csv"><chunk x="-2" y="3" width="2" height="1">1,2</chunk></data></layer>
         <imagelayer repeatx="1" offsety="3"><image source="t.png"/></imagelayer>
-        <objectgroup><object gid="2" x="3" y="4" width="9" height="8" rotation="30"/></objectgroup></map>"""
+        <objectgroup><object gid="2" x="3" y="4" width="9" height="8" rotation="30"/>
+        <object x="1" width="5" height="3"><ellipse/><properties><property name="p" type="class"><properties>
+        <property name="q" type="object" value="2"/></properties></property></properties></object>
+        <object><polygon points="0,0 9,2 3,7"/></object><object><polyline points="0,0 9,2"/></object></objectgroup></map>"""
     size = 'width="2" height="2" tilewidth="6" tileheight="4" hexsidelength="2" staggeraxis="x" infinite="1"'
     orientations = ("orthogonal", "isometric", "staggered", "hexagonal")
     texts = [f'<map orientation="{orientation}" {size}>{body}' for orientation in orientations]
@@ -59,11 +62,25 @@ def tiled_seeds() -> list[bytes]:
     return [text.encode() for text in texts]
 
 
+def descriptor(kind: bytes, items: list[bytes]) -> bytes:
+    """Photoshop's, with keys of four letters."""
+    return bytes(8) + kind + struct.pack(">I", len(items)) + b"".join(bytes(4) + item for item in items)
+
+
 def photoshop_seed(compression: int, data: bytes) -> bytes:
     """A grey document of 2×2 px with one masked layer, whose every channel is `data`."""
     channel = struct.pack(">H", compression) + data
     area = struct.pack(">4i", 0, 0, 2, 2)
     extra = struct.pack(">I", 20) + area + bytes(8) + b"\x01a\0\0" + b"8BIMiOpa" + struct.pack(">2I", 4, 1 << 31)
+    color = descriptor(b"RGBC", [key + b"doub" + struct.pack(">d", 99) for key in (b"Rd  ", b"Grn ", b"Bl  ")])
+    items = [
+        b"enabbool\1",
+        b"Clr Objc" + color,
+        b"Sz  UntF#Pxl" + struct.pack(">d", 2),
+        b"Stylenum\0\0\0\0FStl\0\0\0\0CtrF",
+    ]
+    effects = bytes(8) + descriptor(b"null", [kind + b"Objc" + descriptor(kind, items) for kind in (b"SoFi", b"FrFX")])
+    extra += b"8BIMlfx2" + struct.pack(">I", len(effects)) + effects
     record = area + struct.pack(">H" + "hI" * 3, 3, 0, len(channel), -1, len(channel), -2, len(channel))
     record += b"8BIMmul \xff\0\0\0" + struct.pack(">I", len(extra)) + extra
     layers = b"\0\x01" + record + channel * 3
@@ -80,8 +97,100 @@ def zipped_seed(entries: dict[str, bytes], compression: int) -> bytes:
     return file.getvalue()
 
 
+def ldtk_seed(layout: str) -> bytes:
+    """A level with a background and a layer of each kind."""
+    field = {"__identifier": "f", "__type": "Array<Point>", "__value": [{"cx": 1, "cy": 2}]}
+    entity = {
+        "__identifier": "e",
+        "px": [3, 4],
+        "__pivot": [0.5, 1],
+        "width": 4,
+        "height": 6,
+        "fieldInstances": [field],
+    }
+    layer = {"__identifier": "a", "__cWid": 2, "__cHei": 1, "__gridSize": 4, "__opacity": 0.5, "__tilesetDefUid": 1}
+    layer |= {
+        "__pxTotalOffsetX": 1,
+        "__pxTotalOffsetY": 0,
+        "layerDefUid": 1,
+        "intGridCsv": [1, 0],
+        "autoLayerTiles": [],
+    }
+    layer |= {"gridTiles": [{"px": [4, 0], "src": [2, 3], "f": 1, "a": 0.5}], "entityInstances": [entity]}
+    placing = {"topLeftPx": [1, 0], "scale": [1.5, 2], "cropRect": [1, 2, 5, 6]}
+    level = {
+        "identifier": "l",
+        "worldX": 3,
+        "worldY": -2,
+        "worldDepth": 1,
+        "pxWid": 8,
+        "pxHei": 9,
+        "__bgColor": "#123456",
+    }
+    level |= {"bgRelPath": "t.png", "bgPos": "Repeat" if layout == "Free" else "Cover", "__bgPos": placing}
+    level["layerInstances"] = [{**layer, "__type": kind} for kind in ("IntGrid", "Tiles", "Entities")]
+    definitions = {
+        "layers": [{"uid": 1, "tilePivotX": 0.5, "intGridValues": [{"value": 1, "color": "#ff0000"}]}],
+        "tilesets": [{"uid": 1, "identifier": "t", "relPath": "t.png", "tileGridSize": 5}],
+    }
+    worlds = [{"identifier": "w", "levels": [{**level, "layerInstances": None, "externalRelPath": "a.ldtk"}]}]
+    return json.dumps(
+        {"defs": definitions, "worldLayout": layout, "levels": [level], "worlds": worlds[: layout == "Free"]}
+    ).encode()
+
+
+def uvtt_seed(picture: bytes) -> bytes:
+    """A map with a wall, a door and a light."""
+    line = [{"x": 0, "y": 0.5}, {"x": 2, "y": 1}]
+    things = {
+        "line_of_sight": [line],
+        "portals": [{"bounds": line, "closed": True}],
+        "lights": [{"position": line[0], "range": 2}],
+    }
+    resolution = {"map_origin": line[0], "map_size": line[1]}
+    return json.dumps({"resolution": resolution, **things, "image": base64.b64encode(picture).decode()}).encode()
+
+
+def aseprite_seed(bits: int) -> bytes:
+    """Two frames of 4×4 px, with a group, a linked cel, a tile map, a palette, a tag and a slice."""
+
+    def block(kind: int, body: bytes) -> bytes:
+        return struct.pack("<IH", len(body) + 6, kind) + body
+
+    def cel(layer: int, kind: int, body: bytes) -> bytes:
+        return block(0x2005, struct.pack("<H2hBHh5x", layer, 1, 0, 200, kind, 1) + body)
+
+    pixels = bytes(range(8 * bits // 8))
+    tiles = zlib.compress(pixels, 0)
+    layers = [(1, 0), (0, 1), (2, 0)]
+    first = [
+        *(block(0x2004, struct.pack("<6HB3xH1sI", 1, kind, depth, 0, 0, 3, 99, 1, b"a", 0)) for kind, depth in layers),
+        block(0x2019, struct.pack("<3I8xH4B", 1, 0, 0, 0, 1, 2, 3, 4)),
+        block(0x2023, struct.pack("<3I2Hh14xHI", 0, 2, 2, 2, 2, 1, 0, len(tiles)) + tiles),
+        block(0x2018, struct.pack("<H8x2HB12xH1s", 1, 0, 1, 2, 1, b"t")),
+        block(0x2022, struct.pack("<3IH1s11i", 1, 3, 0, 1, b"s", 0, 1, 1, 3, 3, 1, 1, 1, 1, 2, 2)),
+        cel(1, 0, struct.pack("<2H", 4, 2) + pixels),
+        cel(2, 3, struct.pack("<3H4I10x", 1, 1, 32, 0, 0, 0, 0) + zlib.compress(struct.pack("<I", 1 | 5 << 29), 0)),
+    ]
+    frames = [first, [cel(1, 1, b"\0\0")]]
+    body = b"".join(block(0xF1FA, struct.pack("<2H6x", len(chunks), 90) + b"".join(chunks)) for chunks in frames)
+    return struct.pack("<I5HI", 0, 0xA5E0, 2, 4, 4, bits, 3).ljust(128, b"\0") + body
+
+
+def krita_seed(space: str, pixel_bytes: int) -> bytes:
+    """A description, a zero byte and one compressed tile."""
+    layer = f'<layer name="a" nodetype="paintlayer" filename="l" x="-3" colorspacename="{space}" opacity="99"'
+    layers = f'{layer} compositeop="hue" channelflags="1110"/>{layer}><masks><mask nodetype="selectionmask" filename="l"/></masks></layer>'
+    group = f'<layer nodetype="grouplayer" passthrough="1"><layers>{layers}</layers></layer>'
+    document = f'<DOC><IMAGE width="9" height="9" colorspacename="{space}"><layers>{group}</layers></IMAGE></DOC>'
+    # LZF: 256 bytes as a literal and a run, and then runs of 256.
+    tile = b"\1\0\x90\xe0\xf6\0" + b"\xe0\xf7\0" * (16 * pixel_bytes - 1)
+    header = f"VERSION 2\nTILEWIDTH 64\nTILEHEIGHT 64\nPIXELSIZE {pixel_bytes}\nDATA 1\n0,0,LZF,{len(tile)}\n"
+    return f"{document}\0{header}".encode() + tile
+
+
 def slicer_seeds() -> dict[str, list[bytes]]:
-    """Each in an even and an odd length, since that chooses whether a layer is asked for."""
+    """Each in four lengths, since that chooses whether a layer is asked for, and whether as data."""
     tile = read("grid-png/0/0_0.png")[0]
     stack = (
         b'<image w="16" h="16"><stack><stack name="a" opacity="0.5"><layer src="a.png" x="3"/></stack></stack></image>'
@@ -93,10 +202,14 @@ def slicer_seeds() -> dict[str, list[bytes]]:
     channels = [b"abcd", b"\0\2\0\3\xffa\1bc", zlib.compress(b"abcd"), zlib.compress(b"abcd")]
     seeds = {
         "tiled": tiled_seeds(),
+        "ldtk": [ldtk_seed(layout) for layout in ("Free", "LinearVertical")],
+        "uvtt": [uvtt_seed(tile)],
+        "aseprite": [aseprite_seed(bits) for bits in (8, 16, 32)],
+        "krita": [krita_seed(*space) for space in (("RGBA", 4), ("GRAYA", 2), ("RGBA16", 8))],
         "photoshop": [photoshop_seed(compression, data) for compression, data in enumerate(channels)],
         "zipped": [zipped_seed(entries, compression) for entries in archives for compression in (0, 8)],
     }
-    return {target: [data + end for data in files for end in (b"", b" ")] for target, files in seeds.items()}
+    return {target: [data + b" " * spaces for data in files for spaces in range(4)] for target, files in seeds.items()}
 
 
 def main() -> None:

@@ -1,10 +1,11 @@
 //! What the fuzz targets do with whatever parses.
 
+use std::io::{Cursor, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use vastmap::atlas::{Atlas, Origin};
+use vastmap::atlas::{Atlas, Origin, Packer};
 use vastmap::{
     Cancel, Effort, Error, ErrorKind, Image, Map, Region, Result, Slicer, Streamer, Transport, View,
 };
@@ -90,7 +91,8 @@ pub fn atlas(start: &str, bytes: &[u8]) {
     }
 }
 
-/// Slices the first rows of a file, which may refer to `t.png`, and to itself as `name`. An odd length asks for a layer.
+/// Slices the first rows of a file, which may refer to `t.png`, and to itself as `name`. Its length chooses whether
+/// a layer is asked for, and whether as data.
 pub fn slice(name: &str, bytes: &[u8]) {
     const MOST_STRIPS: u32 = 4;
     let folder = tempfile::tempdir().unwrap();
@@ -112,5 +114,34 @@ pub fn slice(name: &str, bytes: &[u8]) {
     if bytes.len() % 2 == 1 {
         slicer = slicer.layer("a");
     }
+    slicer = slicer.data(bytes.len() % 4 > 1);
+    let _ = slicer.survey(&input);
     let _ = slicer.slice(input, folder.path().join("out.pmtiles"));
+}
+
+/// Slices a Krita file whose description is the text before the first zero byte, and whose every layer and mask is the rest.
+pub fn krita(bytes: &[u8]) {
+    let mut parts = bytes.splitn(2, |byte| *byte == 0);
+    let [document, tiles] = [(); 2].map(|()| parts.next().unwrap_or_default());
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in [
+        ("maindoc.xml", document),
+        ("a/layers/l", tiles),
+        ("a/layers/l.pixelselection", tiles),
+        ("a/layers/l.pixelselection.defaultpixel", b"\x80"),
+    ] {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(content).unwrap();
+    }
+    slice("a.kra", &archive.finish().unwrap().into_inner());
+}
+
+/// Adds an Aseprite file to a packer, if its canvas is small enough to be quick.
+pub fn sprite(bytes: &[u8]) {
+    if let [_, _, _, _, _, _, _, 0, _, 0, _, 0, ..] = bytes {
+        let folder = tempfile::tempdir().unwrap();
+        let input = folder.path().join("a.aseprite");
+        std::fs::write(&input, bytes).unwrap();
+        let _ = Packer::new().add_file(input);
+    }
 }

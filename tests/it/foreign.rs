@@ -364,3 +364,37 @@ fn a_mosaics_numbers_may_go_in_even_steps_and_a_doubtful_step_or_file_is_named()
         assert!(level(&Map::open(sliced.path).unwrap(), 0) == picture);
     }
 }
+
+#[test]
+fn negative_numbers_and_zooms_open_whole_around_their_origin() {
+    let picture = blotches(64, 64);
+    for is_flipped in [false, true] {
+        let folder = tempdir().unwrap();
+        for level in 0..2 {
+            let halved = Image::from_fn(64 >> level, 64 >> level, |x, y| {
+                picture.pixel(x << level, y << level)
+            });
+            let count = 4 >> level;
+            for (x, y) in (0..count).flat_map(|x| (0..count).map(move |y| (x, y))) {
+                let [a, b] = [x, if is_flipped { count - 1 - y } else { y }]
+                    .map(|number| i64::from(number) - i64::from(count / 2));
+                let tile = halved.crop(Region::new(x * SIDE, y * SIDE, SIDE, SIDE));
+                tile.save_png(folder.path().join(format!("{}/{a}/{b}.png", -level)))
+                    .unwrap();
+                if level == 0 && is_flipped {
+                    tile.save_png(folder.path().join(format!(".cocos/map{a}_{b}.png")))
+                        .unwrap();
+                }
+            }
+        }
+        let cocos = is_flipped.then(|| folder.path().join(".cocos"));
+        for path in cocos.into_iter().chain([folder.path().to_owned()]) {
+            let map = Map::open(&path).unwrap();
+            assert!(
+                level(&map, 0) == picture && map.origin() == [32, 32] && !warns(&map, "left out"),
+                "{path:?}"
+            );
+        }
+        assert_eq!(Map::open(folder.path()).unwrap().pyramid().levels(), 2);
+    }
+}

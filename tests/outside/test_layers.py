@@ -77,9 +77,12 @@ def test_the_visible_layers_compose_to_the_flattened_picture(source, tmp_path):
     assert worst(sliced(source, tmp_path, *options), flattened(document)) <= 2
 
 
-@pytest.mark.parametrize("compression", list(Compression), ids=lambda compression: compression.name)
+MODES = [mode.name for mode in BlendMode if mode.name not in ("PASS_THROUGH", "DISSOLVE")]
+
+
 @pytest.mark.parametrize(
-    "mode", ["NORMAL", "MULTIPLY", "SCREEN", "OVERLAY", "DARKEN", "LIGHTEN", "DIFFERENCE", "LINEAR_DODGE"]
+    ("mode", "compression"),
+    [*((mode, Compression.RLE) for mode in MODES), *(("NORMAL", other) for other in Compression)],
 )
 def test_blend_modes_and_compressions(mode, compression, tmp_path):
     generator = np.random.default_rng(5)
@@ -91,4 +94,6 @@ def test_blend_modes_and_compressions(mode, compression, tmp_path):
     layer.opacity = 200
     document.save(tmp_path / "a.psd")
     ours = sliced(tmp_path / "a.psd", tmp_path, "--layer", "under", "--layer", "over")
-    assert worst(ours, document.composite(ignore_preview=True, color=0.0, alpha=0.0)) <= 2
+    # Three of the modes jump between two colours, and a tie may fall either way.
+    share = 0.995 if mode in ("HARD_MIX", "DARKER_COLOR", "LIGHTER_COLOR") else 1.0
+    assert worst(ours, document.composite(ignore_preview=True, color=0.0, alpha=0.0), share) <= 2

@@ -1,8 +1,14 @@
 //! Editors' working files. `tests/outside` holds them to Tiled and psd-tools.
 
+mod aseprite;
 mod data;
+mod krita;
+mod ldtk;
+mod objects;
 mod photoshop;
 mod tiled;
+mod unread;
+mod uvtt;
 mod watch;
 mod zipped;
 
@@ -10,13 +16,14 @@ use std::fs;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use tempfile::TempDir;
-use vastmap::{Error, Image, Map, Result, Sliced, Slicer};
+use vastmap::{Error, Image, Map, Result, Sliced, Slicer, WorkingFile};
 
 use crate::support::level;
 
 const CLEAR: [u8; 4] = [0; 4];
 const RED: [u8; 4] = [255, 0, 0, 255];
 const GREEN: [u8; 4] = [0, 255, 0, 255];
+const WHITE: [u8; 4] = [255; 4];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
 
 struct Project(TempDir);
@@ -54,6 +61,22 @@ impl Project {
         ))
     }
 
+    fn survey(&self, name: &str) -> WorkingFile {
+        Slicer::new().survey(self.path(name)).unwrap().unwrap()
+    }
+
+    fn layer_paths(&self, name: &str) -> Vec<String> {
+        self.survey(name)
+            .layers
+            .into_iter()
+            .map(|layer| layer.path)
+            .collect()
+    }
+
+    fn warnings(&self, name: &str, layers: &[&str]) -> String {
+        self.slice(name, layers).unwrap().warnings.join("\n")
+    }
+
     fn refusal(&self, name: &str, layers: &[&str]) -> Error {
         self.slice(name, layers).unwrap_err()
     }
@@ -75,13 +98,14 @@ fn png(picture: &Image) -> Vec<u8> {
     file
 }
 
-/// Rows of letters for red, green and blue, with a dot for nothing.
+/// Rows of letters for red, green, blue and white, with a dot for nothing.
 fn drawing(rows: &[&str]) -> Image {
     Image::from_fn(rows[0].len() as u32, rows.len() as u32, |x, y| {
         match rows[y as usize].as_bytes()[x as usize] {
             b'r' => RED,
             b'g' => GREEN,
             b'b' => BLUE,
+            b'w' => WHITE,
             _ => CLEAR,
         }
     })

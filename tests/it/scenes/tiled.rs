@@ -165,9 +165,9 @@ fn what_is_not_drawn_or_is_damaged_is_refused_by_name() {
         (
             map(
                 "",
-                &layer(r#"name="glow" mode="color-dodge""#, "1,0,0,0,0,0"),
+                &layer(r#"name="glow" mode="grain-merge""#, "1,0,0,0,0,0"),
             ),
-            "'glow' has the blend mode color-dodge",
+            "'glow' has the blend mode grain-merge",
         ),
         (map("", "").replace("orthogonal", "oblique"), "oblique"),
         (map("", &layer("", "1,2,3")), "too few cells"),

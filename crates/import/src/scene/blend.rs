@@ -135,7 +135,9 @@ impl Blend {
         };
         let weights = [shown * shares[0], ground_alpha * shares[1]];
         ground[3] = (weights[0] + weights[1]).min(1.0);
-        if ground[3] > 0.0 {
+        if ground[3] == 0.0 {
+            *ground = [0.0; 4];
+        } else {
             for channel in 0..3 {
                 ground[channel] = ((source[channel] * weights[0] + ground[channel] * weights[1])
                     / ground[3])

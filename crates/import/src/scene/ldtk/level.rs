@@ -128,6 +128,7 @@ impl Levels<'_, '_> {
                 covered: area.clone(),
             }
         } else {
+            // As the editor shows it. Its PNG export leaves this scale out.
             let scale = given.scale.map(|factor| factor.0);
             let start = [0, 1].map(|axis| level_corner[axis] + given.top_left_px[axis].0);
             // LDtk cuts the crop's size down to whole pixels of the picture.

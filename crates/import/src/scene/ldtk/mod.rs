@@ -1,4 +1,4 @@
-//! LDtk's projects, drawn as it exports its levels, each at its place in its world.
+//! LDtk's projects, with each level at its place in its world.
 
 mod entities;
 mod layers;

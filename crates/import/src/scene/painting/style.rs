@@ -76,15 +76,11 @@ impl Style {
             return;
         }
         ground[3] /= shape;
-        source[3] *= self.opacity;
-        match self.blend {
-            Blend::SourceAtop => Blend::Normal.apply(source, ground),
-            Blend::Normal => {
-                // Krita mixes the colours as if the alpha were to grow, and then keeps the old alpha.
-                source[3] /= shape + source[3] * (1.0 - shape);
-                Blend::Normal.apply(source, ground);
-            }
-            _ => self.lay_plain(source, 1.0, place, ground),
+        if self.blend == Blend::SourceAtop {
+            source[3] *= self.opacity;
+            Blend::Normal.apply(source, ground);
+        } else {
+            self.lay_plain(source, self.opacity, place, ground);
         }
         ground[3] *= shape;
     }

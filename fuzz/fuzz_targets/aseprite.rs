@@ -1,0 +1,6 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    vastmap_fuzz::slice("a.aseprite", bytes);
+    vastmap_fuzz::sprite(bytes);
+});
