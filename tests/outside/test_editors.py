@@ -21,7 +21,7 @@ def sliced(source, folder, *options):
 
 def unpacked(source, folder):
     """The atlas's frames, and the folder of its sprites."""
-    vastmap("atlas", "pack", source, "-o", folder / "a.json")
+    vastmap("atlas", "pack", source, "-o", folder / "a.json", "--no-bleed")
     vastmap("atlas", "unpack", folder / "a.json", "-o", folder / "sprites")
     return json.loads((folder / "a.json").read_text()), sorted((folder / "sprites").glob("*.png"))
 

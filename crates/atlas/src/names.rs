@@ -58,7 +58,8 @@ pub(super) fn animations<'a>(
 }
 
 fn split_number(name: &str) -> Option<(String, String)> {
-    let stem = without_extension(name);
+    // Unpacking names the frame `coin_0.gif` as `coin_0.gif.png`.
+    let stem = without_extension(without_extension(name));
     let stem = split_scale(stem).map_or(stem.to_owned(), |(_, rest)| rest);
     let stem = stem.strip_suffix(')').unwrap_or(&stem);
     let before = stem.trim_end_matches(|last: char| last.is_ascii_digit());

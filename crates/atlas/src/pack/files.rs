@@ -52,7 +52,7 @@ pub(super) fn find(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Spri
         };
         files.push(SpriteFile { name, path });
     }
-    drop_unwanted_sources(&mut sprites);
+    drop_unwanted_sources(&mut sprites, warnings);
     for files in [&mut sprites, &mut others] {
         files.sort_by(|a, b| a.name.cmp(&b.name));
     }
@@ -61,14 +61,25 @@ pub(super) fn find(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Spri
 }
 
 /// An Aseprite file that lies beside its export would be packed twice. Adobe's swatches are named `.ase` too.
-fn drop_unwanted_sources(sprites: &mut Vec<SpriteFile>) {
+fn drop_unwanted_sources(sprites: &mut Vec<SpriteFile>, warnings: &mut Vec<String>) {
     let is_source = |file: &SpriteFile| has_extension(&file.name, &["ase", "aseprite"]);
     let exports = sprites.iter().filter(|file| !is_source(file));
     let exported: HashSet<PathBuf> = exports.map(|file| file.path.with_extension("")).collect();
     sprites.retain(|file| {
-        !is_source(file)
-            || !(exported.contains(&file.path.with_extension(""))
-                || start_of(&file.path).starts_with(b"ASEF"))
+        if !is_source(file) {
+            return true;
+        }
+        let start = start_of(&file.path);
+        let is_swatches = start.starts_with(b"ASEF");
+        let is_exported = exported.contains(&file.path.with_extension(""));
+        let has_one_frame = start.get(6..8) == Some(&[1, 0]);
+        if is_exported && !is_swatches && !has_one_frame {
+            warnings.push(format!(
+                "{}: passed over with its animations, since a picture of the same name lies beside it; move that away to pack its frames",
+                file.path.display()
+            ));
+        }
+        !(is_exported || is_swatches)
     });
 }
 

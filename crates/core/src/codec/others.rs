@@ -12,7 +12,7 @@ const PMTILES: &str = "`pmtiles convert INPUT out.pmtiles` makes an archive that
 #[rustfmt::skip]
 const SIGNATURES: [(usize, &[u8], &str, &str); 17] = [
     (12, b"CgBI", "Apple's variant of PNG (CgBI), as Xcode writes it into an app", EXPORT),
-    (0, b"8BPS", "a Photoshop file", EXPORT),
+    (0, b"8BPS", "a Photoshop file", "only `slice` takes one, as its input, so export it as a PNG"),
     (0, b"gimp xcf", "a GIMP file", "export it as OpenRaster (.ora) or PNG"),
     (0, b"DDS ", "a DDS texture", MAGICK),
     (0, b"\xABKTX", "a KTX texture", EXPORT),

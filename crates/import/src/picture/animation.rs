@@ -1,6 +1,6 @@
 //! Files of several frames: GIF, APNG, WebP and Aseprite.
 
-use std::io::{BufRead, Seek};
+use std::io::{BufRead, Cursor, Read, Seek};
 use std::path::Path;
 use std::time::Duration;
 
@@ -191,12 +191,20 @@ fn gif(mut file: Reader) -> Result<Option<Pixels>> {
     }))))
 }
 
-fn webp(file: Reader) -> Result<Option<Pixels>> {
+fn webp(mut file: Reader) -> Result<Option<Pixels>> {
+    const FLAGS_AT: usize = 20;
+    const HAS_ALPHA: u8 = 0x10;
     let damaged = |cause| Error::damaged_by("WebP", cause);
-    let mut decoder = image_webp::WebPDecoder::new(file).map_err(damaged)?;
-    if !decoder.is_animated() || decoder.num_frames() < 2 {
+    let header = image_webp::WebPDecoder::new(&mut file).map_err(damaged)?;
+    if !header.is_animated() || header.num_frames() < 2 {
         return Ok(None);
     }
+    // libwebp leaves the flag off when each frame is an opaque rectangle, though the canvas around them is transparent.
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    bytes[FLAGS_AT] |= HAS_ALPHA;
+    let mut decoder = image_webp::WebPDecoder::new(Cursor::new(bytes)).map_err(damaged)?;
     Ok(Some(Box::new((0..decoder.num_frames()).map(move |_| {
         let mut pixels = vec![0; decoder.output_buffer_size().unwrap_or(0)];
         let milliseconds = decoder.read_frame(&mut pixels).map_err(damaged)?;

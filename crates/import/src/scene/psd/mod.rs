@@ -85,7 +85,7 @@ fn layer_model(document: &Document) -> Result<Model> {
         Mode::Grey => Ok(Model::GreyAlpha),
         Mode::Rgb => Ok(Model::Rgba),
         Mode::Cmyk | Mode::Indexed => Err(Error::unsupported(
-            "the layers of a CMYK or indexed file are not read; under Image > Mode, choose RGB Color",
+            "the layers of a CMYK or indexed file are not read; leave out --layer, or under Image > Mode, choose RGB Color",
         )),
     }
 }
