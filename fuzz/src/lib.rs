@@ -130,7 +130,9 @@ pub fn krita(bytes: &[u8]) {
         ("a/layers/l.pixelselection", tiles),
         ("a/layers/l.pixelselection.defaultpixel", b"\x80"),
     ] {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive
+            .start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         archive.write_all(content).unwrap();
     }
     slice("a.kra", &archive.finish().unwrap().into_inner());
