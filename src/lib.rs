@@ -42,6 +42,7 @@
 #[doc = include_str!("../docs/browser.md")]
 #[doc = include_str!("../docs/choosing.md")]
 #[doc = include_str!("../docs/editors.md")]
+#[doc = include_str!("../docs/levels.md")]
 #[doc = include_str!("../docs/own-engine.md")]
 #[doc = include_str!("../docs/painting.md")]
 #[doc = include_str!("../docs/stage.md")]
@@ -64,13 +65,14 @@ pub use vastmap_atlas as atlas;
 pub use vastmap_core::Http;
 #[doc(inline)]
 pub use vastmap_core::{
-    Alpha, CallbackTransport, Cancel, Effort, Error, ErrorKind, Filter, Image, Pyramid, Rect,
-    Region, Request, Result, TextureFormat, TileFormat, TileId, TileRange, Transport, View,
-    join_threads,
+    Alpha, CallbackTransport, Cancel, Effort, Error, ErrorKind, Filter, Image, Object, ObjectTile,
+    Pyramid, Rect, Region, Request, Result, Shape, TextureFormat, TileFormat, TileId, TileRange,
+    Transport, Value, View, join_threads,
 };
 #[doc(inline)]
 pub use vastmap_map::{
-    Coverage, Fault, Layout, Map, MapWatcher, Opening, Throttle, TileData, TileSource, Verification,
+    Coverage, Fault, Layout, Map, MapWatcher, Opening, Prop, PropId, Query, Throttle, TileData,
+    TileSource, Verification,
 };
 #[cfg(feature = "slice")]
 #[doc(inline)]
@@ -81,7 +83,7 @@ pub use edit::{Blend, Canvas, Restored, Snapshot};
 pub use sample::{Cast, Sampler};
 pub use stage::{
     Camera, CameraId, CanvasSettings, Framing, MapId, MapSettings, MapSource, Opener, PreloadId,
-    ReadId, Stage, StageBuilder, StageEvent, WorldCast,
+    PropQuad, ReadId, Stage, StageBuilder, StageEvent, WorldCast,
 };
 pub use stream::{
     Event, LayerId, LayerStatus, Patch, Quad, Stats, Streamer, StreamerBuilder, Tile, TileState,

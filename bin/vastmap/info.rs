@@ -94,6 +94,9 @@ fn print_json(map: &Map, coverage: Coverage) {
         "filter": map.filter().map(|filter| filter.to_string()),
         "data": map.is_data(),
         "origin": {"x": map.origin()[0], "y": map.origin()[1]},
+        "channels": map.channels(),
+        "props": map.prop_count(),
+        "objects": map.object_count(),
         "content_id": map.content_id(),
         "tiles": pyramid.tile_count(),
         "stored_tiles": coverage.tiles,
@@ -116,6 +119,14 @@ fn print_text(map: &Map, coverage: Coverage, location: &str) {
     }
     if map.is_data() {
         say!("values   data, not colours");
+    }
+    if !map.channels().is_empty() {
+        say!("channels {}", map.channels().join(", "));
+    }
+    for (name, number) in [("props", map.prop_count()), ("objects", map.object_count())] {
+        if number > 0 {
+            say!("{name:<8} {number}");
+        }
     }
     say!("layout   {}", name_of(map.layout()));
     say!(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use vastmap::{Region, Result};
 
-use crate::terminal::open_map;
+use crate::part;
 use crate::values::{self, MAP_HELP};
 
 #[derive(clap::Args)]
@@ -14,6 +14,8 @@ pub struct Args {
     /// The PNG file to write
     #[arg(short, long, value_name = "FILE.png", value_parser = values::png_path)]
     output: PathBuf,
+    #[arg(long, value_name = "ground|NAME", help = part::HELP)]
+    part: Option<String>,
     /// The level to join; 0 is full resolution, and each next one is half the size
     #[arg(long, default_value_t = 0)]
     level: u8,
@@ -23,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let map = open_map(&args.map)?;
+    let map = part::open(&args.map, args.part.as_deref())?;
     let [width, height] = map.pyramid().level_size(args.level);
     let region = args.region.unwrap_or(Region::new(0, 0, width, height));
     map.save_png(args.level, region, &args.output)?;

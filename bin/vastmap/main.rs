@@ -9,6 +9,8 @@ mod cache;
 mod demo;
 mod info;
 mod join;
+mod objects;
+mod part;
 mod progress;
 mod render;
 mod slice;
@@ -44,7 +46,9 @@ enum Command {
     Join(join::Args),
     /// Describe a map, or list the layers of an editor's file
     Info(info::Args),
-    /// Check that every tile of a map is there, has its hash and decodes
+    /// List a map's objects and props
+    Objects(objects::Args),
+    /// Check that every tile and part of a map is there, has its hash and decodes
     Verify(verify::Args),
     /// Open maps, pictures, working files, an atlas or a folder of sprites in a window
     #[cfg(feature = "viewer")]
@@ -96,6 +100,7 @@ fn run(command: Command) -> Result<()> {
         Command::Slice(args) => slice::run(args),
         Command::Join(args) => join::run(args),
         Command::Info(args) => info::run(args),
+        Command::Objects(args) => objects::run(args),
         Command::Verify(args) => verify::run(args),
         #[cfg(feature = "viewer")]
         Command::View(args) => view::run(args),

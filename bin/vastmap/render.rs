@@ -8,7 +8,7 @@ use vastmap::{
     TextureFormat, View,
 };
 
-use crate::terminal::open_map;
+use crate::part;
 use crate::values::{self, MAP_HELP, TEXTURE_FORMATS, one_of};
 
 /// How long a render waits without a tile arriving.
@@ -23,6 +23,8 @@ pub struct Args {
     /// The PNG file to write
     #[arg(short, long, value_name = "FILE.png", value_parser = values::png_path)]
     output: PathBuf,
+    #[arg(long, value_name = "ground|NAME", help = part::HELP)]
+    part: Option<String>,
     /// The map point in the middle of the picture, in full-resolution pixels from the top left [default: the map's middle]
     #[arg(long, value_name = "X,Y", value_parser = values::point, allow_hyphen_values = true)]
     center: Option<[f64; 2]>,
@@ -41,7 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let map = open_map(&args.map)?.compressed(args.texture);
+    let map = part::open(&args.map, args.part.as_deref())?.compressed(args.texture);
     let middle = map.pyramid().size().map(|side| f64::from(side / 2));
     let view = View::new(args.center.unwrap_or(middle), args.zoom, args.viewport);
     if map.is_stored_in(&args.output) {

@@ -20,6 +20,18 @@ pub struct Args {
     /// Take only this layer or group, even if it is hidden, on the full canvas; may be repeated. `vastmap info INPUT` lists them
     #[arg(long, value_name = "NAME")]
     layer: Vec<String>,
+    /// Leave this layer or group out; may be repeated
+    #[arg(long, value_name = "LAYER")]
+    without: Vec<String>,
+    /// Store a layer, or a picture of the same size, as props that an actor walks behind and before; may be repeated
+    #[arg(long, value_name = "SOURCE")]
+    props: Vec<String>,
+    /// Store a layer's objects, with their properties, for the game to spawn; may be repeated
+    #[arg(long, value_name = "LAYER")]
+    objects: Vec<String>,
+    /// Store a layer, or a picture of the same size, as one more texture of each tile; `normal` is a normal map. May be repeated
+    #[arg(long, value_name = "NAME=SOURCE", value_parser = channel)]
+    channel: Vec<(String, String)>,
     /// Keep the values as they are, with no colour conversion and no layer's opacity, tint or blend mode, and fill shapes: for masks and height maps
     #[arg(long)]
     data: bool,
@@ -70,6 +82,13 @@ pub struct Args {
     json: bool,
 }
 
+fn channel(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, source)) if !source.is_empty() => Ok((name.into(), source.into())),
+        _ => Err("give a name and a layer or a picture, like normal=world_n.png"),
+    }
+}
+
 pub fn run(args: Args) -> Result<()> {
     let progress = Progress::default();
     let shown = progress.clone();
@@ -116,6 +135,10 @@ fn report(args: &Args, sliced: &Sliced, time: Duration) {
             "format": args.format.to_string(),
             "tiles": sliced.tiles,
             "unchanged": sliced.unchanged,
+            "channels": sliced.channels,
+            "props": sliced.props,
+            "objects": sliced.objects,
+            "objects_left_out": sliced.objects_left_out,
             "bytes": sliced.bytes,
             "seconds": seconds,
         });
@@ -140,6 +163,26 @@ fn report(args: &Args, sliced: &Sliced, time: Duration) {
         sliced.pyramid.gutter(),
         show_bytes(sliced.bytes)
     );
+    report_parts(sliced);
+}
+
+fn report_parts(sliced: &Sliced) {
+    let mut parts = Vec::new();
+    for (number, noun) in [(sliced.objects, "object"), (sliced.props, "prop")] {
+        if number > 0 {
+            parts.push(count(number, noun));
+        }
+    }
+    parts.extend(sliced.channels.iter().map(|name| format!("channel {name}")));
+    if !parts.is_empty() {
+        say!("with {}", parts.join(", "));
+    }
+    if sliced.objects_left_out > 0 {
+        let objects = count(sliced.objects_left_out, "object");
+        say!(
+            "{objects} left out; `--objects LAYER` stores a layer's, and `vastmap info` lists the layers"
+        );
+    }
 }
 
 impl Args {
@@ -158,6 +201,12 @@ impl Args {
         slicer = self.gutter.into_iter().fold(slicer, Slicer::gutter);
         slicer = self.filter.into_iter().fold(slicer, Slicer::filter);
         slicer = self.layer.iter().fold(slicer, Slicer::layer);
+        slicer = self.without.iter().fold(slicer, Slicer::without);
+        slicer = self.props.iter().fold(slicer, Slicer::props);
+        slicer = self.objects.iter().fold(slicer, Slicer::objects);
+        for (name, source) in &self.channel {
+            slicer = slicer.channel(name, source);
+        }
         slicer = self.quality.into_iter().fold(slicer, Slicer::quality);
         slicer = self.layout.into_iter().fold(slicer, Slicer::layout);
         slicer = self.levels.into_iter().fold(slicer, Slicer::levels);

@@ -1,6 +1,7 @@
 //! Patches -> an RGBA frame, on the CPU.
 
 mod kernels;
+mod props;
 mod texture;
 mod turned;
 mod upright;

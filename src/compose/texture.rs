@@ -1,7 +1,7 @@
 //! The compositor's textures.
 
 use crate::stream::{Patch, Tile};
-use vastmap_core::base::color::{Alpha, alpha_range};
+use vastmap_core::base::color::{Alpha, alpha_range, scale};
 use vastmap_core::base::image::Image;
 
 /// A tile in memory, for the [`Compositor`](super::Compositor).
@@ -32,6 +32,23 @@ impl Texture {
         Self {
             opaque: alpha_range(image.pixels()).0 == 255,
             image,
+        }
+    }
+
+    pub(super) fn side(&self) -> u32 {
+        self.image.width()
+    }
+
+    pub(super) fn faded(&self, alpha: f32) -> Self {
+        let mut image = self.image.clone();
+        let factor = (255.0 * alpha).round() as u8;
+        image
+            .pixels_mut()
+            .iter_mut()
+            .for_each(|value| *value = scale(*value, factor));
+        Self {
+            image,
+            opaque: false,
         }
     }
 }

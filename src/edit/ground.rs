@@ -14,8 +14,10 @@ use vastmap_map::Map;
 const KEPT_BYTES: usize = 16 << 20;
 const FEWEST_KEPT: usize = 4;
 
+/// A picture and its channels, which a canvas passes on as they are.
+type Planes = (Image, Vec<Image>);
 /// `None` is a tile without pixels.
-type Tile = Option<Arc<Image>>;
+type Tile = Option<Arc<Planes>>;
 
 pub(super) struct Ground {
     pub(super) map: Map,
@@ -37,20 +39,28 @@ impl Ground {
     pub(super) fn bytes(&self) -> u64 {
         let kept = self.kept();
         let images = kept.iter().filter_map(|(_, tile)| tile.as_ref());
-        images.map(|image| image.pixels().len() as u64).sum()
+        images
+            .map(|planes| ((1 + planes.1.len()) * planes.0.pixels().len()) as u64)
+            .sum()
     }
 
     /// For a tile without paint, which is not kept.
-    pub(super) async fn read(&self, tile: TileId, cancel: &Cancel) -> Result<Option<Image>> {
+    pub(super) async fn read(&self, tile: TileId, cancel: &Cancel) -> Result<Option<Planes>> {
         if Some(tile) == self.map.pyramid().top()
             && !self.map.changes().has_any()
             && let Some(top) = self.map.decoded_top()
         {
-            return Ok(top.cloned());
+            return Ok(top.map(|top| (top.clone(), self.map.top_channels().to_vec())));
         }
         let data = self.map.fetch(tile, cancel).await;
-        let image = data.and_then(|data| self.map.decode(tile, data, Vec::new));
-        image.map_err(|error| self.map.weigh(error))
+        let planes = data.and_then(|data| {
+            let channels = self.map.decode_channels(tile, &data)?;
+            Ok(self
+                .map
+                .decode(tile, data, Vec::new)?
+                .map(|image| (image, channels)))
+        });
+        planes.map_err(|error| self.map.weigh(error))
     }
 
     pub(super) async fn tile(&self, tile: TileId, cancel: &Cancel) -> Result<Tile> {
@@ -58,7 +68,8 @@ impl Ground {
             return Ok(kept.clone());
         }
         let image = self.read(tile, cancel).await?.map(Arc::new);
-        let most = FEWEST_KEPT.max(KEPT_BYTES / self.map.pyramid().tile_bytes());
+        let most = FEWEST_KEPT
+            .max(KEPT_BYTES / self.map.pyramid().tile_bytes() / (1 + self.map.channels().len()));
         let mut kept = self.kept();
         kept.put(tile, image.clone());
         if kept.len() > most {
@@ -73,7 +84,7 @@ impl Ground {
         for tile in pyramid.owners(level, region).iter() {
             if let Some(pixels) = self.tile(tile, cancel).await? {
                 let (part, corner) = pyramid.share_of(tile, region);
-                image.copy_from(&pixels, part, corner);
+                image.copy_from(&pixels.0, part, corner);
             }
         }
         Ok(image)

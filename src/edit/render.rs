@@ -106,22 +106,28 @@ impl Renderer {
                 return Ok(ground
                     .read(tile, cancel)
                     .await?
-                    .map_or(TileData::Empty, TileData::Pixels));
+                    .map_or(TileData::Empty, |(image, channels)| {
+                        TileData::Planes(image, channels)
+                    }));
             }
             Some(ground) => ground.tile(tile, cancel).await?,
             None if root.is_all([0; 5], place, region, tile.level) => return Ok(TileData::Empty),
             None => None,
         };
         let side = self.pyramid.tile_size();
+        let (image, channels) = ground.map_or_else(
+            || (Image::new(side, side), Vec::new()),
+            Arc::unwrap_or_clone,
+        );
         let mut target = Target {
             level: tile.level,
             region,
-            image: ground.map_or_else(|| Image::new(side, side), |image| Image::clone(&image)),
+            image,
             corner: [filled.x, filled.y],
             touched: None,
         };
         self.lay(&root, place, &mut target, cancel).await?;
-        Ok(TileData::Pixels(target.image))
+        Ok(TileData::Planes(target.image, channels))
     }
 
     fn lay<'a>(

@@ -38,7 +38,8 @@ pub(crate) struct Done {
     pub(crate) key: Key,
     pub(crate) ticket: Arc<Ticket>,
     pub(crate) result: Result<Payload>,
-    pub(crate) is_for_sampler: bool,
+    /// Whether a stage ordered it, for a sampler or for a level's pages.
+    pub(crate) is_for_stage: bool,
     /// Whether it was decoded, and so could have used a spare buffer.
     pub(crate) was_encoded: bool,
     pub(crate) decode_time: Duration,
@@ -92,7 +93,8 @@ impl Fetched {
     pub(super) fn bytes(&self) -> usize {
         match &self.data {
             Ok(TileData::Encoded(bytes)) => bytes.len(),
-            Ok(TileData::Pixels(image)) => image.pixels().len(),
+            Ok(TileData::Pixels(image) | TileData::Planes(image, _)) => image.pixels().len(),
+            Ok(TileData::Page(page)) => page.stored_bytes,
             _ => 0,
         }
     }
@@ -125,15 +127,27 @@ impl Fetched {
         } else {
             self.data
         };
-        let result = data
-            .and_then(|data| source.map.decode(key.tile, data, spare))
-            .map(|image| Payload::new(image, source.map.pyramid().tile_size(), source.form))
-            .map_err(|error| source.map.weigh(error));
+        let map = &source.map;
+        let result = data.and_then(|data| {
+            let channels = match (source.form, &data) {
+                (_, TileData::Page(page)) => return Ok(Payload::Page(page.clone())),
+                (Form::Texture(..), _) => map.decode_channels(key.tile, &data)?,
+                _ => Vec::new(),
+            };
+            let image = map.decode(key.tile, data, spare)?;
+            Ok(Payload::new(
+                image,
+                channels,
+                map.pyramid().tile_size(),
+                source.form,
+            ))
+        });
+        let result = result.map_err(|error| map.weigh(error));
         Done {
             key,
             ticket,
             result,
-            is_for_sampler: matches!(source.form, Form::Stored),
+            is_for_stage: !matches!(source.form, Form::Texture(..)),
             was_encoded,
             decode_time: Duration::ZERO,
             link,

@@ -1,6 +1,6 @@
 //! One tile as it travels from a decoder to the game.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
@@ -10,6 +10,7 @@ use vastmap_core::base::image::Image;
 use vastmap_core::base::names::Filter;
 use vastmap_core::codec::TextureFormat;
 use vastmap_map::Map;
+use vastmap_map::parts::Page;
 
 /// The hash of a tile's texture. Tiles with the same one share it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +22,8 @@ pub(crate) enum Form {
     /// Exactly as it is stored, for a sampler.
     Stored,
     Texture(TextureFormat, Style),
+    /// A level's objects or props.
+    Page,
 }
 
 /// What an engine builds into a texture besides its texels. Tiles share a texture only if this is equal too.
@@ -37,6 +40,7 @@ pub(crate) enum Payload {
     Empty,
     Texels(Texels),
     Samples(PackedTile),
+    Page(Arc<Page>),
 }
 
 #[derive(Debug)]
@@ -48,8 +52,10 @@ pub(crate) struct Texels {
     blocks: Vec<u8>,
     /// Blocks are decoded only if the game asks.
     image: OnceLock<Image>,
+    /// It covers the channels too.
     pub(crate) digest: Digest,
     pub(crate) opaque: bool,
+    pub(crate) channels: Vec<Texels>,
 }
 
 impl Style {
@@ -70,46 +76,35 @@ impl Style {
 
 impl Payload {
     /// Takes straight pixels, or `None` for a tile that has none.
-    pub(crate) fn new(image: Option<Image>, side: u32, form: Form) -> Self {
+    pub(crate) fn new(image: Option<Image>, channels: Vec<Image>, side: u32, form: Form) -> Self {
         let Form::Texture(format, style) = form else {
             return Self::Samples(PackedTile::new(image));
         };
         // Zero is a value like any other in data, so a shader must get it too.
-        let Some(mut image) = image.or_else(|| style.is_data.then(|| Image::new(side, side)))
-        else {
+        let Some(image) = image.or_else(|| style.is_data.then(|| Image::new(side, side))) else {
             return Self::Empty;
         };
         let (least, greatest) = alpha_range(image.pixels());
-        let opaque = least == 255;
         if greatest == 0 && !style.is_data {
             return Self::Empty;
         }
-        if !opaque {
-            format.convert(&mut image, style.alpha);
+        let mut texels = Texels::new(image, least == 255, format, style);
+        for channel in channels {
+            let is_opaque = alpha_range(channel.pixels()).0 == 255;
+            let channel = Texels::new(
+                channel,
+                is_opaque,
+                TextureFormat::Rgba,
+                Style {
+                    alpha: Alpha::Straight,
+                    is_data: true,
+                    ..style
+                },
+            );
+            texels.digest = texels.digest.and(channel.digest);
+            texels.channels.push(channel);
         }
-        #[cfg(feature = "compress")]
-        if let Some(codec) = format.blocks() {
-            let is_premultiplied = !matches!(style.alpha, Alpha::Straight | Alpha::Spread);
-            let blocks = codec.encode(&image, is_premultiplied);
-            return Self::Texels(Texels {
-                format,
-                style,
-                side,
-                digest: Digest::new(&blocks, format, style),
-                blocks,
-                image: OnceLock::new(),
-                opaque,
-            });
-        }
-        Self::Texels(Texels {
-            format: TextureFormat::Rgba,
-            style,
-            side,
-            blocks: Vec::new(),
-            digest: Digest::new(image.pixels(), TextureFormat::Rgba, style),
-            image: image.into(),
-            opaque,
-        })
+        Self::Texels(texels)
     }
 }
 
@@ -119,9 +114,48 @@ impl Digest {
         let hash = xxh3_128_with_seed(data, u64::from(style.device) << 32 | u64::from(kind));
         Self([hash as u64, (hash >> 64) as u64])
     }
+
+    fn and(self, next: Self) -> Self {
+        let bytes = [self.0, next.0].map(|halves| halves.map(u64::to_le_bytes));
+        let hash = xxh3_128_with_seed(bytes.as_flattened().as_flattened(), 0);
+        Self([hash as u64, (hash >> 64) as u64])
+    }
 }
 
 impl Texels {
+    fn new(mut image: Image, opaque: bool, format: TextureFormat, style: Style) -> Self {
+        let side = image.width();
+        if !opaque && !style.is_data {
+            format.convert(&mut image, style.alpha);
+        }
+        #[cfg(feature = "compress")]
+        if let Some(codec) = format.blocks() {
+            let is_premultiplied = !matches!(style.alpha, Alpha::Straight | Alpha::Spread);
+            let blocks = codec.encode(&image, is_premultiplied);
+            let digest = Digest::new(&blocks, format, style);
+            return Self {
+                format,
+                style,
+                side,
+                digest,
+                blocks,
+                image: OnceLock::new(),
+                opaque,
+                channels: Vec::new(),
+            };
+        }
+        Self {
+            format: TextureFormat::Rgba,
+            style,
+            side,
+            blocks: Vec::new(),
+            digest: Digest::new(image.pixels(), TextureFormat::Rgba, style),
+            image: image.into(),
+            opaque,
+            channels: Vec::new(),
+        }
+    }
+
     /// What its texture is made from, and costs.
     pub(crate) fn data(&self) -> &[u8] {
         match self.format {
@@ -131,7 +165,7 @@ impl Texels {
     }
 
     pub(crate) fn bytes(&self) -> u64 {
-        self.data().len() as u64
+        self.data().len() as u64 + self.channels.iter().map(Self::bytes).sum::<u64>()
     }
 
     pub(crate) fn image(&self) -> &Image {

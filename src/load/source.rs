@@ -60,7 +60,7 @@ impl Source {
     /// What a load holds from its start to its end.
     pub(crate) fn load_bytes(&self) -> u64 {
         match self.form {
-            Form::Stored => self.map.pyramid().tile_bytes() as u64,
+            Form::Stored | Form::Page => self.map.pyramid().tile_bytes() as u64,
             Form::Texture(..) => self.map.load_bytes(),
         }
     }

@@ -1,9 +1,12 @@
 //! What a game hears of its maps.
 
+use std::sync::Arc;
+
 use super::MapId;
 use super::sampling::ReadId;
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::image::Image;
+use vastmap_core::object::Object;
 
 /// Something that happened to a map of a [`Stage`](crate::Stage).
 #[derive(Clone, Debug)]
@@ -23,6 +26,13 @@ pub enum StageEvent {
     Warning(MapId, String),
     /// A region that was [asked for](crate::Stage::request_region), or why it cannot be had.
     Region(MapId, ReadId, Result<Image>),
+    /// An object has come within [the margin](crate::MapSettings::object_margin) of a camera's view: spawn it. It does not come again
+    /// until it has left.
+    Entered(MapId, Arc<Object>),
+    /// An object that had entered is far from every camera now, or a patch has changed or removed it.
+    Left(MapId, Arc<Object>),
+    /// The objects that were [looked for](crate::Stage::find), in the order of their ids, or why they cannot be read.
+    Found(MapId, ReadId, Result<Vec<Arc<Object>>>),
 }
 
 impl StageEvent {
@@ -34,6 +44,9 @@ impl StageEvent {
             | Self::Loaded(map)
             | Self::Failed(map, _)
             | Self::Warning(map, _)
+            | Self::Entered(map, _)
+            | Self::Left(map, _)
+            | Self::Found(map, ..)
             | Self::Region(map, ..) => map,
         }
     }

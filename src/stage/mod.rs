@@ -5,13 +5,14 @@
 //! - It has no engine's types, and takes its time from the executor, so a deterministic one runs without threads or a GPU.
 //!
 //! `sources` opens and reopens, `views` turns cameras and preloads into the streamer's layers, `painting` and `sampling` work in
-//! world space, and `update` runs them in turn.
+//! world space, `level` has the objects and props, and `update` runs them in turn.
 
 mod affine;
 mod builder;
 mod camera;
 mod events;
 mod framing;
+mod level;
 mod node;
 mod painting;
 mod report;
@@ -31,6 +32,7 @@ pub use builder::StageBuilder;
 pub use camera::{Camera, CameraId};
 pub use events::StageEvent;
 pub use framing::Framing;
+pub use level::PropQuad;
 pub use sampling::{ReadId, WorldCast};
 pub use settings::{CanvasSettings, MapSettings};
 pub use source::{MapSource, Opener};
@@ -101,7 +103,7 @@ impl<T> Stage<T> {
     }
 
     /// Changes a map's settings. Giving the same ones again costs nothing. With another source, it is a new map under the old id:
-    /// what was drawn and kept is forgotten, and orders wait until the new one is open.
+    /// what was drawn, kept and removed is forgotten, its objects leave, and orders wait until the new one is open.
     pub fn set(&mut self, id: MapId, settings: MapSettings) {
         let Some(node) = self
             .nodes
@@ -114,6 +116,12 @@ impl<T> Stage<T> {
             self.sources.acquire(&settings.source, self.streamer.now());
             self.sources.release(&node.settings.source);
             self.pending.retain(|event| event.map() != id);
+            node.level.start_over(
+                id,
+                node.settings.source.is_none(),
+                &mut self.streamer,
+                &mut self.pending,
+            );
             node.start_over(&mut self.streamer);
         }
         node.settings = settings;
@@ -130,6 +138,7 @@ impl<T> Stage<T> {
     pub fn remove(&mut self, id: MapId) {
         if let Some(mut node) = self.nodes.remove(&id) {
             node.views.clear(&mut self.streamer);
+            node.level.close(&mut self.streamer);
             self.sources.release(&node.settings.source);
             self.pending.retain(|event| event.map() != id);
             self.is_dirty = true;

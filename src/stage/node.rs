@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::affine::Affine;
 use super::camera::{Camera, CameraId};
 use super::events::StageEvent;
+use super::level::Level;
 use super::painting::Painting;
 use super::sampling::Sampling;
 use super::settings::MapSettings;
@@ -29,6 +30,7 @@ pub(super) struct Node {
     pub(super) painting: Painting,
     pub(super) sampling: Sampling,
     pub(super) views: Views,
+    pub(super) level: Level,
     pub(super) told: Told,
 }
 
@@ -63,6 +65,7 @@ impl Node {
             painting: Painting::default(),
             sampling: Sampling::default(),
             views: Views::default(),
+            level: Level::default(),
             told: Told::default(),
         }
     }
@@ -145,6 +148,8 @@ impl<T> Stage<T> {
             .extend(refusal.map(|error| StageEvent::Failed(id, error)));
         let picture = node.picture();
         node.sampling.follow(picture, node.settings.wrap);
+        node.level
+            .follow(node.level_map().cloned().as_ref(), &mut self.streamer);
     }
 }
 

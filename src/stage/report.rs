@@ -21,15 +21,7 @@ impl<T> Stage<T> {
         let seen = self.nodes.get(&id).zip(self.sight(id, camera));
         seen.into_iter().flat_map(|(node, sight)| {
             let quads = self.streamer.quads(sight.layer);
-            quads
-                .filter_map(|quad| node.settings.framing.crop_quad(quad))
-                .map(|quad| Quad {
-                    screen: quad
-                        .world
-                        .corners()
-                        .map(|corner| sight.to_screen.apply(corner).map(|at| at as f32)),
-                    ..quad
-                })
+            quads.filter_map(|quad| sight.finish(quad, &node.settings))
         })
     }
 
@@ -102,7 +94,7 @@ impl<T> Stage<T> {
             .unwrap_or_default()
     }
 
-    /// From 0 to 1: the share of the tiles in view that are loaded or have failed for good, for the camera that lacks the most.
+    /// From 0 to 1: the share of the tiles, props and objects in view that are loaded or have failed for good, for the camera that lacks the most.
     ///
     /// It is 0 while the map opens, and from a teleport until the next update. It reaches 1 also when the map cannot be opened, when
     /// no camera sees it, and when the budget has no room for more. Only a failure that may pass is waited out.
@@ -140,26 +132,41 @@ impl<T> Stage<T> {
             _ if self.is_opening(node) => 0.0,
             _ if node.views.shown.is_none() => 1.0,
             Some((layer, point)) if point.map(f64::to_bits) == preload.point.map(f64::to_bits) => {
-                self.streamer.progress_of(*layer)
+                self.streamer
+                    .progress_of(*layer)
+                    .min(node.level.preload_progress(id, &self.streamer))
             }
             _ => 0.0,
         });
         shares.fold(1.0, f64::min)
     }
 
-    /// Whether a map is open, some camera sees it, and each of those had all its tiles at the last update.
+    /// Whether a map is open, some camera sees it, and each of those had all its tiles and props at the last update.
     pub fn is_sharp(&self, id: MapId) -> bool {
         self.nodes.get(&id).is_some_and(|node| {
-            let mut sights = node.views.sights.values();
+            let mut sights = node.views.sights.iter();
             !self.is_opening(node)
                 && sights.len() > 0
-                && sights.all(|sight| self.streamer.is_sharp(sight.layer))
+                && sights.all(|(camera, sight)| {
+                    self.streamer.is_sharp(sight.layer)
+                        && node.level.is_sharp(*camera, &self.streamer)
+                })
         })
     }
 
     /// How one camera's view of a map stands.
     pub fn status(&self, id: MapId, camera: CameraId) -> Option<LayerStatus> {
-        Some(self.streamer.status(self.layer(id, camera)?))
+        let (status, level) = (
+            self.streamer.status(self.layer(id, camera)?),
+            &self.nodes.get(&id)?.level,
+        );
+        Some(LayerStatus {
+            sharp: status.sharp && level.is_sharp(camera, &self.streamer),
+            progress: status
+                .progress
+                .min(level.camera_progress(camera, &self.streamer)),
+            ..status
+        })
     }
 
     /// Memory, counts and totals, for all maps together.
@@ -198,7 +205,15 @@ impl<T> Stage<T> {
             stats.texture_bytes = bytes;
             stats.textures = drawn;
         }
-        stats.bytes += node.sampling.bytes();
+        for feed in node.level.feeds(&self.streamer) {
+            let of_props = self.streamer.stats_of(Some(feed));
+            stats.bytes += of_props.bytes;
+            stats.texture_bytes += of_props.texture_bytes;
+            stats.textures += of_props.textures;
+            stats.loading += of_props.loading;
+            stats.failed += of_props.failed;
+        }
+        stats.bytes += node.sampling.bytes() + node.level.page_bytes();
         stats
     }
 
@@ -215,7 +230,11 @@ impl<T> Stage<T> {
             self.sources.next_update(self.streamer.now()),
             self.streamer.next_update(),
         ];
-        waits.into_iter().flatten().min()
+        let of_levels = self
+            .nodes
+            .values()
+            .map(|node| node.level.next_update(self.streamer.now()));
+        waits.into_iter().chain(of_levels).flatten().min()
     }
 
     /// The streamer that it loads with, for [patches](Streamer::patches) and debug overlays.
@@ -232,11 +251,11 @@ impl<T> Stage<T> {
         if self.is_opening(node) {
             return 0.0;
         }
-        let shares = node
-            .views
-            .sights
-            .values()
-            .map(|sight| self.streamer.progress_of(sight.layer));
+        let shares = node.views.sights.iter().map(|(camera, sight)| {
+            self.streamer
+                .progress_of(sight.layer)
+                .min(node.level.camera_progress(*camera, &self.streamer))
+        });
         shares.fold(1.0, f64::min)
     }
 

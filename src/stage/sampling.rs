@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::events::StageEvent;
 use super::node::Node;
 use super::{MapId, Stage};
+use crate::load::Done;
 use crate::sample::{PixelReader, Stop};
 use vastmap_core::base::error::{Error, ErrorKind, Result};
 use vastmap_core::base::image::{Image, Region};
@@ -15,7 +16,7 @@ use vastmap_map::Map;
 /// The samplers borrow in steps of this part of the budget, since each change makes the streamer plan again.
 const LOAN_STEPS: u64 = 64;
 
-/// Names a [request for a region](Stage::request_region).
+/// Names a [request for a region](Stage::request_region), or a [search](Stage::find).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ReadId(pub u64);
 
@@ -215,7 +216,7 @@ impl<T> Stage<T> {
             .or(sampling.shortage.as_ref())
     }
 
-    fn area_on_map(&self, id: MapId, area: Rect) -> Option<Rect> {
+    pub(super) fn area_on_map(&self, id: MapId, area: Rect) -> Option<Rect> {
         Some(
             self.nodes
                 .get(&id)?
@@ -255,7 +256,13 @@ impl<T> Stage<T> {
     pub(super) fn request_samples(&mut self) {
         self.lease_clock.tick(self.streamer.now());
         let budget = self.streamer.budget();
-        let share = (budget / 2).min(budget.saturating_sub(self.streamer.least_bytes()));
+        let lendable = budget.saturating_sub(self.streamer.least_bytes());
+        let page_bytes: u64 = self
+            .nodes
+            .values()
+            .map(|node| node.level.page_bytes())
+            .sum();
+        let share = (budget / 2).min(lendable.saturating_sub(page_bytes));
         let readers = || {
             self.nodes
                 .values()
@@ -303,25 +310,23 @@ impl<T> Stage<T> {
         }
 
         let step = (budget / LOAN_STEPS).max(1);
-        let loan = used.next_multiple_of(step).min(share);
+        let most = (share + page_bytes).min(lendable);
+        let loan = (used + page_bytes).next_multiple_of(step).min(most);
         if loan > self.streamer.lent()
             || loan + step < self.streamer.lent()
             || loan == 0
-            || self.streamer.lent() > share
+            || self.streamer.lent() > most
         {
             self.streamer.lend(loan);
         }
     }
 
-    pub(super) fn receive_samples(&mut self) {
-        for done in self.streamer.take_sampled() {
-            let mut readers = self
-                .nodes
-                .iter_mut()
-                .filter_map(|(id, node)| Some((*id, node.sampling.reader.as_mut()?)));
-            let Some((id, reader)) = readers.find(|(_, reader)| reader.id == done.key.feed) else {
-                continue;
-            };
+    pub(super) fn receive_sample(&mut self, done: Done) {
+        let mut readers = self
+            .nodes
+            .iter_mut()
+            .filter_map(|(id, node)| Some((*id, node.sampling.reader.as_mut()?)));
+        if let Some((id, reader)) = readers.find(|(_, reader)| reader.id == done.key.feed) {
             let failure = reader
                 .receive(done)
                 .filter(|error| error.kind() != ErrorKind::Replaced);

@@ -22,7 +22,7 @@ pub struct MapSettings {
     pub parallax: [f64; 2],
     /// Whether it repeats without end in x and in y, for cameras, sampling and painting alike.
     pub wrap: [bool; 2],
-    /// The most bytes of the stage's budget that its tiles take. Maps that share tiles have the largest of their limits.
+    /// The most bytes of the stage's budget that its ground takes. Its props may take half as much again. Maps that share tiles have the largest of their limits.
     pub budget: Option<u64>,
     /// The same for the exact pixels that it [keeps](crate::Stage::keep). All maps' take at most half the stage's budget.
     pub sampler_budget: Option<u64>,
@@ -34,6 +34,11 @@ pub struct MapSettings {
     pub level_bias: f64,
     /// Makes it a canvas. What was drawn stays when this changes, and when the map is opened again.
     pub canvas: Option<CanvasSettings>,
+    /// Whether it has its map's objects and props, as it does by default. A filled canvas never has.
+    pub has_parts: bool,
+    /// An object [enters](crate::StageEvent::Entered) when it is within this many map pixels of a camera's view, and leaves beyond twice
+    /// that. The default is 256.
+    pub object_margin: f64,
     /// Whether its files on disk are watched, so that a new slice is shown at once. By default they are not.
     pub hot_reload: bool,
     /// For a game with several GPU contexts: maps share textures only if this is equal, and [each tile tells it](crate::Tile::device).
@@ -65,6 +70,8 @@ impl MapSettings {
             filter: None,
             level_bias: 0.0,
             canvas: None,
+            has_parts: true,
+            object_margin: 256.0,
             hot_reload: false,
             device: 0,
         }

@@ -8,6 +8,7 @@ use super::source::MapSource;
 use super::{MapId, Stage};
 use crate::stream::{Closure, Event, Tile, Uploader};
 use vastmap_core::base::error::ErrorKind;
+use vastmap_map::parts::props::SHEET_SIDE;
 
 const DEFAULT_BUDGET: u64 = 128 << 20;
 
@@ -28,7 +29,12 @@ impl<T> Stage<T> {
 
         self.streamer.update_with(uploader);
 
-        self.receive_samples();
+        for done in self.streamer.take_ordered() {
+            if let Some(done) = self.receive_page(done) {
+                self.receive_sample(done);
+            }
+        }
+        self.update_levels();
         self.for_each_map(Self::answer_requests);
         self.report_tile_failures();
         self.for_each_map(Self::report_progress);
@@ -66,12 +72,22 @@ impl<T> Stage<T> {
             asked = asked
                 .max(for_sampler)
                 .max(node.settings.budget.unwrap_or(0));
-            let tile_bytes = node
-                .map
-                .as_ref()
-                .map_or(0, |map| map.pyramid().tile_bytes() as u64);
-            tops += tile_bytes;
-            largest_tile = largest_tile.max(tile_bytes);
+            let Some(map) = &node.map else { continue };
+            let planes = 1 + map.channels().len() as u64;
+            let tile_bytes = planes * map.pyramid().tile_bytes() as u64;
+            // The far levels' top tile, and a sheet at least.
+            let sheet_bytes = if map.prop_count() > 0 {
+                planes * 4 * u64::from(SHEET_SIDE).pow(2)
+            } else {
+                0
+            };
+            tops += tile_bytes
+                + if sheet_bytes > 0 {
+                    tile_bytes + sheet_bytes
+                } else {
+                    0
+                };
+            largest_tile = largest_tile.max(tile_bytes).max(sheet_bytes);
         }
         let budget = self.budget.unwrap_or(asked).max(tops + largest_tile);
         // It can fall short only of what a map that is about to be replaced still has. The next update then sets it.
@@ -110,11 +126,15 @@ impl<T> Stage<T> {
             }
             let feed = self.streamer.feed_of(*layer);
             for (id, node) in &self.nodes {
-                if node
+                let of_ground = node
                     .views
                     .shown
                     .as_ref()
-                    .is_some_and(|shown| self.streamer.feed_of(shown.keeper) == feed)
+                    .and_then(|shown| self.streamer.feed_of(shown.keeper));
+                if of_ground
+                    .into_iter()
+                    .chain(node.level.feeds(&self.streamer))
+                    .any(|own| Some(own) == feed)
                 {
                     self.pending.push(StageEvent::Failed(*id, error.clone()));
                 }

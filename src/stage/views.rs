@@ -9,7 +9,7 @@ use super::node::{Cameras, Node, main_camera, news_of};
 use super::settings::MapSettings;
 use super::{MapId, Stage};
 use crate::load::Style;
-use crate::stream::{LayerId, Streamer};
+use crate::stream::{LayerId, Quad, Streamer};
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::text;
 use vastmap_core::codec::TextureFormat;
@@ -54,8 +54,8 @@ pub(super) struct Shown {
 #[derive(Clone, PartialEq)]
 pub(super) struct Look {
     pub(super) picture: Map,
-    format: TextureFormat,
-    style: Style,
+    pub(super) format: TextureFormat,
+    pub(super) style: Style,
 }
 
 /// One camera on one map.
@@ -105,7 +105,7 @@ impl Views {
             };
             let sight = Sight::new(layer, camera, settings, &shown.map);
             self.has_jumped |= old.is_none_or(|old| is_jump(&old.view, &sight.view));
-            sight.apply(settings, streamer);
+            sight.apply_to(sight.layer, settings, streamer);
             self.sights.insert(*id, sight);
         }
         Ok(())
@@ -136,7 +136,7 @@ impl Views {
                 Some((layer, _)) => *layer,
                 None => streamer.preload(shown.keeper, sight.view),
             };
-            sight.apply(settings, streamer);
+            sight.apply_to(sight.layer, settings, streamer);
             self.pins.insert(*id, (sight.layer, preload.point));
         }
     }
@@ -155,16 +155,36 @@ impl Sight {
         }
     }
 
-    fn apply<T>(&self, settings: &MapSettings, streamer: &mut Streamer<T>) {
+    /// Crops a quad, and places it on the screen.
+    pub(super) fn finish<'a, T>(
+        &self,
+        quad: Quad<'a, T>,
+        settings: &MapSettings,
+    ) -> Option<Quad<'a, T>> {
+        let quad = settings.framing.crop_quad(quad)?;
+        let screen = quad
+            .world
+            .corners()
+            .map(|corner| self.to_screen.apply(corner).map(|at| at as f32));
+        Some(Quad { screen, ..quad })
+    }
+
+    /// Makes a layer see what it sees.
+    pub(super) fn apply_to<T>(
+        &self,
+        layer: LayerId,
+        settings: &MapSettings,
+        streamer: &mut Streamer<T>,
+    ) {
         // A view with a NaN in it would differ from itself on every frame.
         let view = if self.view.is_usable() {
             settings.framing.crop_view(self.view)
         } else {
             View::new([0.0; 2], 1.0, [0; 2])
         };
-        streamer.set_view(self.layer, view);
-        streamer.set_wrap(self.layer, settings.wrap);
-        streamer.set_level_bias(self.layer, settings.level_bias);
+        streamer.set_view(layer, view);
+        streamer.set_wrap(layer, settings.wrap);
+        streamer.set_level_bias(layer, settings.level_bias);
     }
 }
 
@@ -220,6 +240,7 @@ impl<T> Stage<T> {
         {
             self.streamer.catch_up(sight.layer);
         }
+        self.catch_up_level(id);
     }
 
     /// Keeps loaded what a map's main camera, the one with the largest viewport, would see from a point of the world. With `None` it
@@ -268,6 +289,7 @@ impl<T> Stage<T> {
             self.pending
                 .extend(failure.map(|error| StageEvent::Failed(id, error)));
         }
+        self.aim_level(id);
     }
 
     fn aim_layers(&mut self, id: MapId) -> Result<()> {
@@ -320,7 +342,10 @@ impl<T> Stage<T> {
                 .filter(|shown| shown.look == look)
         });
         let has_twin = twin.is_some();
-        let map = twin.map_or_else(|| in_format(&look), |twin| twin.map.clone());
+        let map = twin.map_or_else(
+            || in_format(&look.picture, look.format),
+            |twin| twin.map.clone(),
+        );
         check_cap(&map, node.settings.budget)?;
 
         // Reloading keeps the old tiles on screen meanwhile. It takes every layer of them along, so all their maps must want it.
@@ -372,12 +397,16 @@ impl<T> Stage<T> {
     }
 }
 
-fn in_format(look: &Look) -> Map {
+#[cfg_attr(
+    not(feature = "compress"),
+    expect(unused_variables, reason = "there is only RGBA")
+)]
+pub(super) fn in_format(map: &Map, format: TextureFormat) -> Map {
     #[cfg(feature = "compress")]
-    if look.format != TextureFormat::Rgba {
-        return look.picture.compressed(look.format);
+    if format != TextureFormat::Rgba {
+        return map.compressed(format);
     }
-    look.picture.clone()
+    map.clone()
 }
 
 fn check_cap(map: &Map, cap: Option<u64>) -> Result<()> {

@@ -1,16 +1,63 @@
-//! What a stage asks of its streamer beyond what a game does: caps, and a share of the budget and the executor for its samplers.
+//! What a stage asks of its streamer beyond what a game does: caps, tiles by name, and a share of the budget and the executor for its
+//! samplers and pages.
 
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
 use super::layer::{Layer, LayerId};
+use super::planner::Outlook;
 use super::stats::Stats;
 use super::streamer::Streamer;
-use crate::load::{Done, FeedId, Orders};
+use crate::load::{Done, FeedId, Key, Orders, Urgency};
 use vastmap_core::base::color::Alpha;
+use vastmap_core::grid::TileId;
+
+/// A tile that is wanted for what is on it, and not for where it lies: a sheet of props.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    pub(crate) tile: TileId,
+    pub(crate) urgency: Urgency,
+    /// Whether the views are to make room for it.
+    pub(crate) is_required: bool,
+}
 
 impl<T> Streamer<T> {
+    /// Exchanges a layer's demands for others, which have each tile once and in order.
+    pub(crate) fn swap_demands(&mut self, layer: LayerId, demands: &mut Vec<Demand>) {
+        if let Some(position) = self.position(layer) {
+            let own = &mut self.layers[position].demands;
+            let essence = |demand: &Demand| (demand.tile, demand.is_required);
+            self.agenda.is_dirty |= !own.iter().map(essence).eq(demands.iter().map(essence));
+            std::mem::swap(own, demands);
+        }
+    }
+
+    /// A tile's texture and then its channels', if it is resident. A transparent one has none.
+    pub(crate) fn planes_of(&self, feed: FeedId, tile: TileId) -> Option<&[T]> {
+        let resident = self.residency.tiles.get(Key { feed, tile })?;
+        resident
+            .digest
+            .map_or(Some(&[]), |digest| self.residency.planes(digest))
+    }
+
+    /// Whether a tile has failed for good.
+    pub(crate) fn is_lost(&self, feed: FeedId, tile: TileId) -> bool {
+        self.failures.is_lost(Key { feed, tile })
+    }
+
+    /// What a layer's camera sees, and is about to.
+    pub(crate) fn outlook(&self, layer: LayerId) -> Option<Outlook> {
+        let layer = self
+            .layer(layer)
+            .filter(|layer| layer.camera.view.is_usable())?;
+        Some(Outlook::new(
+            layer,
+            &self.feeds[layer.feed],
+            self.options.prefetch,
+        ))
+    }
+
     pub(crate) fn now(&self) -> Duration {
         self.executor.now()
     }
@@ -112,7 +159,7 @@ impl<T> Streamer<T> {
         tops + self.feeds.largest_load_bytes()
     }
 
-    /// A name for a sampler's loads that no map has.
+    /// A name for a stage's own loads that no map has.
     pub(crate) fn new_feed_id(&mut self) -> FeedId {
         self.feeds.new_id()
     }
@@ -121,20 +168,20 @@ impl<T> Streamer<T> {
         self.residency.lent
     }
 
-    /// Sets the part of the budget that the samplers have. The next update makes room for it.
+    /// Sets the part of the budget that the samplers and the pages have. The next update makes room for it.
     pub(crate) fn lend(&mut self, bytes: u64) {
         self.agenda.is_dirty |= std::mem::replace(&mut self.residency.lent, bytes) != bytes;
     }
 
-    /// Adds a sampler's orders to the next update's.
+    /// Adds a stage's own orders to the next update's.
     pub(crate) fn order(&mut self, orders: Orders) {
         self.loads.orders.jobs.extend(orders.jobs);
         self.loads.orders.has_cancelled |= orders.has_cancelled;
     }
 
-    /// The samplers' loads that have ended.
-    pub(crate) fn take_sampled(&mut self) -> Vec<Done> {
-        std::mem::take(&mut self.sampled)
+    /// Those of the [ordered](Self::order) loads that have ended.
+    pub(crate) fn take_ordered(&mut self) -> Vec<Done> {
+        std::mem::take(&mut self.for_stage)
     }
 
     /// Makes a layer's quads follow a view that was set after the last update. It loads and releases nothing.

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::cover::{Cover, Stock};
+use super::hosting::Demand;
 use super::motion::Motion;
 use super::pace::Pace;
 use super::residency::Tiles;
@@ -50,6 +51,10 @@ pub(super) struct Layer {
     pub(super) pyramid: Pyramid,
     /// What each of its textures costs.
     pub(super) tile_bytes: u64,
+    /// The finest level that its map has.
+    first_level: u8,
+    /// Tiles that a stage asks for by name.
+    pub(super) demands: Vec<Demand>,
     /// Loaded but not drawn.
     pub(super) is_hidden: bool,
     /// Whether the game is blocked until it is sharp.
@@ -68,7 +73,10 @@ pub(super) struct Layer {
 
 impl Layer {
     pub(super) fn new(feed: FeedId, map: &Map) -> Self {
-        Self::on_grid(feed, map.pyramid(), map.texture_bytes())
+        Self {
+            first_level: map.first_level(),
+            ..Self::on_grid(feed, map.pyramid(), map.texture_bytes())
+        }
     }
 
     fn on_grid(feed: FeedId, pyramid: Pyramid, tile_bytes: u64) -> Self {
@@ -79,6 +87,8 @@ impl Layer {
             feed,
             pyramid,
             tile_bytes,
+            first_level: 0,
+            demands: Vec::new(),
             is_hidden: false,
             is_awaited: false,
             camera,
@@ -129,7 +139,9 @@ impl Layer {
     }
 
     pub(super) fn level_at(&self, zoom: f64) -> u8 {
-        self.pyramid.level_for(zoom * (-self.camera.bias).exp2())
+        self.pyramid
+            .level_for(zoom * (-self.camera.bias).exp2())
+            .max(self.first_level)
     }
 
     /// The level that the view asks for, whatever the link and the budget.

@@ -25,7 +25,9 @@ mod upload;
 mod wait;
 
 pub use builder::StreamerBuilder;
+pub(crate) use hosting::Demand;
 pub use layer::LayerId;
+pub(crate) use planner::Outlook;
 pub use quad::{Patch, Quad};
 pub use stats::{Event, LayerStatus, Stats, TileState};
 pub use streamer::Streamer;

@@ -14,6 +14,8 @@ pub struct Quad<'a, T> {
     pub tile: TileId,
     /// That tile's texture.
     pub texture: &'a T,
+    /// Those of its map's [channels](crate::Map::channels), in their order. They are laid out as `texture` is.
+    pub channels: &'a [T],
     /// The part of the texture to draw, in texels.
     pub source: Rect,
     /// The same, from 0 to 1, with v down.
@@ -78,7 +80,7 @@ impl<T> Streamer<T> {
     /// What to draw for a layer, as of the last update. A fully transparent tile has no quad.
     pub fn quads(&self, layer: LayerId) -> impl Iterator<Item = Quad<'_, T>> {
         self.pieces(layer).filter_map(|(layer, piece)| {
-            let texture = self.residency.texture(piece.digest?)?;
+            let (texture, channels) = self.residency.planes(piece.digest?)?.split_first()?;
             let (world, source) = place(layer, piece);
             let uv = source.map(|texel, _| texel / f64::from(layer.pyramid.tile_size()));
             let screen = world
@@ -87,6 +89,7 @@ impl<T> Streamer<T> {
             Some(Quad {
                 tile: piece.tile,
                 texture,
+                channels,
                 source,
                 uv,
                 world,

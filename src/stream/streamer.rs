@@ -44,8 +44,8 @@ pub struct Streamer<T> {
     pub(super) executor: Executor,
     pub(super) agenda: Agenda,
     pub(super) events: Vec<Event>,
-    /// The ended loads of a stage's samplers, until it takes them.
-    pub(super) sampled: Vec<Done>,
+    /// The ended loads that a stage has ordered, until it takes them.
+    pub(super) for_stage: Vec<Done>,
     pub(super) totals: Stats,
 }
 
@@ -104,7 +104,7 @@ impl<T> Streamer<T> {
             executor,
             agenda: Agenda::default(),
             events: Vec::new(),
-            sampled: Vec::new(),
+            for_stage: Vec::new(),
             totals: Stats::default(),
         }
     }
@@ -177,8 +177,9 @@ impl<T> Streamer<T> {
         let link = self.feeds[old].link;
         let layers = self.layers.iter_mut().filter(|layer| layer.feed == old);
         let shown = self.feeds[old].map();
-        let is_alike =
-            shown.pyramid() == map.pyramid() && shown.texture_format() == map.texture_format();
+        let is_alike = shown.pyramid() == map.pyramid()
+            && shown.texture_format() == map.texture_format()
+            && shown.channels() == map.channels();
         if is_alike && self.feeds[old].style.device == style.device && !shown.is_replaced() {
             self.feeds[old] = Feed::new(old, map, style, link);
             self.residency.tiles.outdate(old);

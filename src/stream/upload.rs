@@ -13,6 +13,7 @@ use vastmap_core::grid::TileId;
 pub struct Tile<'a> {
     pub(super) id: TileId,
     pub(super) texels: &'a Texels,
+    pub(super) channel: Option<&'a str>,
 }
 
 impl<'a> Tile<'a> {
@@ -21,12 +22,17 @@ impl<'a> Tile<'a> {
         self.id
     }
 
-    /// The number of columns: the map's [tile size](crate::Pyramid::tile_size).
+    /// The name of the [channel](crate::Map::channels) that it is, unless it is the picture. A tile's channels are made right after it.
+    pub fn channel(&self) -> Option<&'a str> {
+        self.channel
+    }
+
+    /// The number of columns: the map's [tile size](crate::Pyramid::tile_size), or 256 for props.
     pub fn width(&self) -> u32 {
         self.texels.side
     }
 
-    /// The number of rows: the map's tile size.
+    /// The number of rows, which is the same.
     pub fn height(&self) -> u32 {
         self.texels.side
     }

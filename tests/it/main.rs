@@ -17,6 +17,8 @@ mod grid;
 mod http;
 #[cfg(feature = "slice")]
 mod layouts;
+#[cfg(feature = "slice")]
+mod level;
 #[cfg(feature = "cli")]
 mod nginx;
 mod opening;

@@ -49,6 +49,19 @@ impl Canvas<'_> {
         }
     }
 
+    pub fn line(&mut self, from: [f64; 2], to: [f64; 2], color: Color) {
+        // Steps go along the longer axis, and only as far as that is on the canvas.
+        let axis = usize::from((to[1] - from[1]).abs() > (to[0] - from[0]).abs());
+        let slope = (to[1 - axis] - from[1 - axis]) / (to[axis] - from[axis]);
+        let [first, last] = [from[axis].min(to[axis]), from[axis].max(to[axis])]
+            .map(|at| at.clamp(0.0, self.size()[axis]) as u32);
+        for along in (first..last).map(f64::from) {
+            let mut dot = [along; 2];
+            dot[1 - axis] = from[1 - axis] + (along - from[axis]) * slope;
+            self.fill([dot[0], dot[1], 1.0, 1.0], color);
+        }
+    }
+
     pub fn text(&mut self, [x, y]: [f64; 2], text: &str, color: Color) {
         for (index, letter) in text.chars().enumerate() {
             let latin = || LATIN_LEGACY.get((letter as usize).checked_sub(0xA0)?);

@@ -16,6 +16,9 @@ pub const HELP: &[&str] = &[
     "Home                the whole map",
     "0                   actual size",
     "1 to 9              show or hide a stacked map",
+    "F                   a figure, which the arrows walk",
+    "B                   objects",
+    "C                   the next channel",
     "N                   nearest filtering",
     "O or F3             debug overlay",
     "P or F12            save a screenshot",
@@ -30,6 +33,9 @@ const FLICK: Duration = Duration::from_millis(80);
 pub enum Command {
     /// A digit from 1, with where the cursor is.
     Number(usize, [f64; 2]),
+    ToggleFigure,
+    ToggleObjects,
+    NextChannel,
     ToggleFilter,
     ToggleOverlay,
     ToggleHelp,
@@ -173,6 +179,9 @@ impl Input {
             Key::Character(digit) if let Ok(number) = digit.parse() => {
                 return Some(Command::Number(number, at));
             }
+            Key::Character("f" | "F") => return Some(Command::ToggleFigure),
+            Key::Character("b" | "B") => return Some(Command::ToggleObjects),
+            Key::Character("c" | "C") => return Some(Command::NextChannel),
             Key::Character("n" | "N") => return Some(Command::ToggleFilter),
             Key::Character("o" | "O") | Key::Named(NamedKey::F3) => {
                 return Some(Command::ToggleOverlay);

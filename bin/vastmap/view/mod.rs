@@ -3,11 +3,14 @@
 mod camera;
 mod canvas;
 mod content;
+mod figure;
 mod input;
+mod objects;
 mod opener;
 mod outlines;
 mod overlay;
 mod scene;
+mod shown;
 mod stack;
 mod tour;
 mod window;

@@ -4,15 +4,19 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use vastmap::{Alpha, Compositor, Event, Filter, Image, Map, Result, Streamer, Texture};
+use vastmap::{
+    Alpha, CameraId, Compositor, Filter, Image, Map, Result, Stage, StageEvent, Texture,
+};
 
 use super::camera::Camera;
 use super::canvas::{Canvas, PANEL, WHITE};
+use super::figure::Figure;
 use super::input::HELP;
 use super::overlay::{GRAPHED_FRAMES, Overlay};
+use super::shown::Shown;
 use super::stack::Stack;
 use super::tour::Tour;
-use super::{Options, outlines};
+use super::{Options, objects, outlines};
 
 const BACKGROUND: [u8; 4] = [30, 32, 38, 255];
 const NOTICE_TIME: Duration = Duration::from_secs(4);
@@ -26,7 +30,9 @@ pub struct Scene {
     pub help: bool,
     pub tour: Option<Tour>,
     options: Options,
-    streamer: Streamer<Texture>,
+    figure: Option<Figure>,
+    shows_objects: bool,
+    stage: Stage<Texture>,
     notice: Option<(String, Instant)>,
     times: VecDeque<[Duration; 2]>,
 }
@@ -40,7 +46,9 @@ impl Scene {
             overlay: false,
             help: false,
             tour: None,
-            streamer: Streamer::builder()
+            figure: None,
+            shows_objects: false,
+            stage: Stage::builder()
                 .budget(options.budget)
                 .alpha(Alpha::Premultiplied)
                 .build(),
@@ -51,30 +59,29 @@ impl Scene {
     }
 
     /// Shows one of the stack's maps; the camera stays where it is for a new version of the same one.
-    pub fn show(&mut self, index: usize, map: &Map) -> Result<()> {
+    pub fn show(&mut self, index: usize, map: &Map) {
         let latency = self.options.latency;
         let map = map.delayed(move |_| latency);
         let sheet = &mut self.stack.sheets[index];
-        let layer = match &sheet.shown {
-            Some((layer, _)) => self.streamer.reload(*layer, &map).map(|()| *layer)?,
-            None => self.streamer.add(&map)?,
-        };
-        sheet.shown = Some((layer, map));
+        match &mut sheet.shown {
+            Some(shown) => shown.replace(map, &mut self.stage),
+            None => sheet.shown = Some(Shown::add(index, map, &mut self.stage)),
+        }
         let was_open = std::mem::replace(&mut sheet.is_open, true);
         self.camera.map_size = self.stack.arrange();
         if !was_open {
             self.camera.fit();
         }
-        Ok(())
     }
 
     /// Keeps the bottom map alone, until what is at `path` takes its place.
     pub fn replace(&mut self, path: PathBuf) {
         self.tour = None;
+        self.figure = None;
         let mut old = std::mem::replace(&mut self.stack, Stack::new(vec![path]));
         self.stack.sheets[0].shown = old.sheets[0].shown.take();
-        for (layer, _) in old.sheets.into_iter().filter_map(|sheet| sheet.shown) {
-            self.streamer.remove(layer);
+        for shown in old.sheets.into_iter().filter_map(|sheet| sheet.shown) {
+            self.stage.remove(shown.id);
         }
     }
 
@@ -88,6 +95,46 @@ impl Scene {
                 .take(1)
                 .for_each(|sheet| sheet.is_visible ^= true),
         }
+    }
+
+    /// It appears in the middle, from near enough that props are drawn one by one.
+    pub fn toggle_figure(&mut self) {
+        if self.figure.take().is_some() {
+            return;
+        }
+        let view = self.camera.view();
+        self.tour = None;
+        self.camera.jump(view.center(), view.zoom().max(1.0));
+        self.figure = Some(Figure {
+            feet: view.center(),
+        });
+    }
+
+    pub fn toggle_objects(&mut self) {
+        self.shows_objects ^= true;
+        let mut maps = self
+            .stack
+            .sheets
+            .iter()
+            .filter_map(|sheet| sheet.shown.as_ref());
+        if maps.all(|shown| shown.map.object_count() == 0) {
+            self.notify("no objects; `vastmap slice --objects LAYER` stores them".into());
+        }
+    }
+
+    pub fn show_next_channel(&mut self) {
+        let mut maps = self
+            .stack
+            .sheets
+            .iter_mut()
+            .filter_map(|sheet| sheet.shown.as_mut());
+        let notice = match maps.find(|shown| !shown.map.channels().is_empty()) {
+            Some(shown) => shown
+                .show_next_channel(&mut self.stage)
+                .map_or("the picture".into(), |name| format!("channel {name}")),
+            None => "no channels; `vastmap slice --channel NAME=SOURCE` stores one".into(),
+        };
+        self.notify(notice);
     }
 
     pub fn toggle_filter(&mut self) {
@@ -117,6 +164,14 @@ impl Scene {
             Some(tour) => tour.advance(&mut self.camera, seconds),
             None => self.camera.advance(seconds),
         }
+        if let Some(figure) = self
+            .figure
+            .as_mut()
+            .filter(|_| self.camera.steering != [0.0; 2])
+        {
+            figure.walk(self.camera.steering, seconds, self.camera.map_size);
+            self.camera.jump(figure.feet, self.camera.view().zoom());
+        }
     }
 
     pub fn is_moving(&self) -> bool {
@@ -135,7 +190,7 @@ impl Scene {
             .map(|(_, until)| until.saturating_duration_since(Instant::now()));
         [
             self.is_moving().then_some(Duration::ZERO),
-            self.streamer.next_update(),
+            self.stage.next_update(),
             notice,
         ]
         .into_iter()
@@ -180,46 +235,91 @@ impl Scene {
         Ok(())
     }
 
-    fn draw_maps(&mut self, canvas: &mut Canvas<'_>, cursor: Option<[f64; 2]>) -> Result<()> {
+    fn update(&mut self) {
         let view = self.camera.view();
-        let start = Instant::now();
-        let sheets = self.stack.sheets.iter();
-        let open = sheets.filter_map(|sheet| Some((sheet, sheet.shown.as_ref()?)));
         // A hidden map is streamed too, so that it is there when it is shown.
-        for (sheet, (layer, _)) in open.clone() {
-            self.streamer.set_view(*layer, sheet.view(view));
+        for sheet in &self.stack.sheets {
+            if let Some(shown) = &sheet.shown {
+                self.stage
+                    .set_cameras_of(shown.id, [(CameraId::MAIN, sheet.view(view).into())]);
+            }
         }
-        self.streamer.update(Texture::new);
-        let update = start.elapsed();
-        let mut visible = open.filter(|(sheet, _)| sheet.is_visible);
-        for (sheet, (layer, _)) in visible.clone() {
-            let compositor =
-                Compositor::new().filter(self.filter.unwrap_or(sheet.own_filter(view.zoom())));
-            compositor.draw(
-                self.streamer.patches(*layer),
-                canvas.pixels.as_flattened_mut(),
-            )?;
-        }
-        for (sheet, _) in visible.clone() {
-            outlines::draw(&sheet.outlines, sheet.view(view), cursor, canvas);
-        }
-        self.times.truncate(GRAPHED_FRAMES - 1);
-        self.times.push_front([update, start.elapsed()]);
-        for event in self.streamer.events() {
-            if let Event::Failed { error, .. } = event {
+        self.stage.update(Texture::new);
+        for event in self.stage.events() {
+            if let StageEvent::Failed(_, error) = event {
                 complain!("warning: {error}");
             }
         }
+    }
 
-        let Some((sheet, (layer, map))) = visible.next() else {
+    /// The figure walks on the topmost map that has props, or else over them all.
+    fn draw_pictures(&self, canvas: &mut Canvas<'_>) -> Result<()> {
+        let view = self.camera.view();
+        let walked = self
+            .stack
+            .visible()
+            .filter(|(_, shown)| shown.map.prop_count() > 0)
+            .last();
+        let walked = walked
+            .or(self.stack.visible().last())
+            .map(|(_, shown)| shown.id);
+        for (sheet, &Shown { id, .. }) in self.stack.visible() {
+            let compositor =
+                Compositor::new().filter(self.filter.unwrap_or(sheet.own_filter(view.zoom())));
+            let ground = self
+                .stage
+                .layer(id, CameraId::MAIN)
+                .into_iter()
+                .flat_map(|layer| self.stage.streamer().patches(layer));
+            compositor.draw(ground, canvas.pixels.as_flattened_mut())?;
+
+            let figure = self.figure.as_ref().filter(|_| walked == Some(id));
+            let feet = figure.map_or(f64::INFINITY, |figure| figure.feet[1] - sheet.corner[1]);
+            let props = self.stage.props(id, CameraId::MAIN);
+            let (behind, before): (Vec<_>, Vec<_>) =
+                props.partition(|prop| prop.is_flat || prop.depth <= feet);
+            compositor.draw_props(behind, canvas.pixels.as_flattened_mut())?;
+            if let Some(figure) = figure {
+                figure.draw(view, canvas);
+            }
+            compositor.draw_props(before, canvas.pixels.as_flattened_mut())?;
+        }
+        Ok(())
+    }
+
+    fn draw_maps(&mut self, canvas: &mut Canvas<'_>, cursor: Option<[f64; 2]>) -> Result<()> {
+        let view = self.camera.view();
+        let start = Instant::now();
+        self.update();
+        let update = start.elapsed();
+        self.draw_pictures(canvas)?;
+        for (sheet, shown) in self.stack.visible() {
+            outlines::draw(&sheet.outlines, sheet.view(view), cursor, canvas);
+            if self.shows_objects {
+                let near: Vec<_> = self
+                    .stage
+                    .objects(shown.id)
+                    .map(|object| &**object)
+                    .collect();
+                objects::draw(&near, sheet.view(view), canvas);
+            }
+        }
+        self.times.truncate(GRAPHED_FRAMES - 1);
+        self.times.push_front([update, start.elapsed()]);
+
+        let Some((sheet, shown)) = self.stack.visible().next() else {
             return Ok(());
         };
         let view = sheet.view(view);
-        if self.overlay {
+        if let Some(layer) = self
+            .stage
+            .layer(shown.id, CameraId::MAIN)
+            .filter(|_| self.overlay)
+        {
             Overlay {
-                streamer: &self.streamer,
-                layer: *layer,
-                pyramid: map.pyramid(),
+                streamer: self.stage.streamer(),
+                layer,
+                pyramid: shown.map.pyramid(),
                 view,
                 times: &self.times,
             }

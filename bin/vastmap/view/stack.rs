@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use vastmap::{Filter, LayerId, Map, View};
+use vastmap::{Filter, Map, View};
 
+use super::shown::Shown;
 use crate::atlas::Outline;
 
 pub struct Stack {
@@ -12,7 +13,7 @@ pub struct Stack {
 
 pub struct Sheet {
     pub path: PathBuf,
-    pub shown: Option<(LayerId, Map)>,
+    pub shown: Option<Shown>,
     /// Whether the map that is shown is `path`'s.
     pub is_open: bool,
     pub is_visible: bool,
@@ -21,7 +22,7 @@ pub struct Sheet {
     /// The frames, if it is an atlas.
     pub outlines: Vec<Outline>,
     /// Where its top left corner lies in the stack.
-    corner: [f64; 2],
+    pub corner: [f64; 2],
 }
 
 impl Stack {
@@ -45,7 +46,7 @@ impl Stack {
         let maps = || {
             self.sheets
                 .iter()
-                .filter_map(|sheet| Some(&sheet.shown.as_ref()?.1))
+                .filter_map(|sheet| Some(&sheet.shown.as_ref()?.map))
         };
         let first_size = maps().next().map(|map| map.pyramid().size());
         let is_one_size = maps().all(|map| Some(map.pyramid().size()) == first_size);
@@ -53,7 +54,7 @@ impl Stack {
         let origin = [0, 1].map(|axis| maps().map(|map| origin_of(map)[axis]).max().unwrap_or(0));
         let mut size = [1; 2];
         for sheet in &mut self.sheets {
-            let Some((_, map)) = &sheet.shown else {
+            let Some(Shown { map, .. }) = &sheet.shown else {
                 continue;
             };
             sheet.corner = [0, 1].map(|axis| origin[axis] as f64 - origin_of(map)[axis] as f64);
@@ -62,6 +63,12 @@ impl Stack {
                 .map(|axis| size[axis].max(own[axis].saturating_add(sheet.corner[axis] as u32)));
         }
         size
+    }
+
+    /// Those that are drawn, from the bottom up.
+    pub fn visible(&self) -> impl Iterator<Item = (&Sheet, &Shown)> {
+        let visible = self.sheets.iter().filter(|sheet| sheet.is_visible);
+        visible.filter_map(|sheet| Some((sheet, sheet.shown.as_ref()?)))
     }
 
     pub fn has_map(&self) -> bool {
@@ -106,7 +113,7 @@ impl Sheet {
         if !self.outlines.is_empty() && zoom > 1.0 {
             return Filter::Nearest;
         }
-        let filter = self.shown.as_ref().and_then(|(_, map)| map.filter());
+        let filter = self.shown.as_ref().and_then(|shown| shown.map.filter());
         filter.unwrap_or(Filter::Linear)
     }
 }

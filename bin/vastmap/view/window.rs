@@ -44,7 +44,7 @@ pub fn show(maps: Vec<(PathBuf, Option<Map>)>, options: Options) -> Result<Endin
     let (paths, maps): (_, Vec<_>) = maps.into_iter().unzip();
     let mut scene = Scene::new(paths, options);
     for (index, map) in maps.iter().enumerate() {
-        map.iter().try_for_each(|map| scene.show(index, map))?;
+        map.iter().for_each(|map| scene.show(index, map));
     }
     let events = match without_panics(|| {
         EventLoop::with_user_event()
@@ -193,6 +193,9 @@ impl Viewer {
         let scene = &mut self.scene;
         match command {
             Command::Number(number, cursor) => scene.press(number, cursor),
+            Command::ToggleFigure => scene.toggle_figure(),
+            Command::ToggleObjects => scene.toggle_objects(),
+            Command::NextChannel => scene.show_next_channel(),
             Command::ToggleFilter => scene.toggle_filter(),
             Command::ToggleOverlay => scene.overlay ^= true,
             Command::ToggleHelp => scene.help ^= true,
@@ -254,7 +257,7 @@ impl ApplicationHandler<Message> for Viewer {
             News::Frames(outlines) => self.scene.stack.sheets[index].outlines = outlines,
             News::Opened(map) => {
                 self.scene.stack.sheets[index].slicing = None;
-                match map.and_then(|map| self.scene.show(index, &map)) {
+                match map.map(|map| self.scene.show(index, &map)) {
                     Ok(()) => {}
                     Err(error) if self.scene.stack.has_map() => {
                         complain!("warning: {error}");

@@ -9,6 +9,8 @@ pub mod codec;
 pub mod grid;
 #[doc(hidden)]
 pub mod io;
+#[doc(hidden)]
+pub mod object;
 
 pub use base::cancel::Cancel;
 pub use base::color::Alpha;
@@ -21,3 +23,4 @@ pub use grid::{Pyramid, Rect, TileId, TileRange, View};
 #[cfg(any(feature = "http", target_os = "unknown"))]
 pub use io::Http;
 pub use io::{CallbackTransport, Request, Transport};
+pub use object::{Object, ObjectTile, Shape, Value};

@@ -15,6 +15,7 @@ use super::folder::largest_file;
 use super::hashes::{Hashes, Page, read_checked};
 use super::manifest::Manifest;
 use super::pages::Pages;
+use super::parts::table::{Blob, LARGEST_BLOB};
 use super::{Layout, Map, TileData, Tiles};
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{At, Error, Result};
@@ -97,6 +98,12 @@ pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
                 hashes_at.is_some()
                     && (data.end - data.start).checked_sub(hashes.tree.bytes()) == hashes_at
             });
+            if facts.contents.is_some() && archive.hashes.is_none() {
+                return Err(damaged(
+                    "another tool has rewritten it, and dropped its objects and props",
+                ))
+                .at(place);
+            }
             (pyramid, facts)
         }
         None => archive.survey().await?,
@@ -105,7 +112,7 @@ pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
     if !archive.sparse && !agrees {
         return Err(damaged("its metadata and its header disagree")).at(place);
     }
-    archive.largest_tile = largest_file(pyramid.tile_size());
+    archive.largest_tile = largest_file(pyramid.tile_size()) * (1 + facts.channels.len() as u64);
     let tiles = Tiles::Archive(Arc::new(archive));
     Ok(Map::assemble(pyramid, tiles, Some(facts)).await)
 }
@@ -143,6 +150,22 @@ impl Archive {
                 Err(Error::corrupt(message)).at(self.describe())
             }
         }
+    }
+
+    /// `first` is where the blobs begin among the tiles' data.
+    pub(super) async fn blob(&self, first: u64, blob: Blob, cancel: &Cancel) -> Result<Vec<u8>> {
+        let entry = Entry {
+            id: 0,
+            offset: first.saturating_add(blob.offset),
+            length: blob.length,
+            run: 1,
+        };
+        let range = self.locate(entry, &self.header.tiles)?;
+        let read = |store| self.read(range.clone(), LARGEST_BLOB.into(), store);
+        read_checked(self.store.until(cancel), Some(blob.hash), read, || {
+            format!("{}, {}", self.describe(), blob.name())
+        })
+        .await
     }
 
     /// Whether the file of its name now describes other tiles.

@@ -195,6 +195,7 @@ pub(super) async fn open(store: &Store, name: &str) -> Result<(Folder, Facts)> {
             name: name.to_owned(),
             bytes: bytes.into(),
         }),
+        planes: 1,
         hashes: hashes.transpose().at(store.describe(name))?,
         foreign: None,
     };

@@ -1,6 +1,9 @@
 //! What is known of a stored map besides its geometry.
 
+use std::sync::Arc;
+
 use super::layout::Layout;
+use super::parts::Contents;
 use vastmap_core::base::names::Filter;
 use vastmap_core::codec::TileFormat;
 
@@ -14,6 +17,9 @@ pub(super) struct Facts {
     pub(super) opaque: bool,
     pub(super) content_id: Option<String>,
     pub(super) warnings: Vec<String>,
+    pub(super) channels: Vec<String>,
+    /// Its objects and props.
+    pub(super) contents: Option<Arc<Contents>>,
 }
 
 impl Facts {
@@ -27,6 +33,8 @@ impl Facts {
             opaque: false,
             content_id: None,
             warnings: Vec::new(),
+            channels: Vec::new(),
+            contents: None,
         }
     }
 }

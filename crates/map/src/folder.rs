@@ -9,6 +9,7 @@ use super::layout::Layout;
 use super::listing::{EXTENSIONS, Listing, index};
 use super::manifest::{MAX_TEXT, Manifest};
 use super::order::{Order, Shift};
+use super::parts::table::{Blob, LARGEST_BLOB};
 use super::source::TileData;
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{At, Error, ErrorKind, Result, if_found};
@@ -24,6 +25,8 @@ pub(super) struct Folder {
     pub(super) pyramid: Pyramid,
     pub(super) deepest: u8,
     pub(super) extension: String,
+    /// How many pictures a tile's file holds: its own, and its channels.
+    pub(super) planes: u64,
     /// The manifest or descriptor, if there is one.
     pub(super) description: Option<Description>,
     pub(super) hashes: Option<Arc<Hashes>>,
@@ -76,6 +79,20 @@ impl Folder {
         Err(Error::new(ErrorKind::NotFound, message)).at(self.describe(tile))
     }
 
+    pub(super) async fn blob(&self, blob: Blob, cancel: &Cancel) -> Result<Vec<u8>> {
+        let name = self.prefix.clone() + &blob.name();
+        let message = "this file of the map's objects or props is missing; copy the whole map, or slice it again";
+        let bytes = self
+            .read_at_most(
+                &self.store.until(cancel),
+                &name,
+                Some(blob.hash),
+                LARGEST_BLOB.into(),
+            )
+            .await?;
+        bytes.ok_or_else(|| Error::new(ErrorKind::NotFound, message).at(self.store.describe(&name)))
+    }
+
     async fn page(&self, store: &Store, page: Page, hash: u64) -> Result<Vec<u8>> {
         let name = self.prefix.clone() + &page.name();
         let message = "this page of the tiles' hashes is missing; copy the whole map, or slice it from its source";
@@ -86,7 +103,22 @@ impl Folder {
     }
 
     async fn read(&self, store: &Store, name: &str, hash: Option<u64>) -> Result<Option<Vec<u8>>> {
-        let most = largest_file(self.pyramid.tile_size());
+        self.read_at_most(
+            store,
+            name,
+            hash,
+            self.planes * largest_file(self.pyramid.tile_size()),
+        )
+        .await
+    }
+
+    async fn read_at_most(
+        &self,
+        store: &Store,
+        name: &str,
+        hash: Option<u64>,
+        most: u64,
+    ) -> Result<Option<Vec<u8>>> {
         let read = |store: Store| async move { store.file(name, most).await };
         if_found(
             read_checked(store.clone().expecting(hash), hash, read, || {
@@ -138,9 +170,9 @@ impl Folder {
         self.store.path(&self.prefix)
     }
 
-    /// Whether this path under the folder of tiles is one of them, or a page of their hashes.
+    /// Whether this path under the folder of tiles is one of them, a page of their hashes or a blob.
     pub(super) fn has_file(&self, name: &str) -> bool {
-        if self.foreign.is_none() && Page::is_name(name) {
+        if self.foreign.is_none() && (Page::is_name(name) || Blob::is_name(name)) {
             return true;
         }
         let pyramid = self.layout.stored(self.pyramid);

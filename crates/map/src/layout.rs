@@ -93,6 +93,12 @@ impl Layout {
         Traits { container, levels, edge, takes_gutter, takes_qoi }
     }
 
+    /// Whether it can hold channels, objects and props. The others are for other tools' readers.
+    #[doc(hidden)]
+    pub fn takes_parts(self) -> bool {
+        matches!(self, Self::Grid | Self::PmTiles)
+    }
+
     /// The levels of a whole pyramid that a streamer gets. `chosen` counts where the layout leaves the choice.
     #[doc(hidden)]
     pub fn streamed(self, whole: Pyramid, chosen: u8) -> Pyramid {

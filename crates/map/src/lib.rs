@@ -21,6 +21,8 @@ mod open;
 mod opening;
 mod order;
 mod pages;
+#[doc(hidden)]
+pub mod parts;
 mod probe;
 mod read;
 mod replacement;
@@ -47,6 +49,7 @@ pub use layout::{Container, Edge, Levels};
 #[doc(hidden)]
 pub use open::describes_tiles;
 pub use opening::Opening;
+pub use parts::{Prop, PropId, Query};
 #[doc(hidden)]
 pub use source::{Overlay, Supplier, Supply};
 pub use source::{TileData, TileSource};
@@ -73,15 +76,17 @@ use vastmap_core::io::{Memory, Store, Transport};
 
 /// An open map. Clones are cheap and count as the same map, so layers made from them share their textures.
 #[derive(Clone)]
-pub struct Map(Arc<Parts>);
+pub struct Map(Arc<State>);
 
 #[derive(Clone)]
-struct Parts {
+struct State {
     pyramid: Pyramid,
     tiles: Tiles,
+    part: parts::Part,
     facts: Option<Facts>,
     /// The top tile, decoded when the map was opened; the inner `None` is an empty one.
     top: Option<Option<Arc<Image>>>,
+    top_channels: Arc<[Image]>,
     /// The hash of that tile as it was read.
     top_digest: u128,
     changes: Arc<Changes>,
@@ -142,9 +147,9 @@ impl Map {
     /// network to test with. A deterministic streamer counts the delay on its own clock.
     #[must_use]
     pub fn delayed(&self, delay: impl Fn(TileId) -> Duration + Send + Sync + 'static) -> Self {
-        Self(Arc::new(Parts {
+        Self(Arc::new(State {
             delay: Some(Arc::new(delay)),
-            ..Parts::clone(&self.0)
+            ..State::clone(&self.0)
         }))
     }
 
@@ -152,9 +157,9 @@ impl Map {
     /// [delay](Self::delayed). A deterministic streamer counts that time on its own clock too.
     #[must_use]
     pub fn throttled(&self, throttle: &Throttle) -> Self {
-        Self(Arc::new(Parts {
+        Self(Arc::new(State {
             throttle: Some(throttle.clone()),
-            ..Parts::clone(&self.0)
+            ..State::clone(&self.0)
         }))
     }
 
@@ -166,13 +171,13 @@ impl Map {
     #[must_use]
     pub fn compressed(&self, format: TextureFormat) -> Self {
         let has_whole_blocks = self.pyramid().tile_size().is_multiple_of(4);
-        Self(Arc::new(Parts {
+        Self(Arc::new(State {
             texture_format: if has_whole_blocks && !self.is_data() {
                 format
             } else {
                 TextureFormat::Rgba
             },
-            ..Parts::clone(&self.0)
+            ..State::clone(&self.0)
         }))
     }
 
@@ -281,11 +286,13 @@ impl Map {
 
     fn without_top(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
         let is_replaced = replacement::Flag::of(&tiles, facts.as_ref());
-        Self(Arc::new(Parts {
+        Self(Arc::new(State {
             pyramid,
             tiles,
+            part: parts::Part::Ground,
             facts,
             top: None,
+            top_channels: Arc::default(),
             top_digest: 0,
             changes: Arc::default(),
             is_replaced,
@@ -297,18 +304,23 @@ impl Map {
 
     /// A bad top tile is a fault like any other: `verify` must be able to open the map and name it.
     async fn with_top(&self) -> Self {
-        let mut parts = Parts::clone(&self.0);
+        let mut state = State::clone(&self.0);
         if let Some(top) = self.pyramid().top() {
             let data = self.fetch(top, &Cancel::new()).await;
-            parts.top_digest = match &data {
+            state.top_digest = match &data {
                 Ok(TileData::Encoded(bytes)) => xxh3_128(bytes),
-                Ok(TileData::Pixels(image)) => xxh3_128(image.pixels()),
-                Ok(TileData::Empty) | Err(_) => 0,
+                Ok(TileData::Pixels(image) | TileData::Planes(image, _)) => {
+                    xxh3_128(image.pixels())
+                }
+                _ => 0,
             };
-            let image = data.and_then(|data| self.decode(top, data, Vec::new));
-            parts.top = image.ok().map(|image| image.map(Arc::new));
+            let image = data.and_then(|data| {
+                state.top_channels = self.decode_channels(top, &data)?.into();
+                self.decode(top, data, Vec::new)
+            });
+            state.top = image.ok().map(|image| image.map(Arc::new));
         }
-        Self(Arc::new(parts))
+        Self(Arc::new(state))
     }
 
     /// What is drawn on it, if it is a canvas.
@@ -332,9 +344,9 @@ impl Map {
     /// A canvas as it is now, to read tiles from.
     #[doc(hidden)]
     pub fn frozen(&self) -> Option<Self> {
-        Some(Self(Arc::new(Parts {
+        Some(Self(Arc::new(State {
             tiles: Tiles::Custom(self.overlay()?.frozen()),
-            ..Parts::clone(&self.0)
+            ..State::clone(&self.0)
         })))
     }
 
@@ -346,7 +358,7 @@ impl Map {
     #[doc(hidden)]
     pub fn texture_bytes(&self) -> u64 {
         let side = self.pyramid().tile_size();
-        self.texture_format().bytes(side, side)
+        self.texture_format().bytes(side, side) + self.channel_bytes()
     }
 
     /// What a streamer's load holds. A source's pixels wait whole for a worker to compress them; a stored tile's do not.
@@ -355,8 +367,12 @@ impl Map {
         if self.is_stored() {
             self.texture_bytes()
         } else {
-            self.pyramid().tile_bytes() as u64
+            self.pyramid().tile_bytes() as u64 + self.channel_bytes()
         }
+    }
+
+    fn channel_bytes(&self) -> u64 {
+        (self.channels().len() * self.pyramid().tile_bytes()) as u64
     }
 
     #[doc(hidden)]
@@ -437,6 +453,11 @@ impl Map {
     /// Names a tile's file in an error.
     fn blame<T>(&self, tile: TileId, result: Result<T>) -> Result<T> {
         result.or_else(|error| match &self.0.tiles {
+            tiles if matches!(self.0.part, parts::Part::Far(_) | parts::Part::Sheets) => Err(error)
+                .at(format_args!(
+                    "{}, a picture of its props",
+                    tiles.place().unwrap_or_default()
+                )),
             Tiles::Folder(folder) => Err(error).at(folder.describe(tile)),
             Tiles::Archive(archive) => {
                 Err(error).at(format_args!("{}, tile {tile}", archive.describe()))

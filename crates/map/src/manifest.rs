@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::facts::Facts;
 use super::hashes::Hashes;
 use super::layout::Layout;
+use super::parts::{Contents, Description, channels};
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::text;
 use vastmap_core::grid::Pyramid;
@@ -33,6 +34,11 @@ pub struct Manifest {
     pub data: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub origin: [i64; 2],
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub channels: Vec<String>,
+    /// Its objects and props.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parts: Option<Description>,
     pub content_id: Option<String>,
     /// In an archive, where the other pages of hashes begin among the tiles' data.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,11 +54,13 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Manifest {
     /// The newest format version.
-    const VERSION: u64 = 2;
+    const VERSION: u64 = 3;
 
-    /// The lowest version that can describe a map.
-    pub fn version_for(layout: Layout, gutter: u32) -> u64 {
-        if layout == Layout::PmTiles && gutter > 0 {
+    /// The lowest version that can describe a map. `is_level` is whether it has channels, objects or props.
+    pub fn version_for(layout: Layout, gutter: u32, is_level: bool) -> u64 {
+        if is_level {
+            3
+        } else if layout == Layout::PmTiles && gutter > 0 {
             2
         } else {
             1
@@ -106,7 +114,19 @@ impl Manifest {
             )));
         }
         let format = self.format.parse().map_err(usable)?;
+        channels::check_names(&self.channels).map_err(usable)?;
+        if (self.parts.is_some() || !self.channels.is_empty()) && !layout.takes_parts() {
+            return Err(wrong(format!(
+                "a {layout} map cannot have channels, objects or props; slice it again"
+            )));
+        }
+        let contents = self
+            .parts
+            .map(|description| Contents::new(description, pyramid))
+            .transpose()?;
         let facts = Facts {
+            channels: self.channels,
+            contents: contents.map(Into::into),
             filter: self.filter.parse().ok(),
             is_data: self.data,
             opaque: self.opaque,

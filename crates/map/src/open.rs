@@ -164,6 +164,7 @@ async fn with_manifest(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map
         pyramid,
         deepest: pyramid.levels() - 1,
         extension: facts.format.extension().to_owned(),
+        planes: 1 + facts.channels.len() as u64,
         description: Some(Description {
             name,
             bytes: bytes.into(),

@@ -68,6 +68,15 @@ impl Opening {
     }
 }
 
+/// One that has ended already, for an opener that has its map at hand.
+impl From<Map> for Opening {
+    fn from(map: Map) -> Self {
+        let (giver, taker) = handoff();
+        giver.give(Ok(map));
+        Self(Some(taker))
+    }
+}
+
 impl Future for Opening {
     type Output = Result<Map>;
 

@@ -12,7 +12,7 @@ use vastmap_core::base::error::Result;
 
 const CACHED: NonZero<usize> = NonZero::new(32).unwrap();
 
-/// Pages go by their offsets.
+/// Pages go by their offsets, or by any other number.
 pub(super) struct Pages<T>(Mutex<State<T>>);
 
 struct State<T> {
@@ -53,6 +53,10 @@ impl<T> Pages<T> {
         let entries: Arc<[T]> = read.await?.into();
         self.lock().cached.put(offset, entries.clone());
         Ok(entries)
+    }
+
+    pub(super) fn forget(&self, offset: u64) {
+        self.lock().cached.pop(&offset);
     }
 
     fn try_turn(&self, offset: u64, waker: &Waker) -> Poll<Turn<'_, T>> {

@@ -147,12 +147,7 @@ impl Map {
     #[doc(hidden)]
     pub async fn fetch(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
         let mut fetching = pin!(async {
-            let outcome = match &self.0.tiles {
-                Tiles::Folder(folder) => folder.fetch(tile, cancel).await,
-                Tiles::Archive(archive) => archive.fetch(tile, cancel).await,
-                Tiles::Custom(source) => self.blame(tile, source.supply(tile, cancel).await),
-            };
-            let outcome = match outcome {
+            let outcome = match self.fetch_part(tile, cancel).await {
                 Ok(data) => self.look_out(cancel).await.map(|()| data),
                 failure => failure,
             };
@@ -169,6 +164,14 @@ impl Map {
         .await
     }
 
+    pub(super) async fn fetch_stored(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
+        match &self.0.tiles {
+            Tiles::Folder(folder) => folder.fetch(tile, cancel).await,
+            Tiles::Archive(archive) => archive.fetch(tile, cancel).await,
+            Tiles::Custom(source) => self.blame(tile, source.supply(tile, cancel).await),
+        }
+    }
+
     /// The part of a load that computes. It gives every layout's tiles the same shape; `None` is an empty tile.
     #[doc(hidden)]
     pub fn decode(
@@ -177,15 +180,26 @@ impl Map {
         data: TileData,
         buffer: impl FnOnce() -> Vec<u8>,
     ) -> Result<Option<Image>> {
+        let image = match data {
+            TileData::Empty | TileData::Page(_) => return Ok(None),
+            TileData::Encoded(bytes) => self
+                .own_file(&bytes)
+                .and_then(|file| self.decode_file(tile, file, buffer())),
+            TileData::Pixels(image) | TileData::Planes(image, _) => self
+                .expected_size(tile)
+                .check(image.size())
+                .map(|()| self.padded(tile, image)),
+        };
+        self.blame(tile, image).map(Some)
+    }
+
+    pub(super) fn decode_file(&self, tile: TileId, file: &[u8], buffer: Vec<u8>) -> Result<Image> {
+        Ok(self.padded(tile, codec::decode(file, self.expected_size(tile), buffer)?))
+    }
+
+    fn padded(&self, tile: TileId, mut image: Image) -> Image {
         let whole = self.pyramid().whole_tile();
         let mut filled = self.pyramid().filled(tile);
-        let expect = self.expected_size(tile);
-        let image = match data {
-            TileData::Empty => return Ok(None),
-            TileData::Encoded(bytes) => codec::decode(&bytes, expect, buffer()),
-            TileData::Pixels(image) => expect.check(image.size()).map(|()| image),
-        };
-        let mut image = self.blame(tile, image)?;
         if image.size() != [whole.width, whole.height] {
             let cropped = std::mem::replace(&mut image, Image::new(whole.width, whole.height));
             filled.width = filled.width.min(cropped.width());
@@ -194,7 +208,7 @@ impl Map {
             image.copy_from(&cropped, kept, [filled.x, filled.y]);
         }
         repeat_edges::<4>(image.pixels_mut(), whole.width, filled, whole);
-        Ok(Some(image))
+        image
     }
 
     fn expected_size(&self, tile: TileId) -> Expect {

@@ -53,7 +53,7 @@ impl Drop for Flag {
 }
 
 impl Tiles {
-    fn place(&self) -> Option<String> {
+    pub(super) fn place(&self) -> Option<String> {
         match self {
             Self::Folder(folder) => {
                 Some(folder.store.describe(folder.prefix.trim_end_matches('/')))

@@ -4,6 +4,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use super::Map;
+use super::parts::Page;
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::Result;
 use vastmap_core::base::image::{Image, Region};
@@ -22,6 +23,11 @@ pub enum TileData {
     Pixels(Image),
     /// A fully transparent tile.
     Empty,
+    /// A picture and its channels.
+    #[doc(hidden)]
+    Planes(Image, Vec<Image>),
+    #[doc(hidden)]
+    Page(Arc<Page>),
 }
 
 /// Supplies a map's tiles: from a generator, a database or a format of the game's own.

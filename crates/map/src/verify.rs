@@ -5,8 +5,10 @@ use std::sync::{Mutex, PoisonError};
 use super::folder::Folder;
 use super::layout::Levels;
 use super::{Map, Tiles};
+use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{Error, ErrorKind, Result};
 use vastmap_core::base::parallel;
+use vastmap_core::base::task::finish;
 use vastmap_core::grid::TileId;
 
 /// A manifest can claim more tiles than could ever be looked for.
@@ -26,7 +28,7 @@ pub struct Fault {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Verification {
-    /// The number of tiles that were checked.
+    /// The number of tiles that were checked, with the pages and pictures of its objects and props.
     pub tiles: u64,
     /// Those that are missing, undecodable, of the wrong size or not as their hashes say, in order.
     pub faults: Vec<Fault>,
@@ -35,7 +37,7 @@ pub struct Verification {
 }
 
 impl Map {
-    /// Reads every tile, checks its hash if the map lists one, and decodes it, on all cores.
+    /// Reads every tile, channel, object and prop, checks its hash if the map lists one, and decodes it, on all cores.
     ///
     /// # Errors
     /// When an archive's directories are damaged, so that its tiles cannot be listed, or the map is replaced meanwhile.
@@ -75,13 +77,18 @@ impl Map {
         Box::new(levels.map(Ok))
     }
 
+    fn check_tile(&self, tile: TileId) -> Result<()> {
+        let data = finish(self.fetch(tile, &Cancel::new()))?;
+        self.decode_channels(tile, &data)?;
+        self.decode(tile, data, Vec::new).map(drop)
+    }
+
     fn check_tiles(&self) -> Result<Verification> {
         let tiles = self.stored_tiles();
         let found = Mutex::new(Verification::default());
         let lock = || found.lock().unwrap_or_else(PoisonError::into_inner);
-        parallel::try_for_each(tiles.take_while(|_| !lock().stopped_early), |tile| {
-            let tile = tile?;
-            let fault = match self.load(tile) {
+        let note = |tile: TileId, outcome: Result<()>| {
+            let fault = match outcome {
                 Err(error) if error.kind() == ErrorKind::Replaced => return Err(error),
                 outcome => outcome.err().map(|error| Fault { tile, error }),
             };
@@ -89,8 +96,13 @@ impl Map {
             found.tiles += 1;
             found.faults.extend(fault);
             found.stopped_early = found.faults.len() >= MAX_FAULTS;
-            Ok(())
+            Ok(!found.stopped_early)
+        };
+        parallel::try_for_each(tiles.take_while(|_| !lock().stopped_early), |tile| {
+            let tile = tile?;
+            note(tile, self.check_tile(tile)).map(drop)
         })?;
+        self.check_blobs(note)?;
         let mut found = std::mem::take(&mut *lock());
         found.faults.sort_by_key(|fault| fault.tile);
         Ok(found)

@@ -5,8 +5,10 @@ mod encode;
 mod input;
 mod memory;
 mod output;
+mod parts;
 mod pipeline;
 mod recipe;
+mod run;
 mod strips;
 mod watch;
 
@@ -17,18 +19,16 @@ use std::sync::Arc;
 #[doc(hidden)]
 pub use self::encode::{Encoder, Pixels};
 use self::input::Input;
-use self::output::Output;
-use self::recipe::Recipe;
 pub use self::watch::Watch;
 use vastmap_core::base::cancel::Cancel;
-use vastmap_core::base::error::{At, Error, Result};
+use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::names::{Effort, Filter};
 use vastmap_core::base::sources::Sources;
 use vastmap_core::base::{parallel, text};
 use vastmap_core::codec::TileFormat;
 use vastmap_core::grid::Pyramid;
 use vastmap_import::picture::{Opening, Treatment};
-use vastmap_import::scene::{self, Request};
+use vastmap_import::scene::{self, Request, Selection};
 pub use vastmap_import::scene::{LayerKind, WorkingFile, WorkingLayer};
 use vastmap_map::{Container, Layout, Levels, Map};
 
@@ -57,6 +57,11 @@ pub struct Slicer {
     filter: Option<Filter>,
     background: Option<[u8; 3]>,
     layers: Vec<String>,
+    without: Vec<String>,
+    props: Vec<String>,
+    objects: Vec<String>,
+    /// Each a name and a source.
+    channels: Vec<(String, String)>,
     is_data: Option<bool>,
     takes_indices: bool,
     threads: usize,
@@ -79,8 +84,16 @@ pub struct Sliced {
     pub tiles: u64,
     /// How many tile files of an earlier map were left as they were.
     pub unchanged: u64,
-    /// The size of the tiles' files, or of the archive.
+    /// The size of the tiles' files with the objects and props, or of the archive.
     pub bytes: u64,
+    /// The number of objects that it has.
+    pub objects: u64,
+    /// The number that its input has in layers that were not [asked for](Slicer::objects).
+    pub objects_left_out: u64,
+    /// The number of props that it has.
+    pub props: u64,
+    /// The names of its channels.
+    pub channels: Vec<String>,
     /// The files that the input was read from, with those that it refers to: what a build script depends on.
     pub sources: Vec<PathBuf>,
     /// What was odd without stopping the work, such as an unusable colour profile, or other options than the map had.
@@ -100,6 +113,10 @@ impl Default for Slicer {
             filter: None,
             background: None,
             layers: Vec::new(),
+            without: Vec::new(),
+            props: Vec::new(),
+            objects: Vec::new(),
+            channels: Vec::new(),
             is_data: None,
             takes_indices: false,
             threads: parallel::cores(),
@@ -188,6 +205,32 @@ impl Slicer {
         self
     }
 
+    /// Leaves a layer or a group of an editor's file out.
+    pub fn without(mut self, layer: impl Into<String>) -> Self {
+        self.without.push(layer.into());
+        self
+    }
+
+    /// Takes a layer or a group off the ground, and stores it as props: cut-outs that an actor passes behind and before. The source
+    /// can also be the path of a picture of the same size.
+    pub fn props(mut self, source: impl Into<String>) -> Self {
+        self.props.push(source.into());
+        self
+    }
+
+    /// Takes an object layer, a painted layer or a group of those off the ground, and stores it as objects.
+    pub fn objects(mut self, layer: impl Into<String>) -> Self {
+        self.objects.push(layer.into());
+        self
+    }
+
+    /// Adds a channel: a further picture on the same grid, kept as data. Its source is a layer, a group or the path of a picture of
+    /// the same size. One named `normal` is a normal map.
+    pub fn channel(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
+        self.channels.push((name.into(), source.into()));
+        self
+    }
+
     /// Sets whether the picture holds values rather than colours, as a mask or a height map does. Then no colour
     /// profile is applied, a layer takes no opacity, tint or blend mode, and [`Filter::Linear`] takes the plain mean of each
     /// channel. By default it does only if the input is a map of data.
@@ -266,17 +309,22 @@ impl Slicer {
     /// Adds what it reads to `sources`, even if it fails.
     fn slice_noting(&self, input: &Path, output: &Path, sources: &Sources) -> Result<Sliced> {
         Input::note(input, sources);
-        self.run(|| Input::open(input, &self.request(sources)), output)
+        self.run(
+            Some(input),
+            |request| Input::open(input, request),
+            sources,
+            output,
+        )
     }
 
-    fn request<'a>(&'a self, sources: &'a Sources) -> Request<'a> {
+    fn request<'a>(&self, sources: &'a Sources) -> Request<'a> {
         let treatment = match self.is_data {
             Some(true) if self.takes_indices => Treatment::Indices,
             Some(true) => Treatment::Data,
             _ => Treatment::Shown,
         };
         Request {
-            layers: &self.layers,
+            selection: Selection::default(),
             opening: Opening {
                 threads: self.threads,
                 treatment,
@@ -291,7 +339,12 @@ impl Slicer {
     /// # Errors
     /// As for [`slice`](Self::slice).
     pub fn slice_map(&self, map: &Map, output: impl AsRef<Path>) -> Result<Sliced> {
-        self.run(|| Input::of_map(map, "the map".into()), output.as_ref())
+        self.run(
+            None,
+            |_| Input::of_map(map, "the map".into()),
+            &Sources::default(),
+            output.as_ref(),
+        )
     }
 
     /// Slices a picture of `size` that is never in memory whole. `fill(first_row, pixels)` is called on this thread,
@@ -305,107 +358,12 @@ impl Slicer {
         fill: impl FnMut(u32, &mut [u8]) -> Result<()>,
         output: impl AsRef<Path>,
     ) -> Result<Sliced> {
-        self.run(|| Ok(Input::of_rows(size, fill)), output.as_ref())
-    }
-
-    fn run<'a>(&self, open: impl FnOnce() -> Result<Input<'a>>, target: &Path) -> Result<Sliced> {
-        let layout = self.checked_layout(target)?;
-        let path = output::full_name(target, layout);
-        // First, so that a swap that was cut off is finished even if this run's input is that very map.
-        let claim = Output::claim(&path, layout)?;
-        let Input {
-            mut picture,
-            origin,
-            has_layers,
-            sources,
-            map,
-            vigil,
-        } = open()?;
-        if !has_layers && !self.layers.is_empty() {
-            return Err(Error::usage(
-                "this has no layers; --layer goes with an editor's own file",
-            ))
-            .at(&picture.name);
-        }
-        if self.takes_indices && map.is_some() {
-            return Err(Error::usage(
-                "a map has no palette; slice the picture that it was cut from",
-            ))
-            .at(&picture.name);
-        }
-        claim.spare(&sources)?;
-        let mut pyramid = self
-            .pyramid(picture.size, layout, map.as_ref())
-            .at(&picture.name)?;
-        pyramid = pyramid.with_map_origin(origin);
-        let recipe = Recipe {
-            pyramid,
-            layout,
-            format: self.format,
-            filter: self
-                .filter
-                .or(map.as_ref().and_then(Map::filter))
-                .unwrap_or_default(),
-            is_data: self.is_data.unwrap_or(map.is_some_and(|map| map.is_data())),
-        };
-        if let Some(harm) = self.harm_to_data().filter(|_| recipe.is_data) {
-            let message = format!("this map holds data, and {harm}, or add --no-data");
-            return Err(Error::usage(message)).at(&picture.name);
-        }
-        let in_flight = pipeline::memory(&pyramid, picture.channels, self.threads);
-        memory::check(&picture, in_flight, self.max_memory)?;
-        let mut warnings = std::mem::take(&mut picture.warnings);
-        warnings.extend(self.remarks(&path, &recipe, claim.old_map()));
-
-        let stored = layout.stored(pyramid);
-        let output = claim.start(stored, self.format)?;
-        let outcome = pipeline::run(self, &mut picture, &recipe, &output);
-        // A map that is replaced under its reader fails in many ways, and this is the cause of them all.
-        vigil.map_or(Ok(()), |vigil| vigil.check())?;
-        let outcome = outcome?;
-        if outcome.is_empty {
-            let hint = match has_layers {
-                true if !recipe.is_data => {
-                    "; `vastmap info` lists its layers, and shapes are drawn only with --data"
-                }
-                true => "; `vastmap info` lists its layers",
-                false => "",
-            };
-            warnings.push(format!("{}: the map is wholly empty{hint}", picture.name));
-        }
-        let manifest = recipe.manifest(&outcome);
-        let (bytes, unchanged) = output.finish(manifest, &self.cancel)?;
-        Ok(Sliced {
-            path,
-            pyramid,
-            layout,
-            tiles: stored.tile_count(),
-            unchanged,
-            bytes,
-            sources,
-            warnings,
-        })
-    }
-
-    /// What the caller may not have meant.
-    fn remarks(&self, path: &Path, recipe: &Recipe, old: Option<&Map>) -> Vec<String> {
-        let mut remarks = Vec::new();
-        if self.quality.is_some() && self.format != TileFormat::Jpeg {
-            let format = self.format;
-            remarks.push(format!(
-                "{format} tiles are lossless, so the quality does nothing; it goes with jpeg"
-            ));
-        }
-        let is_folder = recipe.layout.traits().container == Container::Folder;
-        if is_folder && path.extension().is_some() && !path.exists() {
-            let path = path.display();
-            remarks.push(format!(
-                "{path} is a folder of tiles; for one file, end the name with .pmtiles"
-            ));
-        }
-        let changes = old.and_then(|old| recipe.changes_from(old));
-        remarks.extend(changes.map(|changes| format!("{}: {changes}", path.display())));
-        remarks
+        self.run(
+            None,
+            |_| Ok(Input::of_rows(size, fill)),
+            &Sources::default(),
+            output.as_ref(),
+        )
     }
 
     fn checked_layout(&self, target: &Path) -> Result<Layout> {
@@ -430,6 +388,8 @@ impl Slicer {
             format!("QOI tiles go with the grid and pmtiles layouts, not {layout}")
         } else if let Some(harm) = self.harm_to_data().filter(|_| self.is_data == Some(true)) {
             harm.into()
+        } else if self.is_data == Some(true) && !self.props.is_empty() {
+            "a map of data has no props; leave out one of the two".into()
         } else if self.levels == Some(0) {
             "a map has at least 1 level".into()
         } else if let Some(quality) = self.quality.filter(|quality| !(1..=100).contains(quality)) {
@@ -443,6 +403,15 @@ impl Slicer {
             return Ok(layout);
         };
         Err(Error::usage(problem))
+    }
+
+    /// For channels and props, which are never lossy.
+    fn lossless_format(&self) -> TileFormat {
+        if self.format == TileFormat::Jpeg {
+            TileFormat::Png
+        } else {
+            self.format
+        }
     }
 
     fn harm_to_data(&self) -> Option<&'static str> {

@@ -3,9 +3,11 @@
 use std::fmt::Display;
 
 use super::pipeline::Outcome;
+use vastmap_core::base::halve::Halving;
 use vastmap_core::base::names::Filter;
 use vastmap_core::codec::TileFormat;
 use vastmap_core::grid::Pyramid;
+use vastmap_map::parts::{Description, channels};
 use vastmap_map::{Layout, Levels, Manifest, Map};
 
 pub(super) struct Recipe {
@@ -14,13 +16,31 @@ pub(super) struct Recipe {
     pub(super) format: TileFormat,
     pub(super) filter: Filter,
     pub(super) is_data: bool,
+    pub(super) channels: Vec<String>,
 }
 
 impl Recipe {
-    pub(super) fn manifest(&self, outcome: &Outcome) -> Manifest {
+    /// For the picture and then each channel: what it has where there is nothing, and how it is halved.
+    pub(super) fn planes(&self) -> impl Iterator<Item = ([u8; 4], Halving)> {
+        let of_channels = self.channels.iter().map(|name| {
+            (
+                channels::neutral(name),
+                channels::halving(name, self.filter),
+            )
+        });
+        [([0; 4], Halving::new(self.filter, self.is_data))]
+            .into_iter()
+            .chain(of_channels)
+    }
+
+    pub(super) fn manifest(&self, outcome: &Outcome, parts: Option<Description>) -> Manifest {
         let pyramid = self.pyramid;
         Manifest {
-            vastmap: Manifest::version_for(self.layout, pyramid.gutter()),
+            vastmap: Manifest::version_for(
+                self.layout,
+                pyramid.gutter(),
+                parts.is_some() || !self.channels.is_empty(),
+            ),
             layout: self.layout.to_string(),
             width: pyramid.width(),
             height: pyramid.height(),
@@ -32,6 +52,8 @@ impl Recipe {
             opaque: outcome.opaque,
             data: self.is_data,
             origin: pyramid.map_origin(),
+            channels: self.channels.clone(),
+            parts,
             content_id: Some(format!("{:032x}", outcome.content_id)),
             hashes_at: None,
             hashes: None,
@@ -39,7 +61,7 @@ impl Recipe {
     }
 
     /// How they differ from those of the map that the slice replaces, since it is easy to forget one.
-    pub(super) fn changes_from(&self, old: &Map) -> Option<String> {
+    pub(super) fn changes_from(&self, old: &Map, parts: Option<&Description>) -> Option<String> {
         let before = old.pyramid();
         let has_levels =
             old.layout() == Some(self.layout) && self.layout.traits().levels == Levels::Chosen;
@@ -54,6 +76,15 @@ impl Recipe {
             change("format", old.format(), self.format),
             change("filter", old.filter(), self.filter),
             change("data", Some(old.is_data()), self.is_data),
+            change(
+                "channels",
+                Some(listed(old.channels())),
+                listed(&self.channels),
+            ),
+            (old.object_count() > 0 && parts.is_none_or(|parts| parts.objects.is_none()))
+                .then(|| "objects (now none)".into()),
+            (old.prop_count() > 0 && parts.is_none_or(|parts| parts.props.is_none()))
+                .then(|| "props (now none)".into()),
             change(
                 "levels",
                 has_levels.then(|| levels(before)),
@@ -79,4 +110,12 @@ fn levels(pyramid: Pyramid) -> String {
     pyramid
         .top()
         .map_or_else(|| pyramid.levels().to_string(), |_| "all".into())
+}
+
+fn listed(names: &[String]) -> String {
+    if names.is_empty() {
+        "none".into()
+    } else {
+        names.join(" and ")
+    }
 }

@@ -41,10 +41,11 @@ pub(super) struct Supply {
 }
 
 impl Supply {
-    pub(super) fn new(pyramid: &Pyramid, level: u8, channels: usize) -> Self {
+    /// The strips have as many rows as those of a picture with `most_channels`, so that a tile's planes keep in step.
+    pub(super) fn new(pyramid: &Pyramid, level: u8, channels: usize, most_channels: usize) -> Self {
         // Even, so that no pair of rows is split; the same at every level, so that two strips halve into one.
         let strip_rows = 1
-            << (STRIP_BYTES / (pyramid.width() as usize * channels))
+            << (STRIP_BYTES / (pyramid.width() as usize * most_channels))
                 .clamp(2, 64)
                 .ilog2();
         let [width, height] = pyramid.level_size(level);
@@ -98,9 +99,14 @@ struct Level {
 }
 
 impl Cascade {
-    pub(super) fn new(pyramid: Pyramid, channels: usize, halving: Halving) -> Self {
+    pub(super) fn new(
+        pyramid: Pyramid,
+        channels: usize,
+        most_channels: usize,
+        halving: Halving,
+    ) -> Self {
         let level = |level| Level {
-            supply: Supply::new(&pyramid, level, channels),
+            supply: Supply::new(&pyramid, level, channels, most_channels),
             filling: None,
             held: VecDeque::new(),
             next_tile_row: 0,

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use levels::Levels;
 pub(super) use plan::{Plan, Role, Want};
+pub(crate) use prediction::Outlook;
 pub(super) use scene::Scene;
 
 use self::prediction::Forecast;
@@ -91,6 +92,7 @@ impl Planner {
 
     fn gather_candidates(&mut self, scene: &Scene<'_>, room: u64) {
         for layer in scene.layers {
+            self.candidates.extend(demands(layer, Role::Predicted));
             if layer.is_hidden {
                 self.candidates
                     .extend(view_wants(layer, Role::Pinned, Urgency::PINNED, 0.01));
@@ -188,8 +190,12 @@ fn require(scene: &Scene<'_>, plan: &mut Plan) -> u64 {
     let fallbacks = shown
         .filter(|layer| layer.has_fallbacks())
         .flat_map(fallback_wants);
+    let demanded = scene
+        .layers
+        .iter()
+        .flat_map(|layer| demands(layer, Role::Required));
     let mut bytes = 0;
-    for want in tops.chain(in_view).chain(fallbacks) {
+    for want in tops.chain(in_view).chain(demanded).chain(fallbacks) {
         if plan.add(want) {
             bytes += tile_bytes(scene, &want);
         }
@@ -219,6 +225,19 @@ fn view_wants(
             urgency: Urgency(first.0 + spread * distance / (distance + count)),
             role,
         })
+}
+
+/// Those that are required, or else the others.
+fn demands(layer: &Layer, role: Role) -> impl Iterator<Item = Want> {
+    let chosen = layer
+        .demands
+        .iter()
+        .filter(move |demand| demand.is_required == (role == Role::Required));
+    chosen.map(move |demand| Want {
+        key: layer.key(demand.tile),
+        urgency: demand.urgency,
+        role,
+    })
 }
 
 fn fallback_wants(layer: &Layer) -> impl Iterator<Item = Want> {

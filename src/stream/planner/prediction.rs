@@ -1,10 +1,11 @@
 //! Which areas a moving camera will need, at which levels.
 
 use super::zone::{Approach, Timing, Zone};
+use crate::load::Urgency;
 use crate::stream::feed::Feed;
 use crate::stream::layer::Layer;
 use crate::stream::pace::PROBE_SIDE;
-use vastmap_core::grid::{Rect, TileRange};
+use vastmap_core::grid::{Rect, TileRange, View};
 
 /// Screen pixels kept loaded around a camera at rest, which may set off at any moment.
 const REST_MARGIN: f64 = 128.0;
@@ -32,7 +33,49 @@ const LONG_WAIT: f64 = 2.0;
 /// A link's load counts up to this in the time that its queue takes to clear.
 const MOST_LOAD: f64 = 0.7;
 
-/// One layer's outlook.
+/// The same forecast, for what lies on a map besides its tiles.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook {
+    pub(crate) view: View,
+    /// What is worth loading now, and what is if that takes a few loads one after the other.
+    pub(crate) near: Rect,
+    pub(crate) wide: Rect,
+    /// `None` for a preload.
+    approach: Option<Approach>,
+}
+
+impl Outlook {
+    pub(in crate::stream) fn new(layer: &Layer, feed: &Feed, prefetch: bool) -> Self {
+        /// A page of the table, one of props, and then their sheets.
+        const LOADS_IN_A_ROW: f64 = 3.0;
+        let forecast = Forecast::new(layer, feed);
+        let seen = forecast.seen;
+        let (near, wide) = if prefetch && !layer.is_hidden {
+            let near = forecast.path(forecast.widest_view(), forecast.margin);
+            (
+                near,
+                near.grown(forecast.margin)
+                    .joined(seen.swept(forecast.ahead.map(|way| LOADS_IN_A_ROW * way))),
+            )
+        } else {
+            (seen, seen)
+        };
+        Self {
+            view: layer.camera.view,
+            near,
+            wide,
+            approach: (!layer.is_hidden).then(|| forecast.course(seen, 0.0)),
+        }
+    }
+
+    /// How soon an area out of view is needed.
+    pub(crate) fn urgency_of(&self, area: Rect) -> Urgency {
+        self.approach
+            .map_or(Urgency::PINNED, |approach| approach.urgency_of(area))
+    }
+}
+
+/// One layer's forecast.
 pub(super) struct Forecast<'a> {
     layer: &'a Layer,
     seen: Rect,
@@ -163,14 +206,18 @@ impl<'a> Forecast<'a> {
     }
 
     fn approach(&self, seen: Rect, after: f64) -> Timing {
+        Timing::Approach(self.course(seen, after))
+    }
+
+    fn course(&self, seen: Rect, after: f64) -> Approach {
         let motion = &self.layer.motion;
-        Timing::Approach(Approach {
+        Approach {
             seen,
             after,
             velocity: motion.velocity,
             turn_speed: motion.reach.max(self.margin / self.horizon) / 2.0,
             turn_delay: self.horizon * TURN_DELAY,
-        })
+        }
     }
 
     fn zone(&self, area: Rect, level: u8, timing: Timing) -> Zone {

@@ -50,14 +50,7 @@ impl Zone {
 
     pub(super) fn urgency_of(&self, tile: Rect) -> Urgency {
         match self.timing {
-            Timing::Approach(approach) => {
-                let straight_on = approach.seconds_straight_to(tile);
-                let by_turning = approach.turn_delay
-                    + approach
-                        .seconds_to(tile, 0)
-                        .max(approach.seconds_to(tile, 1));
-                Urgency((approach.after + straight_on.min(by_turning)) as f32)
-            }
+            Timing::Approach(approach) => approach.urgency_of(tile),
             Timing::StandIn => Urgency::STAND_IN,
             Timing::Idle => IDLE,
         }
@@ -65,6 +58,12 @@ impl Zone {
 }
 
 impl Approach {
+    pub(super) fn urgency_of(&self, tile: Rect) -> Urgency {
+        let straight_on = self.seconds_straight_to(tile);
+        let by_turning = self.turn_delay + self.seconds_to(tile, 0).max(self.seconds_to(tile, 1));
+        Urgency((self.after + straight_on.min(by_turning)) as f32)
+    }
+
     /// When the tile comes into view if the camera keeps its course, which may be never.
     fn seconds_straight_to(&self, tile: Rect) -> f64 {
         let mut enters: f64 = 0.0;

@@ -27,7 +27,7 @@ impl Reservation {
 
 pub(super) struct Residency<T> {
     pub(super) budget: u64,
-    /// The part of the budget that a stage's samplers have.
+    /// The part of the budget that a stage's samplers and pages have.
     pub(super) lent: u64,
     pub(super) tiles: Tiles,
     textures: Textures<T>,
@@ -76,6 +76,11 @@ impl<T> Residency<T> {
     }
 
     pub(super) fn texture(&self, digest: Digest) -> Option<&T> {
+        self.planes(digest)?.first()
+    }
+
+    /// That texture, and then its channels'.
+    pub(super) fn planes(&self, digest: Digest) -> Option<&[T]> {
         self.textures.get(digest)
     }
 
@@ -92,8 +97,8 @@ impl<T> Residency<T> {
     }
 
     /// A tile that uses it must be inserted next.
-    pub(super) fn add_texture(&mut self, digest: Digest, texture: T, bytes: u64) {
-        self.textures.insert(digest, texture, bytes);
+    pub(super) fn add_texture(&mut self, digest: Digest, planes: Vec<T>, bytes: u64) {
+        self.textures.insert(digest, planes, bytes);
     }
 
     pub(super) fn insert(&mut self, key: Key, digest: Option<Digest>, now: Duration) {
@@ -184,7 +189,7 @@ impl<T> Residency<T> {
 
     fn let_go(&mut self, digest: Option<Digest>, feed: FeedId) {
         let texture = digest.and_then(|digest| self.textures.remove_user(digest, feed));
-        self.released.extend(texture);
+        self.released.extend(texture.into_iter().flatten());
     }
 
     /// Panics unless the books add up after an update. `held` is what the loads' reservations come to, and `leaving`

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::load::{Digest, FeedId};
 
 struct Shared<T> {
-    texture: T,
+    /// The picture's, and then its channels'.
+    planes: Vec<T>,
     bytes: u64,
     /// How many tiles of each map have it.
     users: Vec<(FeedId, usize)>,
@@ -42,14 +43,14 @@ impl<T> Textures<T> {
         self.by_digest.len()
     }
 
-    pub(super) fn get(&self, digest: Digest) -> Option<&T> {
-        self.by_digest.get(&digest).map(|shared| &shared.texture)
+    pub(super) fn get(&self, digest: Digest) -> Option<&[T]> {
+        self.by_digest.get(&digest).map(|shared| &shared.planes[..])
     }
 
     /// It must get a user next.
-    pub(super) fn insert(&mut self, digest: Digest, texture: T, bytes: u64) {
+    pub(super) fn insert(&mut self, digest: Digest, planes: Vec<T>, bytes: u64) {
         let shared = Shared {
-            texture,
+            planes,
             bytes,
             users: Vec::new(),
         };
@@ -69,8 +70,8 @@ impl<T> Textures<T> {
         }
     }
 
-    /// Returns the texture if that was its last user.
-    pub(super) fn remove_user(&mut self, digest: Digest, feed: FeedId) -> Option<T> {
+    /// Returns the textures if that was its last user.
+    pub(super) fn remove_user(&mut self, digest: Digest, feed: FeedId) -> Option<Vec<T>> {
         let shared = self.by_digest.get_mut(&digest)?;
         let index = shared.users.iter().position(|(user, _)| *user == feed)?;
         shared.users[index].1 -= 1;
@@ -88,13 +89,13 @@ impl<T> Textures<T> {
             return None;
         }
         self.bytes -= shared.bytes;
-        Some(self.by_digest.remove(&digest)?.texture)
+        Some(self.by_digest.remove(&digest)?.planes)
     }
 
     pub(super) fn into_vec(self) -> Vec<T> {
         self.by_digest
             .into_values()
-            .map(|shared| shared.texture)
+            .flat_map(|shared| shared.planes)
             .collect()
     }
 

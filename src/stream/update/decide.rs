@@ -66,7 +66,17 @@ impl<T> Streamer<T> {
 
     /// Returns whether any layer's tiles have changed.
     pub(super) fn choose_levels(&mut self, now: Duration) -> bool {
-        let budget = self.usable_budget();
+        let required = |layer: &Layer| {
+            layer
+                .demands
+                .iter()
+                .filter(|demand| demand.is_required)
+                .count() as u64
+                * layer.tile_bytes
+        };
+        let budget = self
+            .usable_budget()
+            .saturating_sub(self.layers.iter().map(required).sum());
         let choices = self.levels.choose(&scene!(self, now), budget);
         let mut has_changed = false;
         for (layer, choice) in self.layers.iter_mut().zip(choices) {

@@ -18,8 +18,8 @@ impl<T> Streamer<T> {
         let mut has_news = false;
         while let Some(done) = self.executor.poll() {
             self.totals.reads += 1;
-            if done.is_for_sampler {
-                self.sampled.push(done);
+            if done.is_for_stage {
+                self.for_stage.push(done);
                 continue;
             }
             if !self.loads.expects(done.key, &done.ticket) {
@@ -129,6 +129,7 @@ impl<T> Streamer<T> {
                 key,
                 Payload::new(
                     image.cloned(),
+                    feed.map().top_channels().to_vec(),
                     feed.map().pyramid().tile_size(),
                     feed.source.form,
                 ),
@@ -151,7 +152,7 @@ impl<T> Streamer<T> {
         let new = texels.filter(|texels| self.residency.texture(texels.digest).is_none());
         let bytes = new.map_or(0, Texels::bytes);
         if let Some(texels) = new
-            && let Err(error) = self.make_texture(key.tile, texels, uploader)
+            && let Err(error) = self.make_texture(key, texels, uploader)
         {
             let error = error.at(format_args!("the texture for tile {}", key.tile));
             self.fail(key, true, error, now);
@@ -170,21 +171,43 @@ impl<T> Streamer<T> {
 
     fn make_texture(
         &mut self,
-        id: TileId,
+        key: Key,
         texels: &Texels,
         uploader: &mut impl Uploader<T>,
     ) -> Result<()> {
-        let tile = Tile { id, texels };
         // For a moment, the pixels and their texture both exist.
         self.residency.evict_for(texels.bytes());
         self.hand_back(uploader);
-        let texture = uploader.create(tile).or_else(|_| {
-            self.residency.evict_for(u64::MAX);
-            self.hand_back(uploader);
-            uploader.create(tile)
-        })?;
+        let source = self.feeds[key.feed].source.clone();
+        let channels = texels
+            .channels
+            .iter()
+            .zip(source.map.channels())
+            .map(|(texels, name)| (texels, Some(name.as_str())));
+        let mut planes = Vec::with_capacity(1 + texels.channels.len());
+        for (texels, channel) in [(texels, None)].into_iter().chain(channels) {
+            let tile = Tile {
+                id: key.tile,
+                texels,
+                channel,
+            };
+            let texture = uploader.create(tile).or_else(|_| {
+                self.residency.evict_for(u64::MAX);
+                self.hand_back(uploader);
+                uploader.create(tile)
+            });
+            match texture {
+                Ok(texture) => planes.push(texture),
+                Err(error) => {
+                    planes
+                        .into_iter()
+                        .for_each(|texture| uploader.release(texture));
+                    return Err(error);
+                }
+            }
+        }
         self.residency
-            .add_texture(texels.digest, texture, texels.bytes());
+            .add_texture(texels.digest, planes, texels.bytes());
         self.totals.uploads += 1;
         Ok(())
     }

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
+use vastmap::Value as Property;
 use vastmap::{LayerKind, Map};
-use vastmap_import::scene::level::object::Value as Property;
 
 use super::{Project, assert_says, drawing, png};
 
@@ -143,13 +143,18 @@ fn worlds_lie_below_one_another_and_depths_are_groups() {
 
 #[test]
 fn entities_keep_their_ids_places_and_typed_fields() {
-    let file = project_of(json!({"levels": [level([-4, 1]), level([0, 3])]})).survey("a.ldtk");
+    let project = project_of(json!({"levels": [level([-4, 1]), level([0, 3])]}));
+    let file = project.survey("a.ldtk");
     let things = file.layers.last().unwrap();
     assert_eq!(
         (things.path.as_str(), things.kind, things.objects),
         ("Things", LayerKind::Objects, 2)
     );
-    let door = &file.objects[1];
+    let door = project
+        .objects("a.ldtk")
+        .into_iter()
+        .find(|object| object.id == "door0")
+        .unwrap();
     assert_eq!(
         (
             door.id.as_str(),

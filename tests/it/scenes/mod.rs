@@ -10,13 +10,13 @@ mod tiled;
 mod unread;
 mod uvtt;
 mod watch;
-mod zipped;
+pub mod zipped;
 
 use std::fs;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use tempfile::TempDir;
-use vastmap::{Error, Image, Map, Result, Sliced, Slicer, WorkingFile};
+use vastmap::{Error, Image, LayerKind, Map, Object, Result, Sliced, Slicer, WorkingFile};
 
 use crate::support::level;
 
@@ -26,18 +26,18 @@ const GREEN: [u8; 4] = [0, 255, 0, 255];
 const WHITE: [u8; 4] = [255; 4];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
 
-struct Project(TempDir);
+pub struct Project(TempDir);
 
 impl Project {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
     }
@@ -65,6 +65,21 @@ impl Project {
         Slicer::new().survey(self.path(name)).unwrap().unwrap()
     }
 
+    /// Those of all its object layers, as a map stores them.
+    fn objects(&self, name: &str) -> Vec<Object> {
+        let layers = self.survey(name).layers.into_iter();
+        let paths = layers
+            .filter(|layer| layer.kind == LayerKind::Objects)
+            .map(|layer| layer.path);
+        let sliced = paths
+            .fold(Slicer::new(), Slicer::objects)
+            .slice(self.path(name), self.path("out"));
+        Map::open(sliced.unwrap().path)
+            .unwrap()
+            .objects(None)
+            .unwrap()
+    }
+
     fn layer_paths(&self, name: &str) -> Vec<String> {
         self.survey(name)
             .layers
@@ -86,7 +101,7 @@ fn picture_at(map: &Path) -> Image {
     level(&Map::open(map).unwrap(), 0)
 }
 
-fn png(picture: &Image) -> Vec<u8> {
+pub fn png(picture: &Image) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, picture.width(), picture.height());
     encoder.set_color(png::ColorType::Rgba);
@@ -99,7 +114,7 @@ fn png(picture: &Image) -> Vec<u8> {
 }
 
 /// Rows of letters for red, green, blue and white, with a dot for nothing.
-fn drawing(rows: &[&str]) -> Image {
+pub fn drawing(rows: &[&str]) -> Image {
     Image::from_fn(rows[0].len() as u32, rows.len() as u32, |x, y| {
         match rows[y as usize].as_bytes()[x as usize] {
             b'r' => RED,
@@ -112,7 +127,7 @@ fn drawing(rows: &[&str]) -> Image {
 }
 
 #[track_caller]
-fn assert_says(error: &Error, words: &[&str]) {
+pub fn assert_says(error: &Error, words: &[&str]) {
     let message = error.to_string().replace(MAIN_SEPARATOR, "/");
     for word in words {
         assert!(message.contains(word), "{word} is not in: {message}");

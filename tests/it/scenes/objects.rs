@@ -1,7 +1,6 @@
 //! Tiled's shapes and properties, and the files that a map can do without.
 
-use vastmap::{Image, Slicer};
-use vastmap_import::scene::level::object::{Shape, Value};
+use vastmap::{Image, Shape, Slicer, Value};
 
 use super::{Project, WHITE, drawing, picture_at, png};
 
@@ -67,11 +66,11 @@ fn a_rectangle_lies_flat_on_an_isometric_map() {
         "a.tmx",
         map(
             "isometric",
-            r#"<objectgroup><object x="8" y="0" width="8" height="8"/></objectgroup>"#,
+            r#"<objectgroup name="a"><object x="8" y="0" width="8" height="8"/></objectgroup>"#,
         ),
     );
     assert_eq!(
-        project.survey("a.tmx").objects[0].points,
+        project.objects("a.tmx")[0].points,
         [[40.0, 4.0], [48.0, 8.0], [40.0, 12.0], [32.0, 8.0]]
     );
 }
@@ -100,16 +99,13 @@ fn xml_and_json_give_the_same_objects_with_what_their_templates_and_tiles_have()
         "name": "things", "objects": [{"id": 3, "template": "c.tx", "x": 10, "y": 20, "properties": [{"name": "key", "type": "object",
         "value": 9}, {"name": "note", "value": "a & b"}, {"name": "tint", "type": "color", "value": "#80ff0000"}]}]}]}"##,
     );
-    assert_eq!(
-        project.survey("a.tmx").objects,
-        project.survey("a.tmj").objects
-    );
+    assert_eq!(project.objects("a.tmx"), project.objects("a.tmj"));
 
     project.write(
         "all.world",
         r#"{"maps": [{"fileName": "a.tmj", "x": -64}, {"fileName": "a.tmx"}]}"#,
     );
-    let chest = project.survey("all.world").objects.pop().unwrap();
+    let chest = project.objects("all.world").pop().unwrap();
     assert_eq!(
         [&chest.id, &chest.name, &chest.class, &chest.layer],
         ["a.tmx#3", "box", "Chest", "things"]

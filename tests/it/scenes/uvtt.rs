@@ -1,6 +1,6 @@
 use base64::Engine;
 use serde_json::json;
-use vastmap_import::scene::level::object::Value;
+use vastmap::Value;
 
 use super::{Project, assert_says, drawing, png};
 
@@ -24,7 +24,11 @@ fn a_tabletop_map_gives_its_picture_and_its_walls_where_they_are_on_it() {
         project.data("a.uvtt", &["walls", "portals"]).unwrap(),
         drawing(&["...w", "www.", "..w.", "..w."])
     );
-    let light = project.survey("a.uvtt").objects.pop().unwrap();
+    let light = project
+        .objects("a.uvtt")
+        .into_iter()
+        .find(|object| object.layer == "lights")
+        .unwrap();
     assert_eq!(light.points, [[1.0, 3.0]]);
     assert_eq!(
         [&light.properties[0].1, &light.properties[2].1],

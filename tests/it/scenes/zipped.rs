@@ -13,7 +13,7 @@ const STACK: &str = r#"<image w="3" h="2"><stack>
     <layer name="ground" src="data/ground.png" x="-1"/>
 </stack></image>"#;
 
-pub(super) fn archive(entries: &[(&str, Vec<u8>)], method: CompressionMethod) -> Vec<u8> {
+pub fn archive(entries: &[(&str, Vec<u8>)], method: CompressionMethod) -> Vec<u8> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in entries {
         writer

@@ -145,6 +145,30 @@ impl Light {
     }
 }
 
+/// Blends one pixel over another, both with straight alpha.
+#[inline(always)]
+pub fn lay_over(over: [u8; 4], under: &mut [u8; 4]) {
+    match (u32::from(over[3]), u32::from(under[3])) {
+        (0, _) => {}
+        (255, _) | (_, 0) => *under = over,
+        (alpha, 255) => mix(over, under, [alpha, 255 - alpha], 255),
+        (alpha, ground) => {
+            let weights = [alpha * 255, ground * (255 - alpha)];
+            let total = weights[0] + weights[1];
+            mix(over, under, weights, total);
+            under[3] = ((total + 127) / 255) as u8;
+        }
+    }
+}
+
+#[inline(always)]
+fn mix(over: [u8; 4], under: &mut [u8; 4], weights: [u32; 2], total: u32) {
+    for (value, new) in under[..3].iter_mut().zip(over) {
+        let sum = u32::from(new) * weights[0] + u32::from(*value) * weights[1];
+        *value = ((sum + total / 2) / total) as u8;
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,6 +3,7 @@
 //! The work is table look-ups, and stays scalar: AVX2 gathers measured four times slower, and a table of pairs no faster.
 
 use crate::base::color::{LIGHT, Light, alpha_range};
+use crate::base::image::Image;
 use crate::base::names::Filter;
 
 #[derive(Clone, Copy)]
@@ -12,6 +13,8 @@ pub enum Halving {
     Light,
     /// The mean of each channel's numbers.
     Values,
+    /// The mean of the directions that the colours stand for, at length 1.
+    Normals,
 }
 
 impl Halving {
@@ -30,6 +33,8 @@ pub fn halve(upper: &[u8], lower: &[u8], channels: usize, halving: Halving, outp
     match (halving, channels) {
         (Halving::Values, 3) => blocks::<3>(upper, lower, output, plain_mean),
         (Halving::Values, _) => blocks::<4>(upper, lower, output, plain_mean),
+        (Halving::Normals, 3) => blocks::<3>(upper, lower, output, mean_normal),
+        (Halving::Normals, _) => blocks::<4>(upper, lower, output, mean_normal),
         (Halving::Nearest, 3) => blocks::<3>(upper, lower, output, |block| block[0]),
         (Halving::Nearest, _) => blocks::<4>(upper, lower, output, |block| block[0]),
         (Halving::Light, 3) => blocks::<3>(upper, lower, output, |block| mean(light, block)),
@@ -44,6 +49,22 @@ pub fn halve(upper: &[u8], lower: &[u8], channels: usize, halving: Halving, outp
             |block| weighted_mean(light, block),
         ),
     }
+}
+
+/// The next level of a picture.
+pub fn halved(image: &Image, halving: Halving) -> Image {
+    let [width, height] = image.size();
+    let mut half = Image::new(width.div_ceil(2), height.div_ceil(2));
+    for y in 0..half.height() {
+        halve(
+            image.row(2 * y),
+            image.row((2 * y + 1).min(height - 1)),
+            4,
+            halving,
+            half.row_mut(y),
+        );
+    }
+    half
 }
 
 fn is_opaque(row: &[u8]) -> bool {
@@ -73,6 +94,31 @@ fn plain_mean<const N: usize>(block: [[u8; N]; 4]) -> [u8; N] {
         let sum: u16 = block.iter().map(|pixel| u16::from(pixel[channel])).sum();
         ((sum + 2) / 4) as u8
     })
+}
+
+fn mean_normal<const N: usize>(block: [[u8; N]; 4]) -> [u8; N] {
+    // A plain area keeps its bytes, also where those are not quite of length 1.
+    if block.iter().all(|pixel| *pixel == block[0]) {
+        return block[0];
+    }
+    let sum = [0, 1, 2].map(|axis| {
+        block
+            .iter()
+            .map(|pixel| f32::from(pixel[axis]) - 127.5)
+            .sum::<f32>()
+    });
+    let length = sum.iter().map(|part| part * part).sum::<f32>().sqrt();
+    // Directions that cancel leave a flat surface.
+    let direction = if length < 4.0 {
+        [0.0, 0.0, 1.0]
+    } else {
+        sum.map(|part| part / length)
+    };
+    let mut pixel = plain_mean(block);
+    for (value, part) in pixel.iter_mut().zip(direction) {
+        *value = (part * 127.5 + 128.0) as u8;
+    }
+    pixel
 }
 
 #[inline(always)]

@@ -51,6 +51,17 @@ impl Region {
         )
     }
 
+    /// `None` if they have no pixel in common.
+    #[doc(hidden)]
+    pub fn cut_to(self, other: Self) -> Option<Self> {
+        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        let (right, bottom) = (
+            self.right().min(other.right()),
+            self.bottom().min(other.bottom()),
+        );
+        (x < right && y < bottom).then(|| Self::new(x, y, right - x, bottom - y))
+    }
+
     #[doc(hidden)]
     pub fn fits(self, [width, height]: [u32; 2]) -> bool {
         let within = |start: u32, length: u32, size: u32| {

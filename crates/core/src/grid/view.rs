@@ -146,6 +146,19 @@ impl Rect {
     }
 
     #[doc(hidden)]
+    pub fn touches(&self, other: &Self) -> bool {
+        self.left <= other.right
+            && other.left <= self.right
+            && self.top <= other.bottom
+            && other.top <= self.bottom
+    }
+
+    #[doc(hidden)]
+    pub fn moved(self, by: [f64; 2]) -> Self {
+        self.map(|edge, axis| edge + by[axis])
+    }
+
+    #[doc(hidden)]
     pub fn overlaps(&self, other: &Self) -> bool {
         self.left < other.right
             && other.left < self.right

@@ -1,8 +1,10 @@
-//! Which layers are drawn: those that the editor shows, or those that are asked for by name.
+//! What becomes of each layer: it is drawn on the ground, as the editor shows it or because it is named; it gives props or objects; or
+//! it is left out.
 
 use rustc_hash::FxHashSet;
 
 use super::contents::{LayerKind, WorkingLayer};
+use super::request::Selection;
 use vastmap_core::base::error::{Error, ErrorKind, Result};
 
 pub(crate) const DEEPEST_GROUP: usize = 48;
@@ -11,8 +13,13 @@ const MOST_LISTED: usize = 200;
 const MOST_SURVEYED: usize = 1 << 16;
 
 pub(crate) struct Choice<'a> {
-    wanted: &'a [String],
-    is_found: Vec<bool>,
+    selection: Selection<'a>,
+    /// The names that no layer has had yet.
+    missing: Vec<&'a str>,
+    /// The kind of layer that gives objects.
+    object_kind: LayerKind,
+    /// A layer of another kind that was named for its objects.
+    misnamed: Option<String>,
     /// Whether the layers are only listed.
     is_survey: bool,
     /// Each path once, from the bottom up, with a group before its layers.
@@ -29,13 +36,25 @@ pub(crate) struct Place {
     pub(crate) is_drawn: bool,
     /// Whether it was itself asked for.
     pub(crate) is_named: bool,
+    pub(crate) gives_props: bool,
+    pub(crate) gives_objects: bool,
+    /// Whether it or its group is named to be left out.
+    pub(crate) is_left_out: bool,
 }
 
 impl<'a> Choice<'a> {
-    pub(crate) fn new(wanted: &'a [String]) -> Self {
+    pub(crate) fn new(selection: Selection<'a>, object_kind: LayerKind) -> Self {
+        let lists = [
+            selection.layers,
+            selection.without,
+            selection.props,
+            selection.objects,
+        ];
         Self {
-            wanted,
-            is_found: vec![false; wanted.len()],
+            selection,
+            missing: lists.into_iter().flatten().map(String::as_str).collect(),
+            object_kind,
+            misnamed: None,
             is_survey: false,
             met: Vec::new(),
             paths: FxHashSet::default(),
@@ -46,12 +65,8 @@ impl<'a> Choice<'a> {
     pub(crate) fn survey() -> Self {
         Self {
             is_survey: true,
-            ..Self::new(&[])
+            ..Self::new(Selection::default(), LayerKind::Objects)
         }
-    }
-
-    pub(crate) fn is_survey(&self) -> bool {
-        self.is_survey
     }
 
     pub(crate) fn into_layers(self) -> Vec<WorkingLayer> {
@@ -61,8 +76,11 @@ impl<'a> Choice<'a> {
     pub(crate) fn root(&self) -> Place {
         Place {
             path: String::new(),
-            is_drawn: self.wanted.is_empty() && !self.is_survey,
+            is_drawn: self.selection.layers.is_empty() && !self.is_survey,
             is_named: false,
+            gives_props: false,
+            gives_objects: false,
+            is_left_out: false,
         }
     }
 
@@ -76,16 +94,31 @@ impl<'a> Choice<'a> {
         let name = &name[..name.floor_char_boundary(LONGEST_NAME)];
         let slash = if group.path.is_empty() { "" } else { "/" };
         let path = format!("{}{slash}{name}", group.path);
-        let mut is_named = false;
-        for (wanted, is_found) in self.wanted.iter().zip(&mut self.is_found) {
-            let groups = path.strip_suffix(wanted.as_str());
-            if groups.is_some_and(|groups| groups.is_empty() || groups.ends_with('/'))
-                && wanted.len() >= name.len()
-            {
-                *is_found = true;
-                is_named = true;
-            }
+        let is_its = |wanted: &str| {
+            let groups = path
+                .strip_suffix(wanted)
+                .filter(|_| wanted.len() >= name.len());
+            groups.is_some_and(|groups| groups.is_empty() || groups.ends_with('/'))
+        };
+        self.missing.retain(|wanted| !is_its(wanted));
+        let Selection {
+            layers,
+            without,
+            props,
+            objects,
+        } = self.selection;
+        let [is_named, is_unwanted, for_props, for_objects] = [layers, without, props, objects]
+            .map(|names| names.iter().any(|wanted| is_its(wanted)));
+        let may_have_objects = kind == self.object_kind || kind == LayerKind::Group;
+        if for_objects && !may_have_objects {
+            self.misnamed = Some(path.clone());
         }
+        let is_chosen =
+            |itself: bool, by_group: bool| !is_unwanted && (itself || (by_group && is_visible));
+        let gives_objects = is_chosen(for_objects, group.gives_objects) && may_have_objects;
+        // A layer that is named for one use is not given another by its group.
+        let gives_props = is_chosen(for_props, group.gives_props && !is_named && !for_objects);
+        let is_taken = gives_props || (gives_objects && kind != LayerKind::Group);
         let most = if self.is_survey {
             MOST_SURVEYED
         } else {
@@ -101,14 +134,24 @@ impl<'a> Choice<'a> {
         }
         Place {
             path,
-            is_drawn: is_named || (group.is_drawn && is_visible),
-            is_named,
+            is_drawn: is_chosen(is_named, group.is_drawn) && !is_taken,
+            is_named: is_named && !is_taken && !is_unwanted,
+            gives_props,
+            gives_objects,
+            is_left_out: is_unwanted || group.is_left_out,
         }
     }
 
     /// Fails if a name was not met.
     pub(crate) fn check(&self) -> Result<()> {
-        let Some(missing) = self.is_found.iter().position(|is_found| !is_found) else {
+        if let Some(path) = &self.misnamed {
+            let message = format!(
+                "layer {} has no objects; name an object layer, or for cut-outs use --props",
+                quoted(path)
+            );
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
+        let Some(missing) = self.missing.first() else {
             return Ok(());
         };
         let names: Vec<String> = self
@@ -118,19 +161,33 @@ impl<'a> Choice<'a> {
             .map(|layer| quoted(&layer.path))
             .collect();
         let remedy = match self.met.len() {
-            0 => "it has none, so leave out --layer".into(),
+            0 => "it has none, so leave out the option that names it".into(),
             1..=MOST_LISTED => format!("choose from {}", names.join(", ")),
             _ => format!("choose from {} and others", names.join(", ")),
         };
-        let message = format!(
-            "there is no layer {}; {remedy}",
-            quoted(&self.wanted[missing])
-        );
+        let message = format!("there is no layer {}; {remedy}", quoted(missing));
         Err(Error::new(ErrorKind::NotFound, message))
     }
 }
 
 impl Place {
+    pub(crate) fn needs_pixels(&self) -> bool {
+        self.is_drawn || self.gives_props
+    }
+
+    /// Whether an option keeps it off the ground.
+    pub(crate) fn is_taken(&self) -> bool {
+        !self.is_drawn && (self.is_left_out || self.gives_props || self.gives_objects)
+    }
+
+    /// A prop is drawn as a plain sprite.
+    pub(crate) fn refusal_to_blend(&self) -> Error {
+        Error::unsupported(format!(
+            "{} has a blend mode, which a prop cannot have; set it to normal, or name only the other layers with --props",
+            self.describe()
+        ))
+    }
+
     pub(crate) fn describe(&self) -> String {
         format!("layer {}", quoted(&self.path))
     }

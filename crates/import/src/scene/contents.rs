@@ -1,6 +1,5 @@
 //! What a working file holds, without its pixels.
 
-use super::level::object::Object;
 use vastmap_core::base::names::named;
 
 /// What an editor's file holds, as `vastmap info` lists it.
@@ -15,8 +14,6 @@ pub struct WorkingFile {
     pub layers: Vec<WorkingLayer>,
     /// What was odd without stopping the reading, such as a missing map of a world.
     pub warnings: Vec<String>,
-    #[doc(hidden)]
-    pub objects: Vec<Object>,
 }
 
 /// A layer or a group of a [`WorkingFile`].

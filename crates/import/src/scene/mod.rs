@@ -9,16 +9,18 @@ pub(crate) mod aseprite;
 mod blend;
 mod choice;
 mod contents;
+pub mod islands;
 mod kind;
 mod krita;
 mod ldtk;
-pub mod level;
+mod level;
+pub mod lifted;
 mod mix;
 mod open_raster;
 mod painting;
 mod psd;
 mod request;
-mod sweep;
+pub mod sweep;
 mod tiled;
 mod uvtt;
 mod xml;
@@ -29,20 +31,38 @@ use std::path::Path;
 use self::choice::Choice;
 pub use self::contents::{LayerKind, WorkingFile, WorkingLayer};
 use self::kind::Kind;
-pub use self::request::{Request, Scene};
+pub use self::request::{Request, Scene, Selection};
 use vastmap_core::base::error::{At, Result};
 
 /// `None` if the file, which begins with `start`, is not a working file.
 pub fn open(path: &Path, start: &[u8], request: &Request<'_>) -> Result<Option<Scene>> {
-    let picture = match Kind::of(path, start).at(path.display())? {
-        None => return Ok(None),
-        Some(Kind::Level) => return level::open(path, request).map(Some),
-        Some(Kind::Photoshop) => psd::open(path, request)?,
-        Some(Kind::Aseprite) => aseprite::open(path, request)?,
-        Some(Kind::Krita(mut file)) => krita::open(&mut file, request)?,
-        Some(Kind::OpenRaster(mut file)) => open_raster::open(&mut file, request)?,
+    let Some(mut kind) = Kind::of(path, start).at(path.display())? else {
+        return Ok(None);
     };
-    Ok(Some(Scene::from(picture)))
+    let picture = match &mut kind {
+        Kind::Level => return level::open(path, request).map(Some),
+        Kind::Photoshop => psd::open(path, request)?,
+        Kind::Aseprite => aseprite::open(path, request)?,
+        Kind::Krita(file) => krita::open(file, request)?,
+        Kind::OpenRaster(file) => open_raster::open(file, request)?,
+    };
+    let painting = match &mut kind {
+        Kind::Photoshop if request.selection.lifts() => Some(psd::painting(path)),
+        Kind::Aseprite if request.selection.lifts() => Some(aseprite::painting(path, request)),
+        Kind::Krita(file) if request.selection.lifts() => Some(krita::painting(file, request)),
+        Kind::OpenRaster(file) if request.selection.lifts() => {
+            Some(open_raster::painting(file, request))
+        }
+        _ => None,
+    };
+    let lifted = painting.map(|painting| painting?.lift(picture.name.clone(), request));
+    Ok(Some(Scene {
+        lifted: lifted.transpose().at(path.display())?,
+        picture,
+        origin: [0, 0],
+        objects_left_out: 0,
+        has_shapes: false,
+    }))
 }
 
 /// Lists what a working file holds, also where some of it cannot be drawn. `None` if it is none.
@@ -64,6 +84,5 @@ pub fn survey(path: &Path, start: &[u8], request: &Request<'_>) -> Result<Option
         size,
         layers: choice.into_layers(),
         warnings: Vec::new(),
-        objects: Vec::new(),
     }))
 }

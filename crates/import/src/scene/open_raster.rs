@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::area::Area;
 use super::blend::{Blend, unknown_mode};
 use super::krita;
-use super::painting::{self, Content, Layer, Mode, Plane, PlaneSource, Tree};
+use super::painting::{self, Content, Layer, Mode, Painting, Plane, PlaneSource, Tree};
 use super::request::Request;
 use super::xml::Node;
 use super::zipped::Zipped;
@@ -32,14 +32,15 @@ pub(super) fn open(file: &mut Zipped, request: &Request<'_>) -> Result<Picture<'
     let mut reading = Reading::new(file, request);
     let (size, layers) = reading.tree(request.max_memory).at(&name)?;
     let warnings = reading.warnings;
-    if request.layers.is_empty()
+    if request.selection.is_whole()
         && !(request.is_data() && painting::have_looks(&layers))
         && let Some(picture) = file.merged(size, request.opening)?
     {
         return Ok(picture);
     }
-    let stack = painting::choose(&layers, request.layers, request.is_data(), REMEDY).at(&name)?;
-    if stack.is_empty() && request.layers.is_empty() {
+    let stack =
+        painting::choose(&layers, request.selection, request.is_data(), REMEDY).at(&name)?;
+    if stack.is_empty() && request.selection.is_whole() {
         let message =
             "it has no flattened picture and no visible layer; show one, or name it with --layer";
         return Err(Error::unsupported(message)).at(&name);
@@ -57,6 +58,18 @@ pub(super) fn open(file: &mut Zipped, request: &Request<'_>) -> Result<Picture<'
 
 pub(super) fn tree(file: &mut Zipped, request: &Request<'_>) -> Result<Tree> {
     Reading::new(file, request).tree(request.max_memory)
+}
+
+pub(super) fn painting(file: &mut Zipped, request: &Request<'_>) -> Result<Painting> {
+    let (size, layers) = tree(file, request)?;
+    Ok(Painting {
+        size,
+        layers,
+        model: Model::Rgba,
+        depth: Depth::Eight,
+        profile: None,
+        remedy: REMEDY,
+    })
 }
 
 /// Krita writes its own names for the modes that the standard lacks.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub(crate) struct Sweep<T> {
+pub struct Sweep<T> {
     /// The last of them is the first to begin.
     waiting: Vec<Entry<T>>,
     /// By their places in the order of drawing.
@@ -18,7 +18,7 @@ struct Entry<T> {
 
 impl<T> Sweep<T> {
     /// The items come in the order of drawing, each with its rows.
-    pub(crate) fn new(items: impl IntoIterator<Item = (Range<i64>, T)>) -> Self {
+    pub fn new(items: impl IntoIterator<Item = (Range<i64>, T)>) -> Self {
         let entries = items
             .into_iter()
             .enumerate()
@@ -32,7 +32,7 @@ impl<T> Sweep<T> {
     }
 
     /// The items that touch `rows`, which must not go back up.
-    pub(crate) fn at(&mut self, rows: Range<i64>) -> impl Iterator<Item = &mut T> {
+    pub fn at(&mut self, rows: Range<i64>) -> impl Iterator<Item = &mut T> {
         while let Some(entry) = self.waiting.pop_if(|entry| entry.rows.start < rows.end) {
             self.begun.insert(entry.place, entry);
         }

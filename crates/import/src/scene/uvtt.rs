@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::area::Area;
 use super::contents::LayerKind;
@@ -77,32 +78,35 @@ pub(super) fn read(text: String, reading: &mut Reading<'_>) -> Result<Drawing> {
 
     let root = reading.choice.root();
     let mut figures = Vec::new();
-    if reading
+    let place = reading
         .choice
-        .visit(&root, "picture", LayerKind::Pixels, true)
-        .is_drawn
-    {
+        .visit(&root, "picture", LayerKind::Pixels, true);
+    if place.needs_pixels() {
         let placing = backdrop.at([0.0; 2]);
-        figures.push(backdrop.figure(placing, Paint::PLAIN, &mut reading.files)?);
+        let figure = backdrop.figure(placing, Paint::PLAIN, &mut reading.files)?;
+        if place.gives_props {
+            reading.props.add_picture(&place, area.clone(), figure);
+        } else {
+            figures.push(figure);
+        }
     }
     for (layer, class, sketches) in layers(map, cell_size[0]) {
         let place = reading
             .choice
             .visit(&root, layer, LayerKind::Objects, false);
-        if !reading.wants_objects(&place) {
+        if !reading.meet_objects(&place, sketches.len()) {
             continue;
         }
-        for (number, (shape, points, properties)) in sketches.into_iter().enumerate() {
-            figures.extend(reading.take_object(Object {
-                id: format!("{layer}#{number}"),
-                name: String::new(),
-                class: class.into(),
-                layer: layer.into(),
+        for (shape, points, properties) in sketches {
+            let mut object = Object::new(
+                id_of(class, &points),
+                layer.into(),
                 shape,
-                points: points.into_iter().map(in_pixels).collect(),
-                is_visible: true,
-                properties,
-            })?);
+                points.into_iter().map(in_pixels).collect(),
+            );
+            object.class = class.into();
+            object.properties = properties;
+            figures.extend(reading.take_object(&place, object)?);
         }
     }
     Ok(Drawing {
@@ -110,6 +114,16 @@ pub(super) fn read(text: String, reading: &mut Reading<'_>) -> Result<Drawing> {
         origin: [0, 0],
         figures,
     })
+}
+
+/// The format has no ids, and an object's place on the grid outlasts an edit elsewhere.
+fn id_of(class: &str, points: &[Point]) -> String {
+    let bytes: Vec<u8> = points
+        .iter()
+        .flat_map(|point| point.pair())
+        .flat_map(f64::to_le_bytes)
+        .collect();
+    format!("{class}-{:012x}", xxh3_64(&bytes) >> 16)
 }
 
 fn picture(image: &str, reading: &mut Reading<'_>) -> Result<Backdrop> {

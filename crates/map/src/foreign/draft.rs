@@ -74,6 +74,7 @@ impl Draft {
             deepest: 0,
             extension: String::new(),
             description: None,
+            planes: 1,
             hashes: None,
             foreign: Some(Foreign::default()),
         }))

@@ -12,6 +12,7 @@ use self::jpeg::JpegEncoder;
 pub use self::pixels::Pixels;
 use self::png::PngEncoder;
 use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::image::Image;
 use vastmap_core::base::names::Effort;
 use vastmap_core::codec::TileFormat;
 
@@ -34,6 +35,19 @@ impl Encoder {
             TileFormat::Qoi => Self::Qoi,
             _ => unreachable!("every tile format has an encoder"),
         }
+    }
+
+    pub(crate) fn encode_image(&mut self, image: &Image) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.encode(
+            Pixels {
+                bytes: image.pixels(),
+                size: image.size(),
+                channels: 4,
+            },
+            &mut bytes,
+        )?;
+        Ok(bytes)
     }
 
     /// Replaces `output` with the encoded tile.

@@ -1,8 +1,13 @@
-//! A map's level 0 as a picture.
+//! A map's level 0 as a picture, and its objects and props as they are.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::base::image::Region;
 use vastmap_import::picture::{Held, Picture, from_bands};
+use vastmap_import::scene::lifted::{Cutout, Lifted};
 use vastmap_map::Map;
 
 /// A new map has a tile in every cell. So a grid of more than this many cells is cut down to the region that has tiles,
@@ -39,6 +44,33 @@ pub(super) fn picture(map: &Map, name: String) -> Result<Picture<'static>> {
         },
         rows: from_bands(move || Ok(bands.next().transpose()?.unwrap_or_default().into_pixels())),
     })
+}
+
+pub(super) fn lifted(map: &Map) -> Option<Lifted> {
+    let map = Some(map.clone()).filter(|map| map.object_count() + map.prop_count() > 0)?;
+    Some(Box::new(move |sink| {
+        map.objects(None)?
+            .into_iter()
+            .try_for_each(|object| sink.object(object))?;
+        let frames_of = map.frame_reader();
+        let mut numbers = FxHashMap::default();
+        for prop in map.props(None)? {
+            let picture = match numbers.entry(prop.picture.clone()) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => *new.insert(sink.picture(frames_of(&prop)?)?),
+            };
+            let foot = (!prop.is_flat).then_some(prop.foot);
+            sink.prop(Cutout {
+                id: prop.id.0,
+                layer: prop.layer,
+                object: prop.object,
+                bounds: prop.bounds,
+                foot,
+                picture,
+            })?;
+        }
+        Ok(())
+    }))
 }
 
 fn region_to_slice(map: &Map) -> Result<Region> {

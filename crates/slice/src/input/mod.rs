@@ -3,15 +3,18 @@
 mod map;
 mod mosaic;
 mod pattern;
+mod source;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+pub(super) use self::source::{Channel, Named};
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 use vastmap_core::base::location::{url_of, without_password};
 use vastmap_core::base::sources::Sources;
 use vastmap_import::picture::{Held, Picture};
+use vastmap_import::scene::lifted::Lifted;
 use vastmap_import::scene::{self, Request};
 use vastmap_map::{MANIFEST, Map, Vigil, describes_tiles};
 
@@ -23,8 +26,11 @@ pub(super) struct Input<'a> {
     /// Where its editor's (0, 0) lies in it.
     pub(super) origin: [i64; 2],
     pub(super) has_layers: bool,
-    /// The files that it is read from, which the output must leave alone.
-    pub(super) sources: Vec<PathBuf>,
+    /// Whether it has shapes that only `--data` would draw.
+    pub(super) has_shapes: bool,
+    /// Its props and objects, and how many objects were not asked for.
+    pub(super) lifted: Option<Lifted>,
+    pub(super) objects_left_out: u64,
     /// The map that it is, whose options carry over.
     pub(super) map: Option<Map>,
     /// For a map, which may be replaced while it is read.
@@ -46,7 +52,7 @@ impl<'a> Input<'a> {
             if pattern::is_pattern(path) {
                 let parts = pattern::find(path, request.sources).at(path.display())?;
                 let picture = mosaic::open(path.display().to_string(), parts, request)?;
-                return Ok(Self::of_files(picture, request.sources.files()));
+                return Ok(Self::plain(picture));
             }
             if path.to_string_lossy().contains(['*', '{']) {
                 return Err(not_found("there is no such file")).at(path.display());
@@ -70,12 +76,15 @@ impl<'a> Input<'a> {
     fn of_file(path: &Path, start: &[u8], request: &Request<'_>) -> Result<Self> {
         let Some(scene) = scene::open(path, start, request)? else {
             let picture = Picture::open_with(path, request.opening)?;
-            return Ok(Self::of_files(picture, request.sources.files()));
+            return Ok(Self::plain(picture));
         };
         Ok(Self {
             origin: scene.origin,
             has_layers: true,
-            ..Self::of_files(scene.picture, request.sources.files())
+            has_shapes: scene.has_shapes,
+            lifted: scene.lifted,
+            objects_left_out: scene.objects_left_out,
+            ..Self::plain(scene.picture)
         })
     }
 
@@ -85,7 +94,8 @@ impl<'a> Input<'a> {
             vigil,
             map: Some(map.clone()),
             origin: map.origin(),
-            ..Self::of_files(map::picture(map, name)?, Vec::new())
+            lifted: map::lifted(map),
+            ..Self::plain(map::picture(map, name)?)
         })
     }
 
@@ -107,15 +117,17 @@ impl<'a> Input<'a> {
             held: Held::default(),
             rows,
         };
-        Self::of_files(picture, Vec::new())
+        Self::plain(picture)
     }
 
-    fn of_files(picture: Picture<'a>, sources: Vec<PathBuf>) -> Self {
+    fn plain(picture: Picture<'a>) -> Self {
         Self {
             picture,
             origin: [0; 2],
             has_layers: false,
-            sources,
+            has_shapes: false,
+            lifted: None,
+            objects_left_out: 0,
             map: None,
             vigil: None,
         }

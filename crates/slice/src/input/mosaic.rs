@@ -71,7 +71,7 @@ impl Survey {
         for (row, paths) in rows.iter().enumerate() {
             for (column, path) in paths.iter().enumerate() {
                 let mut part = Picture::open_with(path, opening)?;
-                memory::check(&part, 0, max_memory)?;
+                memory::check(std::slice::from_ref(&part), 0, max_memory)?;
                 survey.widths.extend((row == 0).then_some(part.size[0]));
                 survey.heights.extend((column == 0).then_some(part.size[1]));
                 check_size(&part, [survey.widths[column], survey.heights[row]])?;

@@ -3,7 +3,7 @@
 //! Tiles arrive row by row and in the threads' order, but an archive is clustered along a Hilbert curve and must be
 //! the same on every run. So they are spilled to a file first, and copied over in order at the end.
 //!
-//! The pages of hashes follow the last tile, within the section of the tiles' data, since other tools take anything after
+//! A level's blobs and then the pages of hashes follow the last tile, within the section of the tiles' data, since other tools take anything after
 //! that for damage.
 
 use std::fs::File;
@@ -27,6 +27,7 @@ struct Spill {
     records: Vec<Record>,
     tree: Tree,
     pages: File,
+    blobs: File,
 }
 
 struct Record {
@@ -55,6 +56,7 @@ impl ArchiveWriter {
             records: Vec::new(),
             tree,
             pages: File::create_new(scratch.join("hashes"))?,
+            blobs: File::create_new(scratch.join("blobs"))?,
         })))
     }
 
@@ -64,6 +66,13 @@ impl ArchiveWriter {
             .pages
             .seek(SeekFrom::Start(spill.tree.place(page).start))?;
         spill.pages.write_all(bytes)
+    }
+
+    /// Returns its offset among the blobs.
+    pub(super) fn put_blob(&self, bytes: &[u8]) -> io::Result<u64> {
+        let blobs = &mut self.0.lock().unwrap_or_else(PoisonError::into_inner).blobs;
+        let offset = blobs.stream_position()?;
+        blobs.write_all(bytes).map(|()| offset)
     }
 
     pub(super) fn put(&self, zoom: u8, tile: TileId, bytes: &[u8], hash: u128) -> Result<()> {
@@ -97,10 +106,15 @@ impl ArchiveWriter {
             file,
             mut records,
             mut pages,
+            mut blobs,
             ..
         } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut spilled = file.into_inner().map_err(io::IntoInnerError::into_error)?;
-        manifest.hashes_at = Some(share_equal_tiles(&mut records));
+        let tile_bytes = share_equal_tiles(&mut records);
+        manifest.hashes_at = Some(tile_bytes + blobs.stream_position()?);
+        if let Some(parts) = &mut manifest.parts {
+            parts.at = tile_bytes;
+        }
         records.sort_unstable_by_key(|record| record.id.value());
 
         let file = File::options()
@@ -129,7 +143,9 @@ impl ArchiveWriter {
                 .map_err(failed)?;
         }
         writer.finalize().map_err(failed)?;
-        append_to_tile_data(&file, &mut pages)?;
+        blobs.rewind()?;
+        pages.rewind()?;
+        append_to_tile_data(&file, blobs.chain(pages))?;
         Ok(file.metadata()?.len())
     }
 }
@@ -161,7 +177,7 @@ fn tile_type(format: TileFormat) -> TileType {
 
 /// The writer has put any leaf directories last, after the tiles, so they move up. Without any it gives them the offset 0,
 /// which `pmtiles verify` rejects, and then they go where the tiles start.
-fn append_to_tile_data(mut file: &File, pages: &mut File) -> io::Result<()> {
+fn append_to_tile_data(mut file: &File, mut more: impl Read) -> io::Result<()> {
     const LEAF_OFFSET: u64 = 40;
     let mut fields = [[0; 8]; 4];
     file.seek(SeekFrom::Start(LEAF_OFFSET))?;
@@ -174,8 +190,7 @@ fn append_to_tile_data(mut file: &File, pages: &mut File) -> io::Result<()> {
     file.seek(SeekFrom::Start(tiles_end))?;
     file.read_to_end(&mut leaves)?;
     file.seek(SeekFrom::Start(tiles_end))?;
-    pages.rewind()?;
-    let added = io::copy(pages, &mut file)?;
+    let added = io::copy(&mut more, &mut file)?;
     file.write_all(&leaves)?;
 
     let leaf_offset = if leaves.is_empty() {

@@ -35,6 +35,11 @@ impl FolderWriter {
         Ok(())
     }
 
+    pub(super) fn put_blob(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.bytes.fetch_add(bytes.len() as u64, Relaxed);
+        self.put(name, bytes).map(drop)
+    }
+
     /// Returns whether the file is unchanged.
     pub(super) fn put(&self, name: &str, bytes: &[u8]) -> Result<bool> {
         let old = self.old.join(name);

@@ -1,6 +1,7 @@
 //! Where the tiles go: a staged folder or archive, which replaces the target when it is whole.
 
 mod archive;
+mod blobs;
 mod folder;
 mod foreign_files;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use std::sync::{Mutex, PoisonError};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::archive::ArchiveWriter;
+pub(crate) use self::blobs::Blobs;
 use self::folder::FolderWriter;
 pub(crate) use self::foreign_files::rescue;
 use self::target::Target;
@@ -22,6 +24,7 @@ use vastmap_core::base::error::{At, Result};
 use vastmap_core::codec::TileFormat;
 use vastmap_core::grid::{Pyramid, TileId};
 use vastmap_core::io::Staging;
+use vastmap_map::parts::Description;
 use vastmap_map::{Container, Descriptor, HashesBuilder, Layout, MANIFEST, Manifest, Map, Tree};
 
 /// A target that is locked, and known to be free or a map.
@@ -123,6 +126,23 @@ impl Output {
                     .at(target.path.display())
             }
         }
+    }
+
+    /// A folder for files that are needed only until the end.
+    pub(super) fn scratch(&self) -> PathBuf {
+        self.claim.staging.scratch()
+    }
+
+    /// Stores a level's objects and props, and notes where. Returns a hash of them.
+    pub(super) fn put_blobs(&self, blobs: Blobs, description: &mut Description) -> Result<u128> {
+        let content_id = blobs.content_id();
+        blobs.store(description, |blob, bytes| match &self.writer {
+            Writer::Folder(folder) => folder.put_blob(&blob.name(), bytes).map(|()| 0),
+            Writer::Archive(archive) => {
+                archive.put_blob(bytes).at(self.claim.target.path.display())
+            }
+        })?;
+        Ok(content_id)
     }
 
     /// Describes the map and swaps it in. Returns its size and the number of unchanged tiles.

@@ -12,8 +12,8 @@ use std::path::Path;
 
 use self::document::Document;
 pub(crate) use self::sprite::animation;
-use super::painting::{self, Tree};
-use super::request::Request;
+use super::painting::{self, Painting, Tree};
+use super::request::{Request, Selection};
 use crate::picture::{Depth, Held, Model, Opening, Picture, Reader, Stored, Treatment};
 use vastmap_core::base::error::{At, Error, Result};
 
@@ -31,18 +31,31 @@ pub(crate) fn recognises(start: &[u8]) -> bool {
 /// Its first frame, with the layers that are asked for.
 pub(super) fn open(path: &Path, request: &Request<'_>) -> Result<Picture<'static>> {
     let document = read_file(path, request).at(path.display())?;
-    let stored = frame(&document, 0, request.layers, request.opening).at(path.display())?;
+    let stored = frame(&document, 0, request.selection, request.opening).at(path.display())?;
     Picture::from_stored(stored, path.display().to_string(), request.opening)
 }
 
 /// Its first frame, wherever a picture is expected.
 pub(crate) fn first_frame(file: Reader, opening: Opening) -> Result<Stored> {
-    frame(&read(file, LARGEST_FILE)?, 0, &[], opening)
+    frame(&read(file, LARGEST_FILE)?, 0, Selection::default(), opening)
 }
 
 pub(super) fn tree(path: &Path, request: &Request<'_>) -> Result<Tree> {
     let document = read_file(path, request)?;
     Ok((document.size, tree::of_frame(&document, 0, false)))
+}
+
+pub(super) fn painting(path: &Path, request: &Request<'_>) -> Result<Painting> {
+    let document = read_file(path, request)?;
+    let layers = tree::of_frame(&document, 0, false);
+    Ok(Painting {
+        size: document.size,
+        layers,
+        model: Model::Rgba,
+        depth: Depth::Eight,
+        profile: document.profile,
+        remedy: REMEDY,
+    })
 }
 
 fn read_file(path: &Path, request: &Request<'_>) -> Result<Document> {
@@ -67,7 +80,7 @@ fn read(mut file: Reader, most: u64) -> Result<Document> {
 fn frame(
     document: &Document,
     number: usize,
-    wanted: &[String],
+    wanted: Selection<'_>,
     opening: Opening,
 ) -> Result<Stored> {
     let is_indices = opening.treatment == Treatment::Indices && document.is_indexed();

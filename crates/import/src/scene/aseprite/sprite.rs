@@ -40,7 +40,7 @@ pub(crate) fn animation(file: Reader) -> Result<Animation> {
         slices: slices.collect(),
         frames: Box::new((0..count).map(move |number| {
             Ok((
-                frame(&document, number, &[], Opening::PLAIN)?,
+                frame(&document, number, Default::default(), Opening::PLAIN)?,
                 document.frames[number].duration,
             ))
         })),

@@ -10,7 +10,9 @@ use crate::scene::area::{Area, overlap};
 use crate::scene::level::affine::Affine;
 use crate::scene::level::figure::Figure;
 use crate::scene::level::files::{Files, beside};
+use crate::scene::level::look::{Laid, Look};
 use crate::scene::level::paint::{Paint, Pixel, Solidity};
+use crate::scene::level::props::Cell;
 use crate::scene::level::sheet::{Piece, Place, Source};
 use crate::scene::level::stamp::Stamp;
 use crate::scene::sweep::Sweep;
@@ -19,6 +21,9 @@ use vastmap_core::base::error::{At, Error, Result};
 
 /// What a tile takes while it waits for its rows.
 const TILE_BYTES: u64 = 64;
+
+/// The number of a stamp, where it is laid, and its alpha.
+type Placed = (usize, [i64; 2], f64);
 
 pub(super) struct Drawing<'a> {
     /// Where the layer's (0, 0) lies.
@@ -37,11 +42,66 @@ impl Drawing<'_> {
 
     pub(super) fn tiles(
         self,
-        layer: Layer,
+        layer: &Layer,
         tileset: &Tileset,
         project: &Path,
         files: &mut Files<'_>,
     ) -> Result<Figure> {
+        let (stamps, placed) = self.stamps(layer, tileset, project, files)?;
+        let areas = || {
+            placed
+                .iter()
+                .map(|(number, at, _)| stamps[*number].area.moved(*at).within(&self.clip))
+        };
+        let pixels = areas().fold(0, |sum: u64, area| sum.saturating_add(area.pixels()));
+        let pictures = placed.len() as u64;
+        let mut placed = Sweep::new(areas().map(|area| area.rows).zip(placed.iter().copied()));
+        let (paint, clip) = (self.paint(), self.clip);
+        let figure = Figure::new(&clip.clone(), move |band| {
+            let clip = clip.within(&band.area);
+            for &mut (number, at, alpha) in placed.at(clip.rows.clone()) {
+                stamps[number].lay(at, &paint.faded(alpha), &clip, band)?;
+            }
+            Ok(())
+        });
+        Ok(Figure {
+            pictures,
+            pixels,
+            ..figure
+        })
+    }
+
+    /// The same tiles, for props.
+    pub(super) fn cells(
+        &self,
+        layer: &Layer,
+        tileset: &Tileset,
+        project: &Path,
+        files: &mut Files<'_>,
+    ) -> Result<Vec<Cell>> {
+        let (stamps, placed) = self.stamps(layer, tileset, project, files)?;
+        let looks: Vec<_> = stamps
+            .into_iter()
+            .map(|stamp| Look::new(vec![(stamp, 0)], None))
+            .collect();
+        let cells = placed.into_iter().map(|(number, at, alpha)| Cell {
+            tile: Laid {
+                look: looks[number].clone(),
+                at,
+                paint: self.paint().faded(alpha),
+            },
+            cell: Some(Area::new(at, [layer.grid_size.0; 2])),
+        });
+        Ok(cells.collect())
+    }
+
+    fn stamps(
+        &self,
+        layer: &Layer,
+        tileset: &Tileset,
+        project: &Path,
+        files: &mut Files<'_>,
+    ) -> Result<(Vec<Stamp>, Vec<Placed>)> {
         let name = format!("tileset '{}'", tileset.identifier.escape_debug());
         let Some(picture) = &tileset.rel_path else {
             let message = "it has no picture in the project, as LDtk's own icons have none; give it one, or choose other layers";
@@ -63,7 +123,6 @@ impl Drawing<'_> {
         let mut numbers = FxHashMap::default();
         let mut stamps = Vec::new();
         let mut placed = Vec::new();
-        let mut pixels = 0u64;
         for tile in layer.auto_layer_tiles.iter().chain(&layer.grid_tiles) {
             let source = tile.src.map(|place| place.0);
             let number = match numbers.entry((source, tile.flips.0 & 3)) {
@@ -79,29 +138,13 @@ impl Drawing<'_> {
                 }
             };
             let at = [0, 1].map(|axis| self.corner[axis] + tile.px[axis].0);
-            let area = stamps[number].area.moved(at).within(&self.clip);
-            pixels = pixels.saturating_add(area.pixels());
             let alpha = tile
                 .alpha
                 .filter(|_| self.opacity.is_some())
                 .map_or(1.0, |alpha| alpha.0);
-            placed.push((area.rows, (number, at, alpha)));
+            placed.push((number, at, alpha));
         }
-        let pictures = placed.len() as u64;
-        let mut placed = Sweep::new(placed);
-        let (paint, clip) = (self.paint(), self.clip);
-        let figure = Figure::new(&clip.clone(), move |band| {
-            let clip = clip.within(&band.area);
-            for &mut (number, at, alpha) in placed.at(clip.rows.clone()) {
-                stamps[number].lay(at, &paint.faded(alpha), &clip, band)?;
-            }
-            Ok(())
-        });
-        Ok(Figure {
-            pictures,
-            pixels,
-            ..figure
-        })
+        Ok((stamps, placed))
     }
 
     /// From a tile's picture to its cell, within which it is flipped.

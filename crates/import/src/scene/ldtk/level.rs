@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::layers;
 use super::model::{self, Layer, LayerDefinition, LayerType, Level, Tileset};
-use super::{entities, layers};
 use crate::scene::area::Area;
 use crate::scene::choice::Place;
 use crate::scene::contents::LayerKind;
@@ -24,7 +24,9 @@ const BACKGROUND: &str = "level background";
 /// By their uids.
 pub(super) struct Definitions {
     layers: FxHashMap<i64, LayerDefinition>,
-    tilesets: FxHashMap<i64, Tileset>,
+    pub(super) tilesets: FxHashMap<i64, Tileset>,
+    /// How each entity's tile is fitted, by its name.
+    pub(super) render_modes: FxHashMap<String, String>,
 }
 
 /// What a project's levels share, and the figures that they have made.
@@ -39,6 +41,11 @@ pub(super) struct Levels<'a, 'b> {
 impl Definitions {
     pub(super) fn new(model: model::Definitions) -> Self {
         Self {
+            render_modes: model
+                .entities
+                .into_iter()
+                .map(|entity| (entity.identifier, entity.tile_render_mode))
+                .collect(),
             layers: model
                 .layers
                 .into_iter()
@@ -151,14 +158,9 @@ impl Levels<'_, '_> {
     fn layer(&mut self, layer: Layer, level: &Level, area: &Area, place: &Place) -> Result<()> {
         let corner = area.moved([layer.offset_x.0, layer.offset_y.0]).corner();
         if layer.kind == LayerType::Entities {
-            if self.reading.wants_objects(place) {
-                for object in entities::objects(layer, &level.identifier, corner, &place.path) {
-                    self.figures.extend(self.reading.take_object(object)?);
-                }
-            }
-            return Ok(());
+            return self.entities(layer, &level.identifier, corner, place);
         }
-        if !place.is_drawn {
+        if !place.needs_pixels() {
             return Ok(());
         }
         let definition = self.definitions.layers.get(&layer.layer_def_uid.0);
@@ -184,8 +186,12 @@ impl Levels<'_, '_> {
                 .and_then(|uid| self.definitions.tilesets.get(&uid.0));
             let tileset = tileset
                 .ok_or_else(|| Error::damaged("project", "the layer has tiles and no tileset"))?;
+            if place.gives_props {
+                let cells = drawing.cells(&layer, tileset, self.file, files)?;
+                return self.reading.props.add_cells(place, cells, area, files);
+            }
             self.figures
-                .push(drawing.tiles(layer, tileset, self.file, files)?);
+                .push(drawing.tiles(&layer, tileset, self.file, files)?);
         }
         Ok(())
     }

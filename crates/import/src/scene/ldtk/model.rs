@@ -37,6 +37,33 @@ pub(super) enum Layout {
 pub(super) struct Definitions {
     pub(super) layers: Vec<LayerDefinition>,
     pub(super) tilesets: Vec<Tileset>,
+    #[serde(default)]
+    pub(super) entities: Vec<EntityDefinition>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct EntityDefinition {
+    pub(super) identifier: String,
+    #[serde(default)]
+    pub(super) tile_render_mode: String,
+}
+
+/// A rectangle of a tileset.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct EntityTile {
+    pub(super) tileset_uid: Whole,
+    #[serde(default)]
+    pub(super) x: Count,
+    #[serde(default)]
+    pub(super) y: Count,
+    #[serde(default)]
+    pub(super) w: Count,
+    #[serde(default)]
+    pub(super) h: Count,
+    /// In place of those four, before version 1.0.
+    pub(super) src_rect: Option<[Count; 4]>,
 }
 
 #[derive(Deserialize)]
@@ -168,6 +195,8 @@ pub(super) struct Entity {
     pub(super) pivot: [Number; 2],
     pub(super) width: Number,
     pub(super) height: Number,
+    #[serde(rename = "__tile")]
+    pub(super) tile: Option<EntityTile>,
     pub(super) field_instances: Vec<Field>,
 }
 

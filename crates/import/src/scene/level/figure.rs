@@ -7,6 +7,7 @@ use crate::picture::Rows;
 use crate::scene::area::{Area, indices, overlap};
 use crate::scene::sweep::Sweep;
 use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::image::Image;
 
 const BAND_ROWS: i64 = 16;
 /// Drawing may touch each pixel this often, and take a few seconds in any case.
@@ -58,6 +59,22 @@ impl Figure {
 }
 
 impl Band {
+    /// A transparent one of any area.
+    pub(crate) fn over(area: Area) -> Self {
+        Self {
+            pixels: vec![[0; 4]; area.pixels() as usize],
+            stride: area.size()[0] as usize,
+            scratch: Vec::new(),
+            area,
+        }
+    }
+
+    /// For one that was made [over](Self::over) its area.
+    pub(crate) fn into_image(self) -> Result<Image> {
+        let [width, height] = self.area.size().map(|side| side as u32);
+        Image::from_pixels(width, height, self.pixels.into_flattened())
+    }
+
     #[inline(always)]
     pub(crate) fn row(&mut self, y: i64, columns: &Range<i64>) -> &mut [Pixel] {
         let start = (y - self.area.rows.start) as usize * self.stride;

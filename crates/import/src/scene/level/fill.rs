@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::figure::{Band, Figure};
-use super::object::{Object, Shape};
+use super::object::{Object, Shape, outline};
 use super::paint::Pixel;
 use crate::scene::area::{Area, overlap};
 use crate::scene::sweep::Sweep;
@@ -30,7 +30,7 @@ pub(crate) fn shape(object: &Object) -> Option<Figure> {
     let mut points = if is_line {
         object.points.clone()
     } else {
-        object.outline()?
+        outline(object)?
     };
     if !is_line {
         points.push(*points.first()?);

@@ -2,12 +2,15 @@
 
 pub(crate) mod affine;
 pub(crate) mod backdrop;
+mod coverage;
 pub(crate) mod figure;
 pub(crate) mod files;
 pub(crate) mod fill;
 pub(crate) mod json;
-pub mod object;
+pub(crate) mod look;
+pub(crate) mod object;
 pub(crate) mod paint;
+pub(crate) mod props;
 pub(crate) mod sheet;
 pub(crate) mod stamp;
 
@@ -19,8 +22,10 @@ use self::figure::{Drawing, Figure};
 use self::files::Files;
 use self::json::Subject;
 use self::object::Object;
+use self::props::Props;
 use super::choice::{Choice, Place};
-use super::contents::WorkingFile;
+use super::contents::{LayerKind, WorkingFile};
+use super::lifted::Lifted;
 use super::request::{Request, Scene};
 use super::{ldtk, tiled, uvtt};
 use crate::picture::{Held, Picture, Treatment};
@@ -42,8 +47,14 @@ pub(crate) struct Reading<'a> {
     pub(crate) files: Files<'a>,
     pub(crate) choice: Choice<'a>,
     pub(crate) is_data: bool,
+    /// Whether any props or objects are asked for.
+    pub(crate) lifts: bool,
     /// Those that are kept, in the editor's pixels.
     objects: Vec<Object>,
+    /// How many each layer has, and how many of all are of no use to the slice.
+    counts: FxHashMap<String, usize>,
+    left_out: u64,
+    pub(crate) props: Props,
 }
 
 pub(super) fn recognises(path: &Path, start: &[u8]) -> bool {
@@ -59,7 +70,7 @@ pub(super) fn open(path: &Path, request: &Request<'_>) -> Result<Scene> {
         ))
         .at(name);
     }
-    let mut reading = Reading::new(request, Choice::new(request.layers));
+    let mut reading = Reading::new(request, Choice::new(request.selection, LayerKind::Objects));
     let (_, drawing) = reading.read(path).at(&name)?;
     let [left, top] = drawing.area.corner();
     let [x, y] = drawing.origin;
@@ -68,6 +79,15 @@ pub(super) fn open(path: &Path, request: &Request<'_>) -> Result<Scene> {
         bytes: reading.files.bytes_to_draw(&drawing),
         reason: Some(REASON),
     };
+    let (canvas, room, file) = (drawing.area.clone(), reading.files.room(), name.clone());
+    let (objects, props) = (reading.objects, reading.props);
+    let lifted: Lifted = Box::new(move |sink| {
+        for mut object in objects {
+            object::move_by(&mut object, [-left as f64, -top as f64]);
+            sink.object(object)?;
+        }
+        props.hand_over(&canvas, &file, room, sink)
+    });
     let mut rows = drawing.into_rows();
     let picture = Picture {
         name: name.clone(),
@@ -80,27 +100,24 @@ pub(super) fn open(path: &Path, request: &Request<'_>) -> Result<Scene> {
     Ok(Scene {
         picture,
         origin: [x - left, y - top],
+        lifted: request.selection.lifts().then_some(lifted),
+        objects_left_out: reading.left_out,
+        has_shapes: !reading.counts.is_empty(),
     })
 }
 
 pub(super) fn survey(path: &Path, request: &Request<'_>) -> Result<WorkingFile> {
     let mut reading = Reading::new(request, Choice::survey());
     let (format, drawing) = reading.read(path).at(path.display())?;
-    let mut counts: FxHashMap<String, usize> = FxHashMap::default();
-    for object in &mut reading.objects {
-        object.move_by(drawing.area.corner().map(|place| -place as f64));
-        *counts.entry(object.layer.clone()).or_default() += 1;
-    }
     let mut layers = reading.choice.into_layers();
     for layer in &mut layers {
-        layer.objects = counts.get(&layer.path).copied().unwrap_or(0);
+        layer.objects = reading.counts.get(&layer.path).copied().unwrap_or(0);
     }
     Ok(WorkingFile {
         format,
         size: drawing.area.size().map(|side| side as u32),
         layers,
         warnings: reading.files.warnings.into_iter().collect(),
-        objects: reading.objects,
     })
 }
 
@@ -109,8 +126,12 @@ impl<'a> Reading<'a> {
         Self {
             files: Files::new(request),
             is_data: request.is_data(),
+            lifts: request.selection.lifts(),
             choice,
             objects: Vec::new(),
+            counts: FxHashMap::default(),
+            left_out: 0,
+            props: Props::new(!request.selection.props.is_empty()),
         }
     }
 
@@ -147,18 +168,27 @@ impl<'a> Reading<'a> {
         Ok((format, drawing))
     }
 
-    /// Whether a layer's objects are to be given to [`take_object`](Self::take_object).
-    pub(crate) fn wants_objects(&self, place: &Place) -> bool {
-        self.choice.is_survey() || (self.is_data && place.is_drawn)
+    /// Notes that a layer has so many objects. Returns whether they are to be given to [`take_object`](Self::take_object).
+    pub(crate) fn meet_objects(&mut self, place: &Place, count: usize) -> bool {
+        if count > 0 {
+            *self.counts.entry(place.path.clone()).or_default() += count;
+        }
+        if !(place.gives_objects || place.gives_props || place.is_left_out || self.is_data) {
+            self.left_out += count as u64;
+        }
+        place.gives_objects || (self.is_data && place.is_drawn)
     }
 
     /// Returns the object's filled shape, if that is drawn.
-    pub(crate) fn take_object(&mut self, object: Object) -> Result<Option<Figure>> {
-        self.files.hold(object.bytes(), "its objects")?;
-        if self.choice.is_survey() {
-            self.objects.push(object);
+    pub(crate) fn take_object(&mut self, place: &Place, object: Object) -> Result<Option<Figure>> {
+        if place.gives_objects {
+            self.files.hold(object.bytes(), "its objects")?;
+            self.objects
+                .extend((!object.points.is_empty()).then_some(object));
             return Ok(None);
         }
+        self.files
+            .hold(object::figure_bytes(&object), "its objects")?;
         Ok(fill::shape(&object).filter(|_| object.is_visible))
     }
 }

@@ -1,7 +1,7 @@
 //! A layer's opacity, tint and blend mode, and laying pixels with them.
 
 use crate::scene::blend::{self, Blend};
-use vastmap_core::base::color::scale;
+use vastmap_core::base::color::{lay_over, scale};
 
 /// Straight alpha.
 pub(crate) type Pixel = [u8; 4];
@@ -108,28 +108,5 @@ impl Paint {
         }
         let on_white = [r, g, b].map(|value| scale(value, alpha) + (255 - alpha));
         [0, 1, 2].map(|channel| scale(on_white[channel], self.tint[channel]))
-    }
-}
-
-#[inline(always)]
-fn lay_over(over: Pixel, under: &mut Pixel) {
-    match (u32::from(over[3]), u32::from(under[3])) {
-        (0, _) => {}
-        (255, _) | (_, 0) => *under = over,
-        (alpha, 255) => mix(over, under, [alpha, 255 - alpha], 255),
-        (alpha, ground) => {
-            let weights = [alpha * 255, ground * (255 - alpha)];
-            let total = weights[0] + weights[1];
-            mix(over, under, weights, total);
-            under[3] = ((total + 127) / 255) as u8;
-        }
-    }
-}
-
-#[inline(always)]
-fn mix(over: Pixel, under: &mut Pixel, weights: [u32; 2], total: u32) {
-    for (value, new) in under[..3].iter_mut().zip(over) {
-        let sum = u32::from(new) * weights[0] + u32::from(*value) * weights[1];
-        *value = ((sum + total / 2) / total) as u8;
     }
 }

@@ -201,6 +201,11 @@ impl Piece {
         }
     }
 
+    /// The same for pieces of the same pixels, while they are held.
+    pub(super) fn identity(&self) -> (usize, [usize; 2], [usize; 2]) {
+        (Rc::as_ptr(&self.sheet).addr(), self.corner, self.size)
+    }
+
     #[inline(always)]
     pub(super) fn pixels(&self) -> Result<Pixels<'_>> {
         let stride = self.sheet.size[0] as usize;

@@ -1,5 +1,7 @@
 //! One tile, flipped, scaled and turned, ready to be laid at any whole pixel.
 
+use std::hash::{Hash, Hasher};
+
 use super::affine::Affine;
 use super::figure::Band;
 use super::paint::{Paint, Solidity};
@@ -10,6 +12,7 @@ use vastmap_core::base::error::Result;
 /// A pixel takes the colour at its middle. On a border between two, Tiled takes the earlier.
 pub(crate) const MIDDLE: f64 = 0.5 - 1.0 / 65536.0;
 
+#[derive(Clone)]
 pub(crate) struct Stamp {
     pub(crate) piece: Piece,
     /// Around the place where it is laid.
@@ -33,6 +36,19 @@ impl Stamp {
             piece,
             area: from_piece.bounds(size.map(|side| side as f64)),
             to_piece: Some(from_piece.inverse()),
+        }
+    }
+
+    /// Hashes all that decides its pixels, as seen from a corner.
+    pub(crate) fn identify(&self, [x, y]: [i64; 2], hasher: &mut impl Hasher) {
+        (self.piece.identity(), self.area.moved([-x, -y]).corner()).hash(hasher);
+        if let Some(to_piece) = &self.to_piece {
+            let points = [
+                to_piece.across,
+                to_piece.down,
+                to_piece.apply([x as f64, y as f64]),
+            ];
+            points.map(|point| point.map(f64::to_bits)).hash(hasher);
         }
     }
 

@@ -8,6 +8,7 @@ use crate::scene::area::Area;
 use crate::scene::blend::Blend;
 use crate::scene::choice::{Choice, Place};
 use crate::scene::contents::LayerKind;
+use crate::scene::request::Selection;
 use vastmap_core::base::error::Result;
 
 struct Chooser<'a> {
@@ -19,11 +20,11 @@ struct Chooser<'a> {
 /// The layers that are `wanted`, or else the visible ones. `remedy` is for a layer that cannot be drawn.
 pub(crate) fn choose(
     layers: &[Layer],
-    wanted: &[String],
+    wanted: Selection<'_>,
     is_data: bool,
     remedy: &str,
 ) -> Result<Stack> {
-    let choice = Choice::new(wanted);
+    let choice = Choice::new(wanted, LayerKind::Pixels);
     let root = choice.root();
     let mut chooser = Chooser {
         choice,
@@ -45,7 +46,7 @@ pub(crate) fn list(layers: &[Layer], group: &Place, choice: &mut Choice<'_>) {
     }
 }
 
-fn kind_of(layer: &Layer) -> LayerKind {
+pub(super) fn kind_of(layer: &Layer) -> LayerKind {
     match layer.content {
         Content::Pixels(_) => LayerKind::Pixels,
         Content::Group { .. } => LayerKind::Group,
@@ -76,15 +77,15 @@ impl Chooser<'_> {
     /// A layer as its editor shows it, for its shape alone.
     fn lender(&self, layers: &[Layer], group: &Place) -> Result<Option<Drawn>> {
         let mut as_shown = Chooser {
-            choice: Choice::new(&[]),
+            choice: Choice::new(Selection::default(), LayerKind::Pixels),
             remedy: self.remedy,
             is_data: self.is_data,
         };
         let drawn = as_shown.with_clipped(
             layers,
             &Place {
-                is_drawn: true,
-                ..group.clone()
+                path: group.path.clone(),
+                ..as_shown.choice.root()
             },
         )?;
         Ok(drawn.map(|drawn| Drawn {
@@ -101,8 +102,9 @@ impl Chooser<'_> {
             .visit(group, &base.name, kind_of(base), base.is_visible);
         let mut clipped = Vec::new();
         for layer in &layers[1..] {
-            // Hiding a layer hides those that are clipped to it.
-            let is_visible = layer.is_visible && (base.is_visible || place.is_drawn);
+            // Hiding a layer, or taking it off the ground, does the same to those that are clipped to it.
+            let is_visible =
+                layer.is_visible && (base.is_visible || place.is_drawn) && !place.is_taken();
             let place = self
                 .choice
                 .visit(group, &layer.name, kind_of(layer), is_visible);

@@ -96,6 +96,20 @@ impl Layer {
             content,
         }
     }
+
+    /// A visible copy with other content.
+    pub(super) fn shown_with(&self, content: Content) -> Self {
+        Self {
+            name: self.name.clone(),
+            is_visible: true,
+            mode: self.mode.clone(),
+            masks: self.masks.clone(),
+            effects: self.effects.clone(),
+            obstacle: self.obstacle.clone(),
+            content,
+            ..*self
+        }
+    }
 }
 
 impl Effects {

@@ -2,6 +2,7 @@
 
 mod chooser;
 mod layers;
+mod lift;
 mod plane;
 mod row;
 mod stack;
@@ -12,5 +13,6 @@ pub(crate) use self::chooser::{choose, list};
 pub(crate) use self::layers::{
     Content, Effects, Layer, Mask, Mode, Overlay, Position, Stroke, Tree, have_looks,
 };
+pub(crate) use self::lift::Painting;
 pub(crate) use self::plane::{NextRow, Plane, PlaneSource};
 pub(crate) use self::stack::compose;

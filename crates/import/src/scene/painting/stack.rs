@@ -19,7 +19,7 @@ const WORKING_ROWS: u64 = 4;
 /// Layers from the bottom up. Each is dropped, with its decoder, after its last row.
 pub(crate) struct Stack {
     layers: Sweep<Drawn>,
-    area: Area,
+    pub(super) area: Area,
     /// The most that its layers' decoders take at once.
     decoder_bytes: u64,
     /// How many stacks lie within one another in it, itself included. 0 if it is empty.
@@ -57,18 +57,24 @@ pub(super) struct OpenMask {
 }
 
 /// The canvas with alpha, in grey or RGB.
-pub(crate) fn compose(mut stack: Stack, size: [u32; 2], model: Model, depth: Depth) -> Stored {
+pub(crate) fn compose(stack: Stack, size: [u32; 2], model: Model, depth: Depth) -> Stored {
+    compose_area(stack, Area::new([0, 0], size.map(i64::from)), model, depth)
+}
+
+/// The same for a part of the canvas.
+pub(super) fn compose_area(mut stack: Stack, area: Area, model: Model, depth: Depth) -> Stored {
+    let size = area.size().map(|side| side as u32);
     let width = size[0] as usize;
     let working_bytes = (width * size_of::<Color>()) as u64 * (1 + WORKING_ROWS * stack.depth);
     let held = Held {
         bytes: stack.decoder_bytes.saturating_add(working_bytes),
         reason: Some(REASON),
     };
-    let mut y = 0;
+    let mut y = area.rows.start;
     let mut spares = Spares::default();
     let rows = Box::new(move |pixels: &mut [u8]| {
         for target in pixels.chunks_mut(width * model.samples() * depth.bytes()) {
-            let mut row = spares.empty_row(y, 0..width as i64);
+            let mut row = spares.empty_row(y, area.columns.clone());
             stack.draw(&mut row, &mut None, &mut spares)?;
             store(&row.pixels, model, depth, target);
             spares.keep(row);

@@ -14,8 +14,8 @@ mod tree;
 use std::path::Path;
 
 use self::document::{Document, Mode};
-use super::painting::{self, Tree};
-use super::request::Request;
+use super::painting::{self, Painting, Tree};
+use super::request::{Request, Selection};
 use crate::picture::{Model, Picture, Reader, Section, Stored, Treatment};
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 
@@ -34,10 +34,22 @@ pub(super) fn tree(path: &Path) -> Result<Tree> {
     Ok((document.size, tree::read(&document)?))
 }
 
+pub(super) fn painting(path: &Path) -> Result<Painting> {
+    let document = Document::read(Section::whole(Reader::open(path)?))?;
+    Ok(Painting {
+        size: document.size,
+        model: layer_model(&document)?,
+        layers: tree::read(&document)?,
+        depth: document.depth,
+        profile: document.resources.profile,
+        remedy: RASTERISE,
+    })
+}
+
 fn read(path: &Path, request: &Request<'_>) -> Result<Stored> {
     let document = Document::read(Section::whole(Reader::open(path)?))?;
     let compose = |remedy| composed(&document, request, remedy);
-    let stored = if !request.layers.is_empty() {
+    let stored = if !request.selection.is_whole() {
         compose(RASTERISE)?
     } else if request.is_data() && painting::have_looks(&tree::read(&document)?) {
         compose(FLATTEN)?
@@ -67,7 +79,8 @@ fn flat(document: &Document, request: &Request<'_>) -> Result<Stored> {
         return flattened::indexed(document, request.opening.treatment == Treatment::Indices);
     }
     let as_shown = || {
-        let stack = painting::choose(&tree::read(document).ok()?, &[], false, "").ok()?;
+        let stack =
+            painting::choose(&tree::read(document).ok()?, Selection::default(), false, "").ok()?;
         let model = layer_model(document).ok().filter(|_| !stack.is_empty())?;
         Some(painting::compose(
             stack,
@@ -85,7 +98,7 @@ fn layer_model(document: &Document) -> Result<Model> {
         Mode::Grey => Ok(Model::GreyAlpha),
         Mode::Rgb => Ok(Model::Rgba),
         Mode::Cmyk | Mode::Indexed => Err(Error::unsupported(
-            "the layers of a CMYK or indexed file are not read; leave out --layer, or under Image > Mode, choose RGB Color",
+            "the layers of a CMYK or indexed file are not read; name no layers, or under Image > Mode, choose RGB Color",
         )),
     }
 }
@@ -94,11 +107,11 @@ fn composed(document: &Document, request: &Request<'_>, remedy: &str) -> Result<
     let model = layer_model(document)?;
     let stack = painting::choose(
         &tree::read(document)?,
-        request.layers,
+        request.selection,
         request.is_data(),
         remedy,
     )?;
-    if stack.is_empty() && request.layers.is_empty() {
+    if stack.is_empty() && request.selection.is_whole() {
         return Err(Error::unsupported(
             "no layer is visible; show one, or name it with --layer",
         ));

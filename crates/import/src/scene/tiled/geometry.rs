@@ -70,6 +70,10 @@ impl Geometry {
         })
     }
 
+    pub(super) fn is_orthogonal(&self) -> bool {
+        matches!(self.kind, Kind::Orthogonal)
+    }
+
     pub(super) fn is_isometric(&self) -> bool {
         matches!(self.kind, Kind::Isometric(_))
     }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::model::{Document, Object, Tileset};
+use super::project::Classes;
 use super::{not_a, xml};
 use crate::scene::level::files::Files;
 use crate::scene::level::json::{self, Subject};
@@ -16,6 +17,9 @@ use vastmap_core::base::error::Result;
 pub(super) struct Library {
     tilesets: FxHashMap<PathBuf, Rc<Tileset>>,
     templates: FxHashMap<PathBuf, Rc<Template>>,
+    pub(super) classes: Classes,
+    /// Whether a tile needs all its frames.
+    pub(super) plays: bool,
 }
 
 pub(super) struct Template {

@@ -122,10 +122,13 @@ impl Walk<'_, '_> {
             }
             match (layer.r#type, &context.obstacle) {
                 (LayerType::Group, _) => self.layers(layer.layers, &context)?,
-                (_, Some(obstacle)) if context.place.is_drawn => {
+                (_, Some(obstacle)) if context.place.needs_pixels() => {
                     return Err(context
                         .place
                         .refusal(obstacle, "set its mode to normal, or choose other layers"));
+                }
+                _ if context.place.gives_props && context.paint.blend != Blend::Normal => {
+                    return Err(context.place.refusal_to_blend());
                 }
                 (LayerType::TileLayer, _) => self.tiles(&layer, &context).at(&name)?,
                 (LayerType::ImageLayer, _) => self.backdrop(&layer, &context).at(&name)?,
@@ -146,7 +149,7 @@ impl Walk<'_, '_> {
 
     fn tiles(&mut self, layer: &Layer, context: &Context) -> Result<()> {
         self.tile_offsets.push(context.offset);
-        if !self.is_infinite && !context.place.is_drawn {
+        if !self.is_infinite && !context.place.needs_pixels() {
             return Ok(());
         }
         let blocks = cells::blocks(layer);
@@ -154,13 +157,14 @@ impl Walk<'_, '_> {
         for block in &blocks {
             files.hold(block.area.pixels().saturating_mul(4), "its cells")?;
         }
-        if context.place.is_drawn {
+        if context.place.needs_pixels() {
             let tiles = TileLayer::new(self.geometry, context.offset, context.paint);
             self.figures.append(&mut tiles.figures(
                 &blocks,
+                &context.place,
                 &mut self.tilesets,
                 self.library,
-                files,
+                self.reading,
             )?);
         }
         if self.is_infinite {
@@ -186,7 +190,7 @@ impl Walk<'_, '_> {
             return Ok(());
         };
         let backdrop = match Backdrop::open(source, files) {
-            Err(error) if !context.place.is_drawn && !error.is_passing() => {
+            Err(error) if !context.place.needs_pixels() && !error.is_passing() => {
                 let layer = context.place.describe();
                 files.warnings.insert(format!(
                     "the canvas does not grow to hold {layer}, which is not drawn: {error}"
@@ -204,7 +208,7 @@ impl Walk<'_, '_> {
                 .bounds(backdrop.size.map(f64::from)),
             repeats,
         ));
-        if context.place.is_drawn {
+        if context.place.needs_pixels() {
             let mut placing = backdrop.at(corner);
             for (span, repeats) in [&mut placing.covered.columns, &mut placing.covered.rows]
                 .into_iter()
@@ -214,8 +218,16 @@ impl Walk<'_, '_> {
                     *span = EVERYWHERE;
                 }
             }
-            self.figures
-                .push(backdrop.figure(placing, context.paint, files)?);
+            let area = placing.covered.clone();
+            let figure = backdrop.figure(placing, context.paint, files)?;
+            if context.place.gives_props {
+                self.reading.props.add_picture(&context.place, area, figure);
+            } else {
+                self.reading
+                    .props
+                    .note_picture(&context.place, &area, files);
+                self.figures.push(figure);
+            }
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod library;
 mod map;
 mod model;
 mod object;
+mod project;
 mod properties;
 mod tile_layer;
 mod tileset;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 use self::library::{Library, parse};
 use self::model::Document;
+use self::project::Classes;
 use super::level::Reading;
 use super::level::figure::Drawing;
 use vastmap_core::base::error::{Error, Result};
@@ -24,6 +26,10 @@ use vastmap_core::base::error::{Error, Result};
 pub(super) fn read(text: String, file: &Path, reading: &mut Reading<'_>) -> Result<Drawing> {
     let (document, _) = parse(text, &reading.files)?;
     let mut library = Library::default();
+    library.plays = reading.props.plays;
+    if reading.lifts {
+        library.classes = Classes::around(file, &mut reading.files)?;
+    }
     let kind = match document {
         Document::Map(map) => return map::read(*map, file, None, &mut library, reading),
         Document::World(world) => return world::read(&world, file, &mut library, reading),

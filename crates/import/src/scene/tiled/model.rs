@@ -240,6 +240,8 @@ pub(super) struct Tile {
 #[derive(Deserialize)]
 pub(super) struct Frame {
     pub(super) tileid: Count,
+    #[serde(default)]
+    pub(super) duration: Count,
 }
 
 #[derive(Deserialize)]

@@ -1,4 +1,4 @@
-//! A layer's objects, with what their templates and tiles give them: tiles to draw, shapes to fill, and objects to keep.
+//! A layer's objects, with what their templates and tiles give them: tiles to draw, shapes to fill, props and objects.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -9,13 +9,15 @@ use super::geometry::Geometry;
 use super::library::{Library, Template};
 use super::map::Context;
 use super::model::{self, DrawOrder, Layer};
+use super::project::Classes;
 use super::tileset::{Tile, Tilesets};
 use crate::scene::level::Reading;
 use crate::scene::level::affine::Affine;
 use crate::scene::level::figure::Figure;
 use crate::scene::level::files::{Files, beside};
 use crate::scene::level::json::{Number, Point};
-use crate::scene::level::object::{self, Object, Shape, Value};
+use crate::scene::level::look::{Laid, Look};
+use crate::scene::level::object::{self, Object, ObjectTile, Shape, Value};
 use crate::scene::level::paint::Paint;
 use crate::scene::level::stamp::Stamp;
 use crate::scene::xml::ELEMENT_BYTES;
@@ -65,43 +67,65 @@ impl<'a> Objects<'a> {
         library: &mut Library,
         reading: &mut Reading<'_>,
     ) -> Result<Vec<Figure>> {
-        let wants_objects = reading.wants_objects(&context.place);
-        let mut figures = Vec::new();
-        for own in layer
+        let place = &context.place;
+        let wants_objects = reading.meet_objects(place, layer.objects.len());
+        let mut in_order: Vec<_> = layer
             .objects
             .iter()
-            .filter(|_| wants_objects || context.place.is_drawn)
-        {
+            .filter(|_| wants_objects || place.needs_pixels())
+            .collect();
+        if layer.draworder == DrawOrder::TopDown {
+            in_order.sort_by(|a, b| (a.y.0 + 0.0).total_cmp(&(b.y.0 + 0.0)));
+        }
+        let mut figures = Vec::new();
+        for own in in_order {
             let Some(resolved) =
                 self.resolve(own, context, tilesets, library, &mut reading.files)?
             else {
                 continue;
             };
+            let describe = || resolved.object(&place.path, &self.id_prefix, &library.classes);
             if let Some(tile) = resolved
                 .tile
                 .as_ref()
-                .filter(|_| context.place.is_drawn && resolved.is_visible())
+                .filter(|_| place.needs_pixels() && resolved.is_visible())
             {
-                reading.files.hold(ELEMENT_BYTES, "its objects")?;
                 let opacity = resolved
                     .number(|object| object.opacity)
                     .filter(|_| !reading.is_data);
-                figures.push((
-                    own.y.0,
-                    figure(
-                        resolved.stamp(tile),
-                        context.paint.faded(opacity.unwrap_or(1.0)),
-                    ),
-                ));
-            } else if wants_objects {
-                let object = resolved.object(&context.place.path, &self.id_prefix);
-                figures.extend(reading.take_object(object)?.map(|figure| (own.y.0, figure)));
+                let paint = context.paint.faded(opacity.unwrap_or(1.0));
+                let laid = |foot| Laid {
+                    look: tile.look(foot, |frame| resolved.stamp(frame)),
+                    at: [0, 0],
+                    paint,
+                };
+                if place.gives_props {
+                    let Object { id, properties, .. } = describe()?;
+                    reading.props.add_object(
+                        place,
+                        id,
+                        laid(foot_of(&properties)),
+                        &mut reading.files,
+                    )?;
+                } else if !(reading.props.may_lift(tile.is_animated())
+                    && reading.props.lifts(place, laid(None), &mut reading.files)?)
+                {
+                    reading.files.hold(ELEMENT_BYTES, "its objects")?;
+                    figures.push(figure(resolved.stamp(tile), paint));
+                }
+                if !place.gives_objects {
+                    continue;
+                }
+            }
+            if wants_objects {
+                let mut object = describe()?;
+                if place.gives_objects {
+                    object.tile = resolved.picture(reading)?;
+                }
+                figures.extend(reading.take_object(place, object)?);
             }
         }
-        if layer.draworder == DrawOrder::TopDown {
-            figures.sort_by(|(a, _), (b, _)| (a + 0.0).total_cmp(&(b + 0.0)));
-        }
-        Ok(figures.into_iter().map(|(_, figure)| figure).collect())
+        Ok(figures)
     }
 
     /// `None` if its template is missing.
@@ -136,7 +160,8 @@ impl<'a> Objects<'a> {
         };
         resolved.tile = match tile {
             Err(error)
-                if !(context.place.is_drawn && resolved.is_visible()) && !error.is_passing() =>
+                if !(context.place.needs_pixels() && resolved.is_visible())
+                    && !error.is_passing() =>
             {
                 files.warnings.insert(format!(
                     "some objects that are not drawn lack their tiles: {error}"
@@ -280,54 +305,91 @@ impl Resolved<'_> {
         (shape, points)
     }
 
-    fn object(&self, layer: &str, id_prefix: &str) -> Object {
-        let described = self.tile.as_ref().and_then(Tile::description);
-        let mut properties = described
-            .map(|tile| tile.properties.0.clone())
-            .unwrap_or_default();
-        if let Some(text) = self.value(|object| object.text.as_ref()) {
-            properties.push(("text".into(), Value::String(text.text.clone())));
-        }
-        for layer in self
-            .template
-            .iter()
-            .map(|template| &template.object)
-            .chain([self.own])
-        {
-            object::merge(&mut properties, &layer.properties.0);
-        }
-        let class_of = |old: &Option<String>, new: &Option<String>| {
-            [old, new]
-                .into_iter()
-                .flatten()
-                .find(|class| !class.is_empty())
-                .cloned()
+    /// Its tile at its own size, flipped as it is.
+    fn picture(&self, reading: &mut Reading<'_>) -> Result<Option<ObjectTile>> {
+        let Some(tile) = &self.tile else {
+            return Ok(None);
         };
-        let class = self.value(|object| class_of(&object.r#type, &object.class));
+        let upright = tile.fitted(
+            tile.piece.size.map(|side| side as f64),
+            self.cell(),
+            self.geometry.is_hexagonal,
+        );
+        let look = Look::new(vec![(Stamp::new(tile.piece.clone(), upright), 0)], None);
+        let image = reading.props.picture_of(&look, &mut reading.files)?;
+        Ok(image.map(|image| ObjectTile::new(tile.tileset_name().to_owned(), tile.id, image)))
+    }
+
+    fn object(&self, layer: &str, id_prefix: &str, classes: &Classes) -> Result<Object> {
+        let described = self.tile.as_ref().and_then(Tile::description);
+        let class = self.value(|object| {
+            Some(class_of(&object.r#type, &object.class)).filter(|class| !class.is_empty())
+        });
+        let class = class
+            .or(described.map(|tile| class_of(&tile.r#type, &tile.class)))
+            .unwrap_or_default();
         let (shape, points) = self.shape();
         let placed = self.placed(Affine::NONE);
-        let mut object = Object {
-            id: format!("{id_prefix}{}", self.own.id.0),
-            name: self.value(|object| object.name.clone()).unwrap_or_default(),
-            class: class
-                .or_else(|| described.and_then(|tile| class_of(&tile.r#type, &tile.class)))
-                .unwrap_or_default(),
-            layer: layer.to_owned(),
+        // Maps from before Tiled 0.11 have no ids.
+        let id = match self.own.id.0 {
+            0 => format!("{id_prefix}{layer}@{},{}", self.own.x.0, self.own.y.0),
+            id => format!("{id_prefix}{id}"),
+        };
+        let mut object = Object::new(
+            id,
+            layer.to_owned(),
             shape,
-            points: points
+            points
                 .into_iter()
                 .map(|point| placed.apply(point))
                 .collect(),
-            is_visible: self.is_visible(),
-            properties,
-        };
-        object.for_each_value(&mut |value| {
+        );
+        object.name = self.value(|object| object.name.clone()).unwrap_or_default();
+        object.class = class.to_owned();
+        object.is_visible = self.is_visible();
+        let of_template = self
+            .template
+            .as_ref()
+            .map(|template| &template.object.properties);
+        let lists = [
+            described.map(|tile| &tile.properties),
+            of_template,
+            Some(&self.own.properties),
+        ];
+        object.properties = classes.resolve(class, lists.into_iter().flatten())?;
+        if let Some(text) = self
+            .value(|object| object.text.as_ref())
+            .filter(|_| object.property("text").is_none())
+        {
+            object
+                .properties
+                .insert(0, ("text".into(), Value::String(text.text.clone())));
+        }
+        object::for_each_value(&mut object.properties, &mut |value| {
             if let Value::Object(id) = value {
                 id.insert_str(0, id_prefix);
             }
         });
-        object
+        Ok(object)
     }
+}
+
+/// Tiled 1.9 alone wrote it as `class`.
+pub(super) fn class_of<'a>(old: &'a Option<String>, new: &'a Option<String>) -> &'a str {
+    [old, new]
+        .into_iter()
+        .flatten()
+        .find(|class| !class.is_empty())
+        .map_or("", String::as_str)
+}
+
+/// How far below its tile's top a prop stands, if the editor says.
+pub(super) fn foot_of(properties: &[(String, Value)]) -> Option<f64> {
+    let (_, foot) = properties.iter().find(|(name, _)| name == "foot")?;
+    // Tiled's new properties are texts, unless another type is chosen.
+    foot.as_number()
+        .or_else(|| foot.as_str()?.trim().parse().ok())
+        .filter(|foot| foot.abs() < 1e9)
 }
 
 fn figure(stamp: Stamp, paint: Paint) -> Figure {

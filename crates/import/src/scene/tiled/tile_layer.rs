@@ -1,4 +1,4 @@
-//! A tile layer as one figure for each line of cells.
+//! A tile layer as one figure for each line of cells, or as props.
 
 use std::rc::Rc;
 
@@ -7,11 +7,16 @@ use rustc_hash::FxHashMap;
 use super::cells::Block;
 use super::geometry::Geometry;
 use super::library::Library;
-use super::tileset::Tilesets;
+use super::object::{class_of, foot_of};
+use super::tileset::{Tile, Tilesets};
 use crate::scene::area::{Area, hull};
+use crate::scene::choice::Place;
+use crate::scene::level::Reading;
 use crate::scene::level::figure::{Band, Figure};
 use crate::scene::level::files::Files;
+use crate::scene::level::look::{Laid, Look};
 use crate::scene::level::paint::Paint;
+use crate::scene::level::props::Cell;
 use crate::scene::level::stamp::Stamp;
 use crate::scene::xml::ELEMENT_BYTES;
 use vastmap_core::base::error::{Error, Result};
@@ -28,6 +33,8 @@ pub(super) struct TileLayer {
     paint: Paint,
     /// One for each different cell.
     stamps: Vec<Stamp>,
+    /// The same, where there may be props.
+    looks: Vec<Rc<Look>>,
 }
 
 /// Cells at places that follow one another, each as the index of its stamp.
@@ -45,16 +52,19 @@ impl TileLayer {
             offset,
             paint,
             stamps: Vec::new(),
+            looks: Vec::new(),
         }
     }
 
     pub(super) fn figures(
         mut self,
         blocks: &[Block<'_>],
+        place: &Place,
         tilesets: &mut Tilesets,
         library: &mut Library,
-        files: &mut Files<'_>,
+        reading: &mut Reading<'_>,
     ) -> Result<Vec<Figure>> {
+        let files = &mut reading.files;
         let mut indices = FxHashMap::default();
         let mut lines: FxHashMap<i64, Vec<Run>> = FxHashMap::default();
         for (number, block) in blocks.iter().enumerate() {
@@ -82,11 +92,21 @@ impl TileLayer {
                 *line
             }
         });
+        for (_, runs) in &mut lines {
+            runs.sort_unstable_by_key(|run| run.first);
+            if runs.windows(2).any(|pair| pair[1].first < pair[0].end()) {
+                return Err(Error::damaged("layer", "its chunks overlap"));
+            }
+        }
+        self.lift(&mut lines, place, reading)?;
+        if place.gives_props {
+            return Ok(Vec::new());
+        }
         let layer = Rc::new(self);
         let figures = lines
             .into_iter()
             .map(|(line, runs)| layer.clone().figure(line, runs));
-        let figures = figures.collect::<Result<Vec<_>>>()?;
+        let figures = figures.collect::<Vec<_>>();
         let rows = figures
             .iter()
             .map(|figure| figure.rows.clone())
@@ -113,17 +133,87 @@ impl TileLayer {
         };
         let grid = self.geometry.tile.map(|side| side as f64);
         let size = if tile.fills_cell { grid } else { tile.size };
-        let fitted = tile.fitted(size, cell, self.geometry.is_hexagonal);
-        let placed = fitted.moved([0.0, -size[1]]).moved(self.offset);
-        self.stamps.push(Stamp::new(tile.piece, placed));
+        let stamp = |tile: &Tile| {
+            let fitted = tile.fitted(size, cell, self.geometry.is_hexagonal);
+            Stamp::new(
+                tile.piece.clone(),
+                fitted.moved([0.0, -size[1]]).moved(self.offset),
+            )
+        };
+        if library.plays {
+            let described = tile.description().map(|tile| {
+                library.classes.resolve(
+                    class_of(&tile.r#type, &tile.class),
+                    [&tile.properties].into_iter(),
+                )
+            });
+            self.looks
+                .push(tile.look(described.transpose()?.as_deref().and_then(foot_of), stamp));
+        }
+        self.stamps.push(stamp(&tile));
         Ok(self.stamps.len() as u32 - 1)
     }
 
-    fn figure(self: Rc<Self>, line: i64, mut runs: Vec<Run>) -> Result<Figure> {
-        runs.sort_unstable_by_key(|run| run.first);
-        if runs.windows(2).any(|pair| pair[1].first < pair[0].end()) {
-            return Err(Error::damaged("layer", "its chunks overlap"));
+    /// Makes props of all its cells if that is asked for, and else of those that play or lie over one that does.
+    fn lift(
+        &self,
+        lines: &mut [(i64, Vec<Run>)],
+        place: &Place,
+        reading: &mut Reading<'_>,
+    ) -> Result<()> {
+        if !place.gives_props
+            && !reading
+                .props
+                .may_lift(self.looks.iter().any(|look| look.is_animated()))
+        {
+            return Ok(());
         }
+        let [width, height] = self.geometry.tile;
+        let mut cells = Vec::new();
+        for (line, runs) in lines {
+            let mut places: Vec<_> = runs
+                .iter_mut()
+                .flat_map(|run| (run.first..).zip(&mut run.cells))
+                .collect();
+            if self.geometry.reverses_places {
+                places.reverse();
+            }
+            for (position, index) in places {
+                let Some(look) = self.looks.get(*index as usize) else {
+                    continue;
+                };
+                let at = self.geometry.anchor(*line, position);
+                let tile = Laid {
+                    look: look.clone(),
+                    at,
+                    paint: self.paint,
+                };
+                if place.gives_props {
+                    reading.files.hold(size_of::<Cell>() as u64, "its props")?;
+                    let corner = [
+                        at[0] + self.offset[0] as i64,
+                        at[1] - height + self.offset[1] as i64,
+                    ];
+                    cells.push(Cell {
+                        tile,
+                        cell: self
+                            .geometry
+                            .is_orthogonal()
+                            .then(|| Area::new(corner, [width, height])),
+                    });
+                } else if reading.props.may_lift(look.is_animated())
+                    && reading.props.lifts(place, tile, &mut reading.files)?
+                {
+                    *index = EMPTY;
+                }
+            }
+        }
+        reading
+            .props
+            .add_cells(place, cells, &Area::ALL, &mut reading.files)
+    }
+
+    fn figure(self: Rc<Self>, line: i64, mut runs: Vec<Run>) -> Figure {
         let mut reach = Area::default();
         let mut pictures = 0;
         let mut pixels = 0u64;
@@ -139,13 +229,13 @@ impl TileLayer {
                 pixels = pixels.saturating_add(stamp.area.pixels());
             }
         }
-        Ok(Figure {
+        Figure {
             rows: reach.moved(self.geometry.anchor(line, 0)).rows,
             pictures,
             pixels,
             bytes: 0,
             draw: Box::new(move |band| self.draw(line, &runs, band)),
-        })
+        }
     }
 
     fn draw(&self, line: i64, runs: &[Run], band: &mut Band) -> Result<()> {

@@ -11,7 +11,9 @@ use super::library::Library;
 use super::model::{self, Alignment, source_of, tile_size};
 use crate::scene::level::affine::Affine;
 use crate::scene::level::files::{Files, beside};
+use crate::scene::level::look::Look;
 use crate::scene::level::sheet::{Piece, Source};
+use crate::scene::level::stamp::Stamp;
 use crate::scene::xml::ELEMENT_BYTES;
 use vastmap_core::base::error::{At, Error, Result};
 
@@ -50,8 +52,10 @@ pub(super) struct Tile {
     pub(super) fills_cell: bool,
     /// For objects: the share of its box that lies left of and above its position.
     pub(super) alignment: Option<[f64; 2]>,
+    /// Each with its milliseconds, if it is animated and that is asked for.
+    frames: Rc<[(Piece, u32)]>,
     tileset: Rc<model::Tileset>,
-    id: u32,
+    pub(super) id: u32,
 }
 
 impl Tilesets {
@@ -102,7 +106,7 @@ impl Tilesets {
             };
             let tileset = reference.opened.insert(tileset);
             tile = tileset
-                .tile(number - reference.first, files)
+                .tile(number - reference.first, library.plays, files)
                 .at(&tileset.name)?;
             owner.clone_from(&tileset.name);
         }
@@ -149,22 +153,32 @@ impl Tileset {
         })
     }
 
-    fn tile(&self, id: u32, files: &mut Files<'_>) -> Result<Option<Tile>> {
+    fn tile(&self, id: u32, plays: bool, files: &mut Files<'_>) -> Result<Option<Tile>> {
         let Some(mut piece) = self.piece(id, files)? else {
             return Ok(None);
         };
         let size = piece.size.map(|side| side as f64);
-        if let Some(frame) = self
+        let animation = self
             .model
             .tiles
             .0
             .get(&id)
-            .and_then(|tile| tile.animation.first())
-        {
-            piece = self.piece(frame.tileid.0, files)?.unwrap_or(piece);
+            .map_or(&[][..], |tile| &tile.animation);
+        let mut frames = Vec::new();
+        for frame in animation.iter().take(if plays { usize::MAX } else { 1 }) {
+            files.hold(ELEMENT_BYTES, "its tiles")?;
+            frames.push((
+                self.piece(frame.tileid.0, files)?
+                    .unwrap_or_else(|| piece.clone()),
+                frame.duration.0,
+            ));
+        }
+        if let Some((first, _)) = frames.first() {
+            piece = first.clone();
         }
         Ok(Some(Tile {
             piece,
+            frames: frames.into(),
             size,
             fills_cell: self.model.tilerendersize == "grid",
             alignment: shares_of(self.model.objectalignment),
@@ -245,6 +259,35 @@ impl Tile {
     /// What its tileset says of it.
     pub(super) fn description(&self) -> Option<&model::Tile> {
         self.tileset.tiles.0.get(&self.id)
+    }
+
+    pub(super) fn tileset_name(&self) -> &str {
+        &self.tileset.name
+    }
+
+    pub(super) fn is_animated(&self) -> bool {
+        self.frames.len() > 1
+    }
+
+    /// `stamp` places one frame.
+    pub(super) fn look(&self, foot: Option<f64>, stamp: impl Fn(&Self) -> Stamp) -> Rc<Look> {
+        let frames = self.frames.iter().map(|(piece, milliseconds)| {
+            (
+                stamp(&Self {
+                    piece: piece.clone(),
+                    ..self.clone()
+                }),
+                *milliseconds,
+            )
+        });
+        Look::new(
+            if self.is_animated() {
+                frames.collect()
+            } else {
+                vec![(stamp(self), 0)]
+            },
+            foot,
+        )
     }
 
     /// From the piece to a box of `size` whose top left corner is (0, 0), flipped as `cell` says.

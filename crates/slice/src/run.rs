@@ -1,0 +1,244 @@
+//! One slice, from opening its input to swapping the new map in.
+
+use std::path::Path;
+
+use super::input::{Channel, Input, Named};
+use super::output::{self, Output};
+use super::pipeline::{self, Destination, Plane};
+use super::recipe::Recipe;
+use super::{Sliced, Slicer, memory, parts};
+use vastmap_core::base::error::{At, Error, Result};
+use vastmap_core::base::sources::Sources;
+use vastmap_core::codec::TileFormat;
+use vastmap_import::scene::{Request, Selection};
+use vastmap_map::parts::{Description, channels};
+use vastmap_map::{Container, Layout, Map};
+
+impl Slicer {
+    /// `path` is the input's, if it has one. What is read is added to `sources`.
+    pub(super) fn run<'a>(
+        &self,
+        path: Option<&Path>,
+        open: impl FnOnce(&Request<'_>) -> Result<Input<'a>>,
+        sources: &Sources,
+        target: &Path,
+    ) -> Result<Sliced> {
+        let layout = self.checked_layout(target)?;
+        let target = output::full_name(target, layout);
+        // First, so that a swap that was cut off is finished even if this run's input is that very map.
+        let claim = Output::claim(&target, layout)?;
+
+        let plain = self.request(sources);
+        let props = Named::sort(self.props.iter(), path, &plain)?;
+        let selection = Selection {
+            layers: &self.layers,
+            without: &self.without,
+            props: &props.layers,
+            objects: &self.objects,
+        };
+        let mut input = open(&Request { selection, ..plain })?;
+        self.check_input(&input, &props).at(&input.picture.name)?;
+        let mut warnings = std::mem::take(&mut input.picture.warnings);
+        let mut lifted = Vec::from_iter(input.lifted.take());
+        lifted.append(&mut props.props(&input, &plain, &mut warnings)?);
+        let channels = Channel::all(&self.channels, &input, path, &plain)?;
+        let recipe = self
+            .recipe(&input, layout, &channels, !lifted.is_empty())
+            .at(&input.picture.name)?;
+
+        let mut pictures = vec![input.picture];
+        for channel in &channels {
+            let picture = pictures.push_mut(channel.open()?);
+            let own = picture
+                .warnings
+                .drain(..)
+                .filter(|warning| !warnings.contains(warning));
+            warnings.append(&mut own.collect());
+        }
+        let in_flight = pipeline::memory(
+            &recipe.pyramid,
+            pictures.iter().map(|picture| picture.channels).sum(),
+            self.threads,
+        );
+        memory::check(&pictures, in_flight, self.max_memory)?;
+        let name = pictures[0].name.clone();
+        let mut planes: Vec<_> = pictures
+            .into_iter()
+            .zip(recipe.planes())
+            .map(|(picture, (_, halving))| Plane { picture, halving })
+            .collect();
+        // A map may be sliced over itself.
+        let files = sources.files().into_iter().filter(|file| {
+            file.is_file() && !input.map.as_ref().is_some_and(|map| map.is_stored_in(file))
+        });
+        let files: Vec<_> = files.collect();
+        claim.spare(&files)?;
+        warnings.extend(self.remarks(&target, layout));
+        let old = claim.old_map().cloned();
+
+        let stored = layout.stored(recipe.pyramid);
+        let output = claim.start(stored, self.format)?;
+        let put = |tile, bytes: &[u8], hash| output.put(tile, bytes, hash);
+        let to = Destination {
+            pyramid: stored,
+            layout,
+            is_data: recipe.is_data,
+            is_sparse: false,
+            put: &put,
+        };
+        let written = parts::write(lifted, &channels, self, &recipe, &output)
+            .and_then(|parts| Ok((parts, pipeline::run(self, &mut planes, &to)?)));
+        // A map that is replaced under its reader fails in many ways, and this is the cause of them all.
+        input.vigil.map_or(Ok(()), |vigil| vigil.check())?;
+        let (parts, mut outcome) = written?;
+        let (parts, parts_id) = parts.unzip();
+        outcome.content_id = outcome.content_id.wrapping_add(parts_id.unwrap_or(0));
+
+        let changes = old.and_then(|old| recipe.changes_from(&old, parts.as_ref()));
+        warnings.extend(changes.map(|changes| format!("{}: {changes}", target.display())));
+        let (objects, props) = counts(parts.as_ref());
+        if outcome.is_empty && objects + props == 0 {
+            warnings.push(format!(
+                "{name}: the map is wholly empty{}",
+                hint_for_empty(input.has_layers, input.has_shapes && !recipe.is_data)
+            ));
+        }
+        warnings.extend(
+            self.lacks(objects, props)
+                .map(|lack| format!("{name}: {lack}")),
+        );
+        let (bytes, unchanged) = output.finish(recipe.manifest(&outcome, parts), &self.cancel)?;
+        Ok(Sliced {
+            path: target,
+            pyramid: recipe.pyramid,
+            layout,
+            tiles: stored.tile_count(),
+            unchanged,
+            bytes,
+            objects,
+            objects_left_out: input.objects_left_out,
+            props,
+            channels: recipe.channels,
+            sources: files,
+            warnings,
+        })
+    }
+
+    fn check_input(&self, input: &Input<'_>, props: &Named) -> Result<()> {
+        let options = [
+            ("--layer", &self.layers),
+            ("--without", &self.without),
+            ("--objects", &self.objects),
+        ];
+        if !input.has_layers {
+            if let Some((option, _)) = options.iter().find(|(_, names)| !names.is_empty()) {
+                return Err(Error::usage(format!(
+                    "this has no layers; {option} goes with an editor's own file"
+                )));
+            }
+            props.check_without_layers()?;
+        }
+        if self.takes_indices && input.map.is_some() {
+            return Err(Error::usage(
+                "a map has no palette; slice the picture that it was cut from",
+            ));
+        }
+        Ok(())
+    }
+
+    fn recipe(
+        &self,
+        input: &Input<'_>,
+        layout: Layout,
+        channels: &[Channel<'_>],
+        lifts: bool,
+    ) -> Result<Recipe> {
+        let map = input.map.as_ref();
+        let recipe = Recipe {
+            pyramid: self
+                .pyramid(input.picture.size, layout, map)?
+                .with_map_origin(input.origin),
+            layout,
+            format: self.format,
+            filter: self
+                .filter
+                .or(map.and_then(Map::filter))
+                .unwrap_or_default(),
+            is_data: self.is_data.unwrap_or(map.is_some_and(Map::is_data)),
+            channels: channels
+                .iter()
+                .map(|channel| channel.name.clone())
+                .collect(),
+        };
+        channels::check_names(&recipe.channels)?;
+        if let Some(harm) = self.harm_to_data().filter(|_| recipe.is_data) {
+            return Err(Error::usage(format!(
+                "this map holds data, and {harm}, or add --no-data"
+            )));
+        }
+        if (lifts || !channels.is_empty()) && !layout.takes_parts() {
+            let remedy = if map.is_some() {
+                "; for its picture alone, `vastmap join` it and slice that"
+            } else {
+                ""
+            };
+            return Err(Error::usage(format!(
+                "objects, props and channels go with the grid and pmtiles layouts, not {layout}{remedy}"
+            )));
+        }
+        Ok(recipe)
+    }
+
+    /// What the caller may not have meant.
+    fn remarks(&self, path: &Path, layout: Layout) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if self.quality.is_some() && self.format != TileFormat::Jpeg {
+            let format = self.format;
+            remarks.push(format!(
+                "{format} tiles are lossless, so the quality does nothing; it goes with jpeg"
+            ));
+        }
+        if layout.traits().container == Container::Folder
+            && path.extension().is_some()
+            && !path.exists()
+        {
+            let path = path.display();
+            remarks.push(format!(
+                "{path} is a folder of tiles; for one file, end the name with .pmtiles"
+            ));
+        }
+        remarks
+    }
+
+    /// What was asked for and has not come out.
+    fn lacks(&self, objects: u64, props: u64) -> impl Iterator<Item = &'static str> {
+        let no_objects = (objects == 0 && !self.objects.is_empty())
+            .then_some("the layers that --objects names have no objects");
+        let no_props = (props == 0 && !self.props.is_empty())
+            .then_some("what --props names has nothing visible, so there are no props");
+        no_objects.into_iter().chain(no_props)
+    }
+}
+
+/// Of the objects, and of the props.
+fn counts(parts: Option<&Description>) -> (u64, u64) {
+    let objects = parts
+        .and_then(|parts| parts.objects.as_ref())
+        .map_or(0, |facts| facts.count);
+    (
+        objects,
+        parts
+            .and_then(|parts| parts.props.as_ref())
+            .map_or(0, |facts| facts.count),
+    )
+}
+
+fn hint_for_empty(has_layers: bool, hides_shapes: bool) -> &'static str {
+    match has_layers {
+        true if hides_shapes => {
+            "; `vastmap info` lists its layers, and shapes are drawn only with --data"
+        }
+        true => "; `vastmap info` lists its layers",
+        false => "",
+    }
+}
