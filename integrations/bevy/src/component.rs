@@ -36,6 +36,9 @@ pub struct VastMap {
     pub compressed: bool,
     /// Whether a new slice on disk is shown at once. By default it is in a debug build.
     pub hot_reload: bool,
+    /// An object [enters](crate::ObjectEntered) within so many map pixels of a camera's view, and leaves beyond twice that. The default
+    /// is 256.
+    pub object_margin: f32,
 }
 
 /// Where a [`VastMap`]'s tiles come from.
@@ -136,6 +139,7 @@ impl VastMap {
             tint: Color::WHITE,
             compressed: false,
             hot_reload: cfg!(debug_assertions),
+            object_margin: 256.0,
         }
     }
 }

@@ -2,10 +2,18 @@
 
 use bevy::math::{Affine3A, DAffine2, DVec2, Mat3A};
 use bevy::prelude::*;
-use vastmap::{MapId, Quad};
+use vastmap::{CameraId, MapId, Quad};
 
 use crate::cameras::Eye;
+use crate::depth::Depths;
 use crate::stage::Stage;
+
+/// A quad of the ground or of a prop.
+pub(crate) struct Piece<'a> {
+    pub(crate) quad: Quad<'a, Handle<Image>>,
+    pub(crate) z: f32,
+    pub(crate) alpha: f32,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Lens {
@@ -13,7 +21,9 @@ pub(crate) struct Lens {
     to_world: DAffine2,
     to_screen: DAffine2,
     viewport: DVec2,
-    depth: f32,
+    map: MapId,
+    camera: CameraId,
+    depths: Depths,
 }
 
 /// The part of a transform that acts in the plane.
@@ -23,42 +33,67 @@ pub(crate) fn flat(matrix: Mat4) -> DAffine2 {
 }
 
 impl Lens {
-    pub(crate) fn new(
-        stage: &Stage,
-        map: MapId,
-        eye: &Eye,
-        transform: &GlobalTransform,
-    ) -> Option<Self> {
+    pub(crate) fn new(stage: &Stage, map: MapId, eye: &Eye, depths: Depths) -> Option<Self> {
         let to_world = DAffine2::from_cols_array(&stage.transform(map, eye.id())?);
         Some(Self {
             to_world,
             to_screen: eye.to_screen * to_world,
             viewport: eye.viewport.as_dvec2(),
-            depth: transform.translation().z,
+            map,
+            camera: eye.id(),
+            depths,
         })
     }
 
+    /// The ground and then the props.
+    pub(crate) fn pieces<'a>(&self, stage: &'a Stage) -> impl Iterator<Item = Piece<'a>> + use<'a> {
+        let depths = self.depths;
+        let ground = stage.quads(self.map, self.camera).map(move |quad| Piece {
+            quad,
+            z: depths.ground,
+            alpha: 1.0,
+        });
+        let (mut last_depth, mut last_z) = (f64::NAN, depths.ground);
+        let props = stage.props(self.map, self.camera).map(move |prop| {
+            // Depths that differ may round to one z, which Bevy would draw in any order.
+            let least = if prop.depth == last_depth {
+                last_z
+            } else {
+                last_z.next_up()
+            };
+            let z = if prop.is_flat {
+                depths.of_flat(prop.depth)
+            } else {
+                depths.of_upright(prop.depth)
+            };
+            (last_depth, last_z) = (prop.depth, z.max(least));
+            Piece {
+                quad: prop.quad,
+                z: last_z,
+                alpha: prop.alpha,
+            }
+        });
+        ground.chain(props)
+    }
+
     /// For a mesh whose vertices are map pixels.
-    pub(crate) fn mesh_transform(&self) -> GlobalTransform {
+    pub(crate) fn mesh_transform(&self, z: f32) -> GlobalTransform {
         let [x, y, origin] = self
             .to_world
             .to_cols_array_2d()
             .map(|column| DVec2::from(column).as_vec2());
         let axis = |along: Vec2| along.extend(0.0).extend(0.0);
-        Mat4::from_cols(
-            axis(x),
-            axis(y),
-            Vec4::Z,
-            origin.extend(self.depth).extend(1.0),
-        )
-        .into()
+        Mat4::from_cols(axis(x), axis(y), Vec4::Z, origin.extend(z).extend(1.0)).into()
     }
 
     /// A quad's source rectangle, and where its unit square goes.
     ///
     /// Each sprite computes its own corners in f32, so neighbours would disagree by a hair. Edges that are moved to the
     /// nearest border between screen pixels are too far from any sample for that to show; slanted ones overlap a hair.
-    pub(crate) fn sprite<T>(&self, quad: &Quad<'_, T>) -> Option<(Rect, GlobalTransform)> {
+    pub(crate) fn sprite(
+        &self,
+        &Piece { quad, z, .. }: &Piece<'_>,
+    ) -> Option<(Rect, GlobalTransform)> {
         let (start, end) = (
             DVec2::new(quad.world.left, quad.world.top),
             DVec2::new(quad.world.right, quad.world.bottom),
@@ -96,7 +131,7 @@ impl Lens {
             .to_world
             .transform_point2(min.midpoint(max))
             .as_vec2()
-            .extend(self.depth)
+            .extend(z)
             .into();
         (size.min_element() > 0.0).then(|| {
             (

@@ -10,7 +10,9 @@ mod atlas;
 mod cameras;
 mod canvas;
 mod component;
+mod depth;
 mod lens;
+mod level;
 mod material;
 #[cfg(feature = "picking")]
 mod picking;
@@ -30,6 +32,7 @@ use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
 pub use canvas::{CanvasState, MapCanvas};
 pub use component::{MapSource, VastMap};
+pub use level::{MapObject, ObjectEntered, ObjectLeft, ObjectsFound};
 pub use material::{MapMaterial, MapMaterialPlugin, MapTile, VastMapMaterial};
 pub use preload::Preload;
 pub use sampler::{MapCast, MapRegion, MapSampler};

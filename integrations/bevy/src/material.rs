@@ -5,19 +5,19 @@ use std::fmt;
 use std::hash::Hash;
 use std::marker::PhantomData;
 
-use bevy::asset::RenderAssetUsages;
+use bevy::asset::{RenderAssetUsages, UntypedAssetId};
 use bevy::camera::visibility::RenderLayers;
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::prelude::*;
 use bevy::sprite_render::{Material2d, Material2dPlugin};
-use vastmap::Quad;
+use vastmap::{Map, Quad};
 
-use crate::lens::Lens;
+use crate::lens::{Lens, Piece};
 use crate::sprites::TileFor;
 use crate::stage::SharedStage;
 use crate::{MapStream, Step, VastMap};
 
-/// A material that can draw a map. Each tile gets a copy of it, which follows its changes.
+/// A material that can draw a map. Each tile and each sheet of props gets a copy of it, which follows its changes.
 ///
 /// In its fragment shader, `mesh.uv` is the place in the tile's image. `mesh.color.xy` is the place on the map in pixels, with y
 /// down, and `mesh.color.zw` the same with the map's size as 1.
@@ -32,8 +32,30 @@ pub trait MapMaterial: Material2d {
 pub struct MapTile {
     /// The tile's texture, with straight alpha. That of a data map gives its values as they are stored.
     pub image: Handle<Image>,
-    /// The map's [tint](VastMap::tint).
+    /// The map's [tint](VastMap::tint), and a faded prop's alpha.
     pub tint: LinearRgba,
+    channels: Vec<(String, Handle<Image>)>,
+}
+
+impl MapTile {
+    /// The texture of one of the map's channels, which is laid out as `image` is and gives its values as they are stored.
+    pub fn channel(&self, name: &str) -> Option<Handle<Image>> {
+        let (_, image) = self.channels.iter().find(|(own, _)| own == name)?;
+        Some(image.clone())
+    }
+
+    fn of(piece: &Piece<'_>, tint: Color, map: &Map) -> Self {
+        Self {
+            image: piece.quad.texture.clone(),
+            tint: tint.with_alpha(tint.alpha() * piece.alpha).into(),
+            channels: map
+                .channels()
+                .iter()
+                .cloned()
+                .zip(piece.quad.channels.iter().cloned())
+                .collect(),
+        }
+    }
 }
 
 /// Draws the [`VastMap`] beside it with a material. It needs a [`MapMaterialPlugin`].
@@ -67,33 +89,36 @@ where
     }
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
+/// Quads with the same one share a copy of the material.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct CopyKey {
     map: Entity,
-    camera: Entity,
+    material: UntypedAssetId,
     image: AssetId<Image>,
-    /// The quad's edges on the map, as bits.
-    edges: [u64; 4],
+    /// As bits.
+    tint: [u32; 4],
 }
 
-impl Key {
-    fn of(map: Entity, camera: Entity, quad: &Quad<'_, Handle<Image>>) -> Self {
-        let world = quad.world;
-        let edges = [world.left, world.top, world.right, world.bottom];
+#[derive(PartialEq, Eq, Hash)]
+struct MeshKey {
+    map: Entity,
+    camera: Entity,
+    /// The quad's edges on the map and in its texture, and its z, as bits.
+    edges: [[u64; 4]; 2],
+    z: u32,
+}
+
+impl MeshKey {
+    fn of(map: Entity, camera: Entity, piece: &Piece<'_>) -> Self {
+        let edges = [piece.quad.world, piece.quad.uv]
+            .map(|area| [area.left, area.top, area.right, area.bottom].map(f64::to_bits));
         Self {
             map,
             camera,
-            image: quad.texture.id(),
-            edges: edges.map(f64::to_bits),
+            edges,
+            z: piece.z.to_bits(),
         }
     }
-}
-
-struct Piece<M: Asset> {
-    entity: Entity,
-    copy: Handle<M>,
-    /// What the copy was made from.
-    made_from: Option<(AssetId<M>, MapTile)>,
 }
 
 type MapParts<'a, M> = (
@@ -101,9 +126,11 @@ type MapParts<'a, M> = (
     &'a VastMap,
     &'a VastMapMaterial<M>,
     &'a mut MapStream,
-    &'a GlobalTransform,
     Option<&'a RenderLayers>,
 );
+
+/// What was drawn in the last frame.
+type Kept<M> = (HashMap<MeshKey, Entity>, HashMap<CopyKey, Handle<M>>);
 
 fn draw<M: MapMaterial>(
     mut commands: Commands,
@@ -112,66 +139,72 @@ fn draw<M: MapMaterial>(
     mut materials: ResMut<Assets<M>>,
     mut changes: MessageReader<AssetEvent<M>>,
     mut maps: Query<MapParts<'_, M>>,
-    mut kept: Local<HashMap<Key, Piece<M>>>,
+    mut kept: Local<Kept<M>>,
 ) {
     let changes: Vec<_> = changes.read().collect();
     let stage = stage.read();
-    let mut unused = std::mem::take(&mut *kept);
-    for (map, options, VastMapMaterial(handle), mut stream, place, layers) in &mut maps {
+    let (mut old_entities, mut old_copies) = std::mem::take(&mut *kept);
+    let (entities, copies) = &mut *kept;
+    for (map, options, VastMapMaterial(handle), mut stream, layers) in &mut maps {
         stream.is_drawn = true;
-        let Some((template, size)) = materials
-            .get(handle)
-            .cloned()
-            .zip(stream.map().map(|map| map.pyramid().size()))
-        else {
+        let Some((template, source)) = materials.get(handle).cloned().zip(stream.map()) else {
             continue;
         };
         let has_changed = changes.iter().any(|change| change.is_modified(handle));
+        let mut copy_for = |piece: &Piece<'_>| {
+            let tint = options.tint.to_linear();
+            let key = CopyKey {
+                map,
+                material: handle.id().untyped(),
+                image: piece.quad.texture.id(),
+                tint: tint
+                    .with_alpha(tint.alpha * piece.alpha)
+                    .to_f32_array()
+                    .map(f32::to_bits),
+            };
+            let copy = copies.entry(key).or_insert_with(|| {
+                let old = old_copies.remove(&key);
+                let is_current = old.is_some() && !has_changed;
+                let copy = old.unwrap_or_else(|| materials.reserve_handle());
+                if !is_current {
+                    let mut material = template.clone();
+                    material.set_tile(MapTile::of(piece, options.tint, source));
+                    // This fails only for a handle that is gone.
+                    let _ = materials.insert(&copy, material);
+                }
+                copy
+            });
+            MeshMaterial2d(copy.clone())
+        };
         for eye in &stream.eyes {
-            let Some(lens) = Lens::new(&stage, stream.staged.id, eye, place) else {
+            let Some(lens) = Lens::new(&stage, stream.staged.id, eye, stream.depths) else {
                 continue;
             };
-            for quad in stage.quads(stream.staged.id, eye.id()) {
-                let key = Key::of(map, eye.entity, &quad);
+            for piece in lens.pieces(&stage) {
+                let key = MeshKey::of(map, eye.entity, &piece);
                 // The game may have despawned the map's children.
-                let old = unused
+                let old = old_entities
                     .remove(&key)
-                    .filter(|piece| commands.get_spawned_entity(piece.entity).is_ok());
-                let mut piece = old.unwrap_or_else(|| {
-                    let copy = materials.reserve_handle();
-                    let look = (
-                        Mesh2d(meshes.add(mesh(&quad, size))),
-                        MeshMaterial2d(copy.clone()),
-                    );
-                    let entity = commands
-                        .spawn((look, TileFor(eye.entity), ChildOf(map)))
-                        .id();
-                    Piece {
-                        entity,
-                        copy,
-                        made_from: None,
-                    }
+                    .filter(|entity| commands.get_spawned_entity(*entity).is_ok());
+                let entity = *entities.entry(key).or_insert_with(|| {
+                    old.unwrap_or_else(|| {
+                        let mesh = Mesh2d(meshes.add(mesh(&piece.quad, source.pyramid().size())));
+                        commands
+                            .spawn((mesh, TileFor(eye.entity), ChildOf(map)))
+                            .id()
+                    })
                 });
-                let tile = MapTile {
-                    image: quad.texture.clone(),
-                    tint: options.tint.into(),
-                };
-                let made_from = Some((handle.id(), tile.clone()));
-                if has_changed || piece.made_from != made_from {
-                    let mut material = template.clone();
-                    material.set_tile(tile);
-                    // This fails only for a handle that is gone.
-                    let _ = materials.insert(&piece.copy, material);
-                    piece.made_from = made_from;
-                }
-                let placing = (lens.mesh_transform(), layers.unwrap_or_default().clone());
-                commands.entity(piece.entity).try_insert(placing);
-                kept.insert(key, piece);
+                let look = (
+                    copy_for(&piece),
+                    lens.mesh_transform(piece.z),
+                    layers.unwrap_or_default().clone(),
+                );
+                commands.entity(entity).try_insert(look);
             }
         }
     }
-    for piece in unused.into_values() {
-        commands.entity(piece.entity).try_despawn();
+    for entity in old_entities.into_values() {
+        commands.entity(entity).try_despawn();
     }
 }
 

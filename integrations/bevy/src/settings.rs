@@ -134,6 +134,7 @@ fn settings_of(
     settings.wrap = options.wrap.into();
     settings.budget = Some(options.budget);
     settings.hot_reload = options.hot_reload;
+    settings.object_margin = options.object_margin.into();
     settings
 }
 

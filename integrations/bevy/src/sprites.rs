@@ -1,4 +1,4 @@
-//! Keeps a sprite for each quad of each camera.
+//! Keeps a sprite for each quad that each camera sees of the ground and the props.
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -19,7 +19,6 @@ type MapParts<'a> = (
     Entity,
     &'a VastMap,
     &'a mut MapStream,
-    &'a GlobalTransform,
     Option<&'a RenderLayers>,
 );
 type SpriteParts<'a> = (
@@ -37,25 +36,25 @@ pub(crate) fn draw(
 ) {
     let stage = stage.read();
     let mut unused = std::mem::take(&mut *kept);
-    for (map, options, mut stream, place, layers) in &mut maps {
+    for (map, options, mut stream, layers) in &mut maps {
         if std::mem::take(&mut stream.is_drawn) {
             continue;
         }
         let layers = layers.unwrap_or_default();
         for eye in &stream.eyes {
-            let Some(lens) = Lens::new(&stage, stream.staged.id, eye, place) else {
+            let Some(lens) = Lens::new(&stage, stream.staged.id, eye, stream.depths) else {
                 continue;
             };
             let spare = unused.entry([map, eye.entity]).or_default();
             let used = kept.entry([map, eye.entity]).or_default();
-            for quad in stage.quads(stream.staged.id, eye.id()) {
-                let Some((rect, transform)) = lens.sprite(&quad) else {
+            for piece in lens.pieces(&stage) {
+                let Some((rect, transform)) = lens.sprite(&piece) else {
                     continue;
                 };
                 let sprite = Sprite {
-                    image: quad.texture.clone(),
+                    image: piece.quad.texture.clone(),
                     rect: Some(rect),
-                    color: options.tint,
+                    color: options.tint.with_alpha(options.tint.alpha() * piece.alpha),
                     ..Sprite::sized(Vec2::ONE)
                 };
                 if let Some(id) = spare.pop()

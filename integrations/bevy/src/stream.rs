@@ -1,11 +1,12 @@
 //! Each map's state, and what a game hears of it.
 
 use bevy::prelude::*;
-use vastmap::{Error, Map, StageEvent, Stats, TextureFormat};
+use vastmap::{Error, Map, ReadId, StageEvent, Stats, TextureFormat};
 
 use crate::cameras::Eye;
+use crate::depth::Depths;
 use crate::stage::{MapIds, SharedStage, StagedMap, point, vector};
-use crate::{MapRegion, MapSampler, MapSource};
+use crate::{MapObject, MapRegion, MapSampler, MapSource, ObjectEntered, ObjectLeft, ObjectsFound};
 
 /// The state of a [`VastMap`](crate::VastMap), which the plugin adds beside it.
 #[derive(Component, Debug)]
@@ -16,6 +17,9 @@ pub struct MapStream {
     pub(crate) eyes: Vec<Eye>,
     /// Whether a material has drawn it in this frame.
     pub(crate) is_drawn: bool,
+    pub(crate) depths: Depths,
+    /// Those that are under way.
+    pub(crate) searches: Vec<(ReadId, vastmap::Query)>,
     /// Copies of the stage's, to lend out.
     map: Option<Map>,
     error: Option<Error>,
@@ -47,6 +51,8 @@ impl MapStream {
             source: None,
             eyes: Vec::new(),
             is_drawn: false,
+            depths: Depths::default(),
+            searches: Vec::new(),
             map: None,
             error: None,
         }
@@ -118,21 +124,55 @@ pub(crate) fn announce(
     mut commands: Commands,
     stage: Res<SharedStage>,
     ids: Res<MapIds>,
-    mut maps: Query<(&mut MapStream, Option<&mut MapSampler>)>,
+    mut maps: Query<(&mut MapStream, &GlobalTransform, Option<&mut MapSampler>)>,
 ) {
     let mut stage = stage.write();
-    for (mut stream, _) in &mut maps {
+    for (mut stream, place, _) in &mut maps {
         stream.map = stage.map(stream.staged.id).cloned();
         stream.error = stage.error(stream.staged.id).cloned();
+        let ends = stage
+            .settings(stream.staged.id)
+            .is_some_and(|settings| !settings.wrap[1]);
+        stream.depths = Depths {
+            ground: place.translation().z,
+            height: stream
+                .map()
+                .filter(|_| ends)
+                .map(|map| map.pyramid().height().into()),
+        };
     }
     for event in stage.take_events() {
         let owner = ids.0.iter().find(|(_, id)| **id == event.map());
-        let Some((entity, (stream, sampler))) =
+        let Some((entity, (mut stream, _, sampler))) =
             owner.and_then(|(entity, _)| Some((*entity, maps.get_mut(*entity).ok()?)))
         else {
             continue;
         };
+        let map = event.map();
+        let placed = |object| MapObject::new(object, &stage, map);
         match event {
+            StageEvent::Entered(_, object) => commands.trigger(ObjectEntered {
+                entity,
+                object: placed(object),
+            }),
+            StageEvent::Left(_, object) => commands.trigger(ObjectLeft {
+                entity,
+                object: placed(object),
+            }),
+            StageEvent::Found(_, search, objects) => {
+                if let Some((_, query)) = stream
+                    .searches
+                    .extract_if(.., |(id, _)| *id == search)
+                    .next()
+                {
+                    let objects = objects.map(|objects| objects.into_iter().map(placed).collect());
+                    commands.trigger(ObjectsFound {
+                        entity,
+                        query,
+                        objects,
+                    });
+                }
+            }
             StageEvent::Loaded(_) => commands.trigger(MapLoaded { entity }),
             StageEvent::Failed(_, error) => {
                 error!("{error}");

@@ -1,5 +1,8 @@
-//! The canvas items that hold one viewport's tiles: a root that stands for the node's own drawing among its children, a body
-//! that places the map's pixels, and the cells with the tiles.
+//! The canvas items that hold one viewport's pieces.
+//!
+//! - The *root* stands for the node's own drawing among its children. Its *body* places the map's pixels, and has the ground's cells
+//!   and the flat props'.
+//! - The *stand* has the rows of upright props. It sorts by y, so under a node that does too, Godot sorts them among the actors.
 //!
 //! They are touched only when something changes, since any change makes the editor draw again.
 
@@ -8,20 +11,17 @@ use std::collections::BTreeMap;
 use godot::classes::RenderingServer;
 use godot::classes::rendering_server::CanvasItemTextureRepeat;
 use godot::prelude::*;
-use vastmap::{Quad, Rect};
 
 use crate::look::Look;
-use crate::textures::Texture;
-use crate::values::rectangle;
-
-/// With many lights, a cell is at most this many screen pixels wide, so that few of them meet on one.
-const CELL_SIDE: f64 = 192.0;
-const MOST_CUTS: f64 = 64.0;
+use crate::pieces::{CellKey, Cells, Piece, Pieces};
 
 pub(crate) struct Items {
-    cells: BTreeMap<CellKey, Cell>,
+    ground: Layer,
+    flat: Layer,
+    upright: Layer,
     body: Item,
     root: Item,
+    stand: Item,
     placing: Option<Placing>,
     look: Option<Look>,
 }
@@ -35,30 +35,12 @@ pub(crate) struct Placing {
     pub(crate) tint: Color,
     /// From the map's pixels to the node.
     pub(crate) transform: Transform2D,
+    /// The y at which the ground is sorted.
+    pub(crate) ground_y: f32,
 }
 
-/// How much of the map one cell has.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Grain {
-    Whole,
-    Tile,
-    /// A tile, or a part of one that is large on the screen.
-    Fine,
-}
-
-/// A cell's corner on the map, as bits.
-type CellKey = [u64; 2];
-
-/// The pieces to draw, by the cell that each belongs to.
-#[derive(Default, PartialEq)]
-pub(crate) struct Pieces(BTreeMap<CellKey, Vec<Piece>>);
-
-#[derive(Clone, Copy, PartialEq)]
-struct Piece {
-    texture: Rid,
-    world: Rect2,
-    source: Rect2,
-}
+#[derive(Default)]
+struct Layer(BTreeMap<CellKey, Cell>);
 
 struct Cell {
     item: Item,
@@ -67,152 +49,130 @@ struct Cell {
 
 struct Item(Rid);
 
-impl Pieces {
-    /// Leaves out the cells that are off a screen of this size.
-    pub(crate) fn add(&mut self, quad: &Quad<'_, Texture>, screen: [u32; 2], grain: Grain) {
-        if grain == Grain::Whole {
-            return self.push([0; 2], Piece::new(quad, quad.world, quad.source));
-        }
-        let [origin, right, _, below] = quad.screen.map(Vector2::from_array);
-        let most_cuts = if grain == Grain::Fine { MOST_CUTS } else { 1.0 };
-        let cuts = |edge: Vector2| {
-            (f64::from(edge.length()) / CELL_SIDE)
-                .log2()
-                .ceil()
-                .exp2()
-                .clamp(1.0, most_cuts)
-        };
-        let (across, down) = (right - origin, below - origin);
-        let (columns, rows) = (cuts(across), cuts(down));
-        let seen = Rect2::new(
-            Vector2::ZERO,
-            Vector2::new(screen[0] as f32, screen[1] as f32),
-        );
-        let reach = across.length() / columns as f32 + down.length() / rows as f32;
-        for row in (0..rows as u32).map(f64::from) {
-            for column in (0..columns as u32).map(f64::from) {
-                let share = Rect {
-                    left: column / columns,
-                    top: row / rows,
-                    right: (column + 1.0) / columns,
-                    bottom: (row + 1.0) / rows,
-                };
-                if seen
-                    .grow(reach)
-                    .contains_point(origin + across * share.left as f32 + down * share.top as f32)
-                {
-                    let world = part_of(quad.world, share);
-                    let key = [world.left, world.top].map(f64::to_bits);
-                    self.push(key, Piece::new(quad, world, part_of(quad.source, share)));
-                }
-            }
-        }
-    }
-
-    /// Two repeats of a parallax node may both see a piece, and Godot draws it for each by itself.
-    fn push(&mut self, key: CellKey, piece: Piece) {
-        let cell = self.0.entry(key).or_default();
-        if !cell.contains(&piece) {
-            cell.push(piece);
-        }
-    }
-
-    /// Draws them as the node's own drawing, which is what clips its children.
-    pub(crate) fn draw_on_node(&self, item: Rid, transform: Transform2D) {
-        let mut server = RenderingServer::singleton();
-        server.canvas_item_clear(item);
-        server.canvas_item_add_set_transform(item, transform);
-        for piece in self.0.values().flatten() {
-            piece.add_to(item);
-        }
-    }
-}
-
-fn part_of(whole: Rect, share: Rect) -> Rect {
-    Rect {
-        left: whole.left + share.left * whole.width(),
-        top: whole.top + share.top * whole.height(),
-        right: whole.left + share.right * whole.width(),
-        bottom: whole.top + share.bottom * whole.height(),
-    }
-}
-
-impl Piece {
-    fn new(quad: &Quad<'_, Texture>, world: Rect, source: Rect) -> Self {
-        Self {
-            texture: quad.texture.0,
-            world: rectangle(world),
-            source: rectangle(source),
-        }
-    }
-
-    fn add_to(&self, item: Rid) {
-        RenderingServer::singleton()
-            .canvas_item_add_texture_rect_region_ex(item, self.world, self.texture, self.source)
-            // Filtering reaches into the gutter.
-            .clip_uv(false)
-            .done();
-    }
-}
-
 impl Items {
     pub(crate) fn new() -> Self {
-        let root = Item::new(Rid::Invalid);
+        let (root, stand) = (Item::new(Rid::Invalid), Item::new(Rid::Invalid));
+        RenderingServer::singleton().canvas_item_set_sort_children_by_y(stand.0, true);
         Self {
-            cells: BTreeMap::new(),
+            ground: Layer::default(),
+            flat: Layer::default(),
+            upright: Layer::default(),
             body: Item::new(root.0),
             root,
+            stand,
             placing: None,
             look: None,
         }
     }
 
-    pub(crate) fn place(&mut self, placing: Placing) {
+    pub(crate) fn draw(&mut self, pieces: Pieces, placing: Placing, look: &Look) {
+        self.place(placing);
+        if self.look.as_ref() != Some(look) {
+            self.look = Some(look.clone());
+            for cell in [&self.ground, &self.flat, &self.upright]
+                .into_iter()
+                .flat_map(|layer| layer.0.values())
+            {
+                look.apply_to(cell.item.0, cell.pieces[0].material);
+            }
+        }
+        let mut server = RenderingServer::singleton();
+        self.ground.draw(
+            pieces.ground,
+            look,
+            |_| Vector2::ZERO,
+            |_| Item::new(self.body.0),
+        );
+        self.flat.draw(
+            pieces.flat,
+            look,
+            |_| Vector2::ZERO,
+            |[_, number]| {
+                let item = Item::new(self.body.0);
+                server.canvas_item_set_draw_index(item.0, 1 + number as i32);
+                item
+            },
+        );
+        self.upright.draw(
+            pieces.upright,
+            look,
+            |[row, _]| Vector2::new(0.0, row as f32),
+            |[row, number]| {
+                let item = Item::new(self.stand.0);
+                server.canvas_item_set_transform(
+                    item.0,
+                    Transform2D::IDENTITY.translated(Vector2::new(0.0, row as f32)),
+                );
+                // Godot goes by this where two ys are all but equal.
+                server.canvas_item_set_draw_index(
+                    item.0,
+                    (row.rem_euclid(1 << 20) << 10 | number.min(1023)) as i32,
+                );
+                server.canvas_item_set_visibility_layer(item.0, placing.layers);
+                item
+            },
+        );
+    }
+
+    fn place(&mut self, placing: Placing) {
         let old = self.placing.replace(placing);
         if old == Some(placing) {
             return;
         }
         let mut server = RenderingServer::singleton();
-        if old
-            .is_none_or(|old| (old.parent, old.sorts_by_y) != (placing.parent, placing.sorts_by_y))
-        {
-            server.canvas_item_set_parent(self.root.0, placing.parent);
-            // After the children that are shown behind the node, or else before those that sort level with it.
-            server.canvas_item_set_draw_behind_parent(self.root.0, !placing.sorts_by_y);
-            server.canvas_item_set_draw_index(
-                self.root.0,
-                if placing.sorts_by_y {
-                    i32::MIN
-                } else {
-                    i32::MAX
-                },
-            );
+        let has_moved = old
+            .is_none_or(|old| (old.parent, old.sorts_by_y) != (placing.parent, placing.sorts_by_y));
+        // After the children that are shown behind the node, or else before those that sort level with it.
+        let first_index = if placing.sorts_by_y {
+            i32::MIN
+        } else {
+            i32::MAX - 1
+        };
+        for (item, index) in [(self.root.0, first_index), (self.stand.0, first_index + 1)] {
+            if has_moved {
+                server.canvas_item_set_parent(item, placing.parent);
+                server.canvas_item_set_draw_behind_parent(item, !placing.sorts_by_y);
+                server.canvas_item_set_draw_index(item, index);
+            }
+            server.canvas_item_set_visibility_layer(item, placing.layers);
+            server.canvas_item_set_modulate(item, placing.tint);
         }
-        server.canvas_item_set_visibility_layer(self.root.0, placing.layers);
-        server.canvas_item_set_modulate(self.root.0, placing.tint);
-        server.canvas_item_set_transform(self.body.0, placing.transform);
+        let lift = Vector2::new(0.0, placing.ground_y);
+        server.canvas_item_set_transform(self.root.0, Transform2D::IDENTITY.translated(lift));
+        server.canvas_item_set_transform(self.body.0, placing.transform.translated(-lift));
+        server.canvas_item_set_transform(self.stand.0, placing.transform);
+        if old.is_some_and(|old| old.layers != placing.layers) {
+            self.upright = Layer::default();
+        }
     }
+}
 
-    pub(crate) fn draw(&mut self, Pieces(pieces): Pieces, look: &Look) {
-        self.cells.retain(|key, _| pieces.contains_key(key));
-        if self.look.as_ref() != Some(look) {
-            self.look = Some(look.clone());
-            self.cells
-                .values()
-                .for_each(|cell| look.apply_to(cell.item.0));
-        }
-        for (key, pieces) in pieces {
-            let cell = self.cells.entry(key).or_insert_with(|| {
-                let item = Item::new(self.body.0);
-                look.apply_to(item.0);
-                Cell {
-                    item,
-                    pieces: Vec::new(),
-                }
+impl Layer {
+    fn draw(
+        &mut self,
+        cells: Cells,
+        look: &Look,
+        origin_of: impl Fn(CellKey) -> Vector2,
+        mut new_item: impl FnMut(CellKey) -> Item,
+    ) {
+        self.0.retain(|key, _| cells.contains_key(key));
+        for (key, pieces) in cells {
+            let cell = self.0.entry(key).or_insert_with(|| Cell {
+                item: new_item(key),
+                pieces: Vec::new(),
             });
+            if cell
+                .pieces
+                .first()
+                .is_none_or(|old| old.material != pieces[0].material)
+            {
+                look.apply_to(cell.item.0, pieces[0].material);
+            }
             if cell.pieces != pieces {
                 RenderingServer::singleton().canvas_item_clear(cell.item.0);
-                pieces.iter().for_each(|piece| piece.add_to(cell.item.0));
+                pieces
+                    .iter()
+                    .for_each(|piece| piece.add_to(cell.item.0, origin_of(key)));
                 cell.pieces = pieces;
             }
         }

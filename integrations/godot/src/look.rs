@@ -2,7 +2,7 @@
 
 use godot::classes::canvas_item::TextureFilter;
 use godot::classes::rendering_server::CanvasItemTextureFilter;
-use godot::classes::{CanvasItem, RenderingServer};
+use godot::classes::{CanvasItem, Material, RenderingServer};
 use godot::prelude::*;
 
 #[derive(Clone, PartialEq)]
@@ -23,9 +23,7 @@ impl Look {
         let filter = lineage(node)
             .map(|item| item.get_texture_filter())
             .find(|filter| *filter != TextureFilter::PARENT_NODE);
-        let material = lineage(node)
-            .find(|item| !item.get_use_parent_material())
-            .and_then(|item| item.get_material());
+        let material = material_of(node);
         Self {
             light_mask: node.get_light_mask(),
             filter: filter.unwrap_or(own_filter),
@@ -42,7 +40,8 @@ impl Look {
         !self.uniforms.is_empty()
     }
 
-    pub(crate) fn apply_to(&self, item: Rid) {
+    /// `material` takes the place of the node's.
+    pub(crate) fn apply_to(&self, item: Rid, material: Option<Rid>) {
         let mut server = RenderingServer::singleton();
         server.canvas_item_set_light_mask(item, self.light_mask);
         // The two lists have the same numbers.
@@ -50,11 +49,17 @@ impl Look {
             item,
             CanvasItemTextureFilter::from_ord(self.filter.ord()),
         );
-        server.canvas_item_set_material(item, self.material);
+        server.canvas_item_set_material(item, material.unwrap_or(self.material));
         for (name, value) in &self.uniforms {
             server.canvas_item_set_instance_shader_parameter(item, name, value);
         }
     }
+}
+
+pub(crate) fn material_of(node: &Gd<Node2D>) -> Option<Gd<Material>> {
+    lineage(node)
+        .find(|item| !item.get_use_parent_material())?
+        .get_material()
 }
 
 /// The node, and the items that it inherits from.

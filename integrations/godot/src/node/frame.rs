@@ -1,21 +1,20 @@
-//! What the node does on each frame: it tells the stage how it stands, draws what it is given, and passes on the news.
+//! What the node does on each frame: it tells the stage how it stands, and passes on the news.
 
-use godot::classes::canvas_item::ClipChildrenMode;
-use godot::classes::{Engine, Os, RenderingServer};
+use godot::classes::{Engine, Os};
 use godot::prelude::*;
 use vastmap::{
-    CanvasSettings, Error, Filter, MapId, MapSettings, MapSource, StageEvent, TextureFormat,
+    CanvasSettings, Error, MapId, MapSettings, MapSource, ReadId, StageEvent, TextureFormat,
 };
 
 use super::{CanvasMode, State, VastMap2D};
 use crate::images::image_of;
-use crate::items::{Grain, Items, Pieces, Placing};
-use crate::look::Look;
+use crate::objects::dictionary_of;
+use crate::request::VastMapRequest;
 use crate::source::source_of;
 use crate::stage::{Stage, StagedMap, with_stage};
 use crate::textures;
-use crate::values::{area, matrix, mebibytes, point, transform};
-use crate::viewports::{Survey, Watcher};
+use crate::values::{area, matrix, mebibytes, point};
+use crate::viewports::Survey;
 
 impl VastMap2D {
     pub(super) fn join_stage(&mut self) -> MapId {
@@ -67,61 +66,6 @@ impl VastMap2D {
         }
     }
 
-    pub(crate) fn draw_tiles(&mut self, survey: &Survey) {
-        let map = self.join_stage();
-        let node = self.base().clone();
-        let clips = node.get_clip_children_mode() != ClipChildrenMode::DISABLED;
-        let offset = self.offset;
-        let State {
-            items,
-            watchers,
-            own_drawing,
-            ..
-        } = &mut self.state;
-        let is_pixel_art = with_stage(|stage| stage.filter(map) == Filter::Nearest);
-        let look = Look::of(&node, is_pixel_art);
-        let grain = if clips || !survey.has_many_lights() {
-            Grain::Whole
-        } else if look.has_uniforms() {
-            // Each item with instance uniforms takes a share of a small buffer.
-            Grain::Tile
-        } else {
-            Grain::Fine
-        };
-        let mut drawings = watchers.iter().filter_map(|watcher| {
-            let (pieces, transform) = with_stage(|stage| drawing(stage, map, watcher, grain))?;
-            Some((watcher, (pieces, transform.translated(offset))))
-        });
-
-        let own = if clips {
-            drawings.next().map(|(_, drawing)| drawing)
-        } else {
-            None
-        };
-        if *own_drawing != own {
-            match &own {
-                Some((pieces, transform)) => {
-                    pieces.draw_on_node(node.get_canvas_item(), *transform)
-                }
-                None => RenderingServer::singleton().canvas_item_clear(node.get_canvas_item()),
-            }
-            *own_drawing = own;
-        }
-        let mut unused = std::mem::take(items);
-        for (watcher, (pieces, transform)) in drawings.filter(|_| !clips) {
-            let mut own_items = unused.remove(&watcher.viewport).unwrap_or_else(Items::new);
-            own_items.place(Placing {
-                parent: node.get_canvas_item(),
-                sorts_by_y: node.is_y_sort_enabled(),
-                layers: watcher.layers,
-                tint: node.get_self_modulate(),
-                transform,
-            });
-            own_items.draw(pieces, &look);
-            items.insert(watcher.viewport, own_items);
-        }
-    }
-
     pub(crate) fn announce(&mut self, event: StageEvent) {
         match event {
             StageEvent::Opened(_) => {
@@ -140,12 +84,40 @@ impl VastMap2D {
                     .ok()
                     .as_ref()
                     .and_then(image_of);
-                if let Some(mut request) = self.state.requests.remove(&read) {
-                    let arguments = [image.to_variant(), request.to_variant()];
-                    request.call_deferred("_finish", &arguments);
-                }
+                self.answer(read, image.to_variant());
+            }
+            StageEvent::Entered(_, object) => {
+                self.emit_later("object_entered", vslice![dictionary_of(&object)])
+            }
+            StageEvent::Left(_, object) => {
+                self.emit_later("object_left", vslice![dictionary_of(&object)])
+            }
+            StageEvent::Found(_, search, answer) => {
+                let found = answer
+                    .inspect_err(|error| self.tell_of(error))
+                    .unwrap_or_default();
+                let objects: Array<VarDictionary> =
+                    found.iter().map(|object| dictionary_of(object)).collect();
+                self.answer(search, objects.to_variant());
             }
             _ => {}
+        }
+    }
+
+    /// What a script awaits for the answer to a request.
+    pub(super) fn signal_for(&mut self, read: ReadId) -> Signal {
+        let request = self
+            .state
+            .requests
+            .entry(read)
+            .or_insert_with(VastMapRequest::new_gd);
+        Signal::from_object_signal(request, "finished")
+    }
+
+    fn answer(&mut self, read: ReadId, answer: Variant) {
+        if let Some(mut request) = self.state.requests.remove(&read) {
+            let arguments = [answer, request.to_variant()];
+            request.call_deferred("_finish", &arguments);
         }
     }
 
@@ -181,6 +153,7 @@ impl VastMap2D {
             TextureFormat::Rgba
         };
         settings.canvas = self.canvas();
+        settings.object_margin = self.object_margin;
         settings.hot_reload = self.hot_reload && Os::singleton().is_debug_build();
         settings
     }
@@ -230,21 +203,4 @@ impl VastMap2D {
             canvas.named(self.canvas_name.to_string())
         })
     }
-}
-
-/// What a viewport draws of a map, and the transform from its pixels to the node.
-fn drawing(
-    stage: &Stage,
-    map: MapId,
-    watcher: &Watcher,
-    grain: Grain,
-) -> Option<(Pieces, Transform2D)> {
-    let placement = stage.local_transform(map, watcher.cameras.first()?.0)?;
-    let mut pieces = Pieces::default();
-    for (id, camera) in &watcher.cameras {
-        for quad in stage.quads(map, *id) {
-            pieces.add(&quad, camera.viewport(), grain);
-        }
-    }
-    Some((pieces, transform(placement)))
 }

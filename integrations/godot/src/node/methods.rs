@@ -54,6 +54,15 @@ impl VastMap2D {
     #[signal]
     fn failed(message: GString, is_passing: bool);
 
+    /// An object has come within `object_margin` of a viewport's view: spawn it. It has `id`, `name`, `class`, `layer`, `shape`,
+    /// `bounds`, `points`, `visible`, `image` and `properties`, and its places are the map's pixels.
+    #[signal]
+    fn object_entered(object: VarDictionary);
+
+    /// An object that had entered is far from every viewport now, or a patch has changed or removed it.
+    #[signal]
+    fn object_left(object: VarDictionary);
+
     #[func]
     pub(super) fn get_map_path(&self) -> GString {
         self.path.clone()
@@ -305,12 +314,7 @@ impl VastMap2D {
     #[func]
     fn request_region(&mut self, rect: Rect2) -> Signal {
         let read = self.on_stage(|stage, map| stage.request_region(map, area(rect)));
-        let request = self
-            .state
-            .requests
-            .entry(read)
-            .or_insert_with(VastMapRegionRequest::new_gd);
-        Signal::from_object_signal(request, "finished")
+        self.signal_for(read)
     }
 
     /// Finds the first pixel from one global point to another that is at least half opaque. The answer is empty if the way is

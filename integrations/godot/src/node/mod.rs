@@ -1,5 +1,6 @@
-//! The node's properties and its life. `frame` has what it does by itself, and `methods` what scripts call.
+//! The node's properties and its life. `frame` has what it does by itself, `drawing` how it draws, and `methods` and `level` what scripts call.
 
+mod drawing;
 mod frame;
 
 use std::collections::HashMap;
@@ -9,8 +10,10 @@ use godot::classes::notify::CanvasItemNotification;
 use godot::prelude::*;
 use vastmap::{MapSource, PreloadId, ReadId};
 
-use crate::items::{Items, Pieces};
-use crate::region::VastMapRegionRequest;
+use crate::items::Items;
+use crate::materials::Materials;
+use crate::pieces::Pieces;
+use crate::request::VastMapRequest;
 use crate::stage::{StagedMap, with_stage};
 use crate::viewports::{MOST_REPEATS, Watcher, repeater_of};
 
@@ -57,6 +60,10 @@ pub(crate) struct VastMap2D {
     #[export]
     #[init(val = true)]
     hot_reload: bool,
+    /// An object enters within so many map pixels of a viewport's view, and leaves beyond twice that.
+    #[export(range = (0.0, 8192.0, suffix = "px"))]
+    #[init(val = 256.0)]
+    object_margin: f64,
 
     /// Whether its middle is at the node's origin, and not its top left corner.
     #[export_group(name = "Offset")]
@@ -103,6 +110,7 @@ pub(crate) struct VastMap2D {
 }
 
 // After the class, whose derive defines a macro that the methods need.
+mod level;
 mod methods;
 
 /// What it has on the stage and in the rendering server.
@@ -112,6 +120,7 @@ struct State {
     items: HashMap<InstanceId, Items>,
     /// What it has drawn on its own canvas item, while it clips its children.
     own_drawing: Option<(Pieces, Transform2D)>,
+    materials: Materials,
     staged: Option<StagedMap>,
     /// With the path that it was made from.
     source: Option<(GString, MapSource)>,
@@ -119,7 +128,7 @@ struct State {
     /// Its global transform before the last physics tick.
     before_tick: Option<Transform2D>,
     preloads: HashMap<String, PreloadId>,
-    requests: HashMap<ReadId, Gd<VastMapRegionRequest>>,
+    requests: HashMap<ReadId, Gd<VastMapRequest>>,
     has_warned_of_repeats: bool,
 }
 
@@ -152,7 +161,11 @@ impl INode2D for VastMap2D {
     fn get_configuration_warnings(&self) -> PackedStringArray {
         let hint = (self.path.is_empty() && self.canvas_size == Vector2i::ZERO)
             .then(|| "Set Path to a map that `vastmap slice` made.".to_owned());
-        let warnings = [self.error().or(hint), self.repeat_warning()];
+        let warnings = [
+            self.error().or(hint),
+            self.repeat_warning(),
+            self.sorting_warning(),
+        ];
         warnings.iter().flatten().map(GString::from).collect()
     }
 }
@@ -161,6 +174,15 @@ impl VastMap2D {
     fn error(&self) -> Option<String> {
         let map = self.state.staged.as_ref()?.0;
         with_stage(|stage| stage.error(map).map(ToString::to_string))
+    }
+
+    fn sorting_warning(&self) -> Option<String> {
+        let map = self.state.staged.as_ref()?.0;
+        let has_props = with_stage(|stage| stage.map(map).is_some_and(|map| map.prop_count() > 0));
+        let is_level = has_props && self.canvas_mode != CanvasMode::Filled;
+        (is_level && !self.base().is_y_sort_enabled()).then(|| {
+            "Turn on Y Sort Enabled, so that its children walk behind and before its props.".into()
+        })
     }
 
     fn repeat_warning(&self) -> Option<String> {
