@@ -190,7 +190,7 @@ def krita_seed(space: str, pixel_bytes: int) -> bytes:
 
 
 def slicer_seeds() -> dict[str, list[bytes]]:
-    """Each in four lengths, since that chooses whether a layer is asked for, and whether as data."""
+    """Each in six lengths, since that chooses what is asked of it."""
     tile = read("grid-png/0/0_0.png")[0]
     stack = (
         b'<image w="16" h="16"><stack><stack name="a" opacity="0.5"><layer src="a.png" x="3"/></stack></stack></image>'
@@ -209,7 +209,26 @@ def slicer_seeds() -> dict[str, list[bytes]]:
         "photoshop": [photoshop_seed(compression, data) for compression, data in enumerate(channels)],
         "zipped": [zipped_seed(entries, compression) for entries in archives for compression in (0, 8)],
     }
-    return {target: [data + b" " * spaces for data in files for spaces in range(4)] for target, files in seeds.items()}
+    return {target: [data + b" " * spaces for data in files for spaces in range(6)] for target, files in seeds.items()}
+
+
+def parts_seeds() -> list[bytes]:
+    """A level's pages, with a record of a save or the end of a tile after them."""
+    values = [["a", {"list": [{"color": [1, 2, 3, 4]}, {"class": [["b", {"point": [1, 2]}]]}, "null"]}]]
+    start = {"id": "1", "name": "start", "layer": "l", "shape": "tile", "points": [[1, 2]], "properties": values}
+    frame = {"milliseconds": 50, "pieces": [[0, 0, 8, 9, 0, 0, 2, 2]]}
+    picture = {"size": [8, 9], "mask": [65535] * 16, "frames": [frame, frame]}
+    props = [[7, [18, 1], 9.5, 0, 0, 0, "1"], [8, [40, 2], None, 1, 0, 0, None]]
+    pages = [
+        [9],
+        [{**start, "tile": ["t", 0, 0]}],
+        [[5, 0, 0, 0]],
+        {"layers": ["l"], "pictures": [picture], "props": props},
+    ]
+    texts = b"".join(json.dumps(page).encode() + b"\0" for page in pages)
+    return [
+        texts + last for last in (struct.pack("<5q", 7, 18, 1, 8, 9), struct.pack("<IB", 60, 1), b"\5\2" + bytes(28))
+    ]
 
 
 def main() -> None:
@@ -245,7 +264,8 @@ def main() -> None:
         "picture": read("grid-*/0/0_0.*"),
         "png": [png_seed(level, channels) for level in (0, 1, 9) for channels in (3, 4)],
         "save": [(FIXTURES.parent / "v2/fog.save").read_bytes()[44:-8]],
-        "manifest": read("*/map.json"),
+        "parts": parts_seeds(),
+        "manifest": [*read("*/map.json"), *read("../v3/*/map.json")],
         "deep_zoom": [*read("*.dzi"), read("*.dzi")[0].split(b"<!--")[0]],
         "pmtiles": [archive(metadata, compression) for metadata in (b"{}", manifest) for compression in (1, 2)],
         "plist": [*plists, *(plistlib.dumps(plistlib.loads(text), fmt=plistlib.FMT_BINARY) for text in plists)],

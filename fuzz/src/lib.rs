@@ -92,7 +92,7 @@ pub fn atlas(start: &str, bytes: &[u8]) {
 }
 
 /// Slices the first rows of a file, which may refer to `t.png`, and to itself as `name`. Its length chooses whether
-/// a layer is asked for, and whether as data.
+/// a layer is asked for, and whether as data or as props and objects.
 pub fn slice(name: &str, bytes: &[u8]) {
     const MOST_STRIPS: u32 = 4;
     let folder = tempfile::tempdir().unwrap();
@@ -111,10 +111,14 @@ pub fn slice(name: &str, bytes: &[u8]) {
             cancel.cancel();
         }
     });
-    if bytes.len() % 2 == 1 {
-        slicer = slicer.layer("a");
-    }
-    slicer = slicer.data(bytes.len() % 4 > 1);
+    slicer = match bytes.len() % 6 {
+        0 => slicer,
+        1 => slicer.layer("a"),
+        2 => slicer.data(true),
+        3 => slicer.layer("a").data(true),
+        4 => slicer.props("a").channel("normal", "a"),
+        _ => slicer.objects("a"),
+    };
     let _ = slicer.survey(&input);
     let _ = slicer.slice(input, folder.path().join("out.pmtiles"));
 }

@@ -176,3 +176,52 @@ fn a_version_2_save_restores_with_its_name_its_origin_and_what_lay_off_its_map()
     });
     assert!(level(&cave.map(), 0) == expected && cave.restored().unwrap().shift == [-16, 32]);
 }
+
+#[test]
+fn a_version_3_level_opens_with_its_objects_props_and_channel() {
+    use vastmap::{Query, Value};
+    let ground = |x: u32, y: u32| [x as u8 * 4, y as u8 * 4, 128, 255];
+    let whole = Image::from_fn(60, 12, |x, y| match (x, y) {
+        (10..16 | 40..46, 2..10) => [0, 200, 0, 255],
+        _ => ground(x, y),
+    });
+    for name in ["../v3/level", "../v3/level.pmtiles"] {
+        let map = Map::open(fixture(name)).unwrap();
+        assert!(map.verify().unwrap().faults.is_empty(), "{name}");
+        assert!(
+            level(&map, 0) == Image::from_fn(60, 12, ground)
+                && level(&map.with_props(), 0) == whole
+        );
+        assert!(level(&map.with_props(), 2) != level(&map, 2), "{name}");
+        assert!(
+            level(&map.channel("normal").unwrap(), 0)
+                == Image::from_fn(60, 12, |x, _| [100 + x as u8, 128, 250, 255])
+        );
+        let [start] = &map.find(&Query::Name("start".into())).unwrap()[..] else {
+            panic!("{name} has no start");
+        };
+        assert!(start.points[0] == [25.0, 3.0] && start.property("lives") == Some(&Value::Int(3)));
+        assert_eq!(
+            start.tile.as_ref().unwrap().image.pixel(5, 7),
+            [0, 200, 0, 255]
+        );
+    }
+}
+
+#[test]
+fn a_version_1_save_of_props_restores() {
+    use vastmap::{CameraId, MapSettings, Stage, View};
+    let mut stage = Stage::builder().deterministic(true).build();
+    let map = stage.add(MapSettings::new(Map::open(fixture("../v3/level")).unwrap()));
+    stage.restore_props(map, include_bytes!("../fixtures/v3/props.save"));
+    stage.set_camera(CameraId::MAIN, View::new([30.0, 6.0], 1.0, [60, 12]).into());
+    for _ in 0..30 {
+        stage.advance(crate::support::FRAME);
+        stage.update(|_| ());
+    }
+    let left: Vec<f64> = stage
+        .props(map, CameraId::MAIN)
+        .map(|prop| prop.quad.world.left)
+        .collect();
+    assert_eq!(left, [40.0]);
+}

@@ -143,8 +143,8 @@ fn a_manifest_from_a_stranger_is_checked() {
         open_one("map.json", good).unwrap().pyramid().tile_count(),
         6
     );
-    let newer = open_one("map.json", r#"{"vastmap": 3, "size": "other"}"#).unwrap_err();
-    assert!(newer.kind() == ErrorKind::Unsupported && newer.to_string().contains("version 3"));
+    let newer = open_one("map.json", r#"{"vastmap": 99, "size": "other"}"#).unwrap_err();
+    assert!(newer.kind() == ErrorKind::Unsupported && newer.to_string().contains("version 99"));
     for (from, to) in [
         ("600", "0"),
         ("600", "-1"),

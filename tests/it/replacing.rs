@@ -293,7 +293,11 @@ fn a_join_during_replacements_gives_one_version_or_an_error() {
 fn slicing_with_other_options_than_the_map_has_says_which() {
     let folder = tempdir().unwrap();
     let warnings = |slicer: Slicer| {
-        let sliced = slicer.slice_rows([99, 99], |_, _| Ok(()), folder.path().join("m"));
+        let white = |_, rows: &mut [u8]| {
+            rows.fill(255);
+            Ok(())
+        };
+        let sliced = slicer.slice_rows([99, 99], white, folder.path().join("m"));
         sliced.unwrap().warnings
     };
     let first = Slicer::new()

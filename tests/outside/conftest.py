@@ -1,6 +1,7 @@
 import os
 import subprocess
 
+import glade
 import numpy as np
 import pytest
 from helpers import CORPUS, eventually, pixels, vastmap
@@ -76,4 +77,12 @@ def wide(tmp_path_factory):
     Image.fromarray(np.hstack([chart, chart[:, ::-1]] * 3)).save(folder / "world.png", compress_level=1)
     for name in ("world", "world.pmtiles"):
         vastmap("slice", folder / "world.png", "-o", folder / name)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def level(tmp_path_factory):
+    """The folder of the glade's files."""
+    folder = tmp_path_factory.mktemp("level")
+    glade.make(folder)
     return folder

@@ -21,7 +21,10 @@ def test_the_commands_run(page, chart, desktop, tmp_path):
     layer = '<layer name="{}" width="1" height="1"><data encoding="csv">1</data></layer>'
     layers = "".join(map(layer.format, ["ground", "trees", "collision"]))
     size = 'width="1" height="1" tilewidth="64" tileheight="64"'
+    layers += '<objectgroup name="things"><object id="1" name="start"><point/></object></objectgroup>'
     (tmp_path / "level.tmx").write_text(f'<map orientation="orthogonal" {size}>{tileset}{layers}</map>')
+    Image.new("RGB", (64, 64), (128, 128, 255)).save(tmp_path / "normals.png")
+    Image.new("RGBA", Image.open(chart).size).save(tmp_path / "treetops.png")
     (tmp_path / "parts").mkdir()
     for x in range(2):
         Image.open(chart).save(tmp_path / f"parts/map_{x}_0.png", compress_level=1)

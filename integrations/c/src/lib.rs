@@ -18,7 +18,10 @@ mod textures;
 mod canvas;
 mod sampler;
 
+mod events;
+mod level;
 mod node;
 mod node_pixels;
+mod object;
 mod settings;
 mod stage;

@@ -7,7 +7,7 @@ use vastmap::{CameraId, Error, ErrorKind, MapId, MapSettings, Result};
 use crate::error::{Code, guard, misuse};
 use crate::handles::Table;
 use crate::map::Map;
-use crate::pointers::{self, Growable, output};
+use crate::pointers::{self, Growable, null, output};
 use crate::report::Quad;
 use crate::settings::{NodeSettings, Source, settings_of, source_of};
 use crate::stage::{STAGES, StageSession};
@@ -54,6 +54,13 @@ fn current_settings(session: &StageSession, map: MapId) -> Result<MapSettings> {
         .settings(map)
         .cloned()
         .ok_or_else(|| misuse("the node has been removed"))
+}
+
+fn still_opening() -> Error {
+    Error::new(
+        ErrorKind::Unavailable,
+        "the node's map is not open yet; wait for its event",
+    )
 }
 
 /// Changes a node's settings, or with null brings back the defaults. Giving the same ones again costs nothing.
@@ -110,16 +117,36 @@ pub unsafe extern "C" fn vastmap_node_status(node: Node, status: *mut NodeStatus
 pub extern "C" fn vastmap_node_map(node: Node, map: Option<&mut MaybeUninit<Map>>) -> Code {
     node.run(|StageSession { stage, .. }, id| {
         let place = output(map, "map")?;
-        let still_opening = || {
-            Error::new(
-                ErrorKind::Unavailable,
-                "the node's map is not open yet; wait for its event",
-            )
-        };
         let map = stage
             .map(id)
             .ok_or_else(|| stage.error(id).cloned().unwrap_or_else(still_opening))?;
         place.write(Map::of(map.clone()));
+        Ok(())
+    })
+}
+
+/// Changes the two numbers at `point` from the world to the node's pixels. It may be VASTMAP_UNAVAILABLE while the map opens.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vastmap_node_to_map(node: Node, point: *mut f64) -> Code {
+    node.run(|session, map| {
+        let point = unsafe { point.cast::<[f64; 2]>().as_mut() }.ok_or_else(|| null("point"))?;
+        *point = session
+            .stage
+            .to_map(map, *point)
+            .ok_or_else(still_opening)?;
+        Ok(())
+    })
+}
+
+/// The reverse of vastmap_node_to_map.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vastmap_node_to_world(node: Node, point: *mut f64) -> Code {
+    node.run(|session, map| {
+        let point = unsafe { point.cast::<[f64; 2]>().as_mut() }.ok_or_else(|| null("point"))?;
+        *point = session
+            .stage
+            .to_world(map, *point)
+            .ok_or_else(still_opening)?;
         Ok(())
     })
 }

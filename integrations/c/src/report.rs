@@ -42,6 +42,12 @@ pub struct Quad {
     world: Rect,
     /// Where `world`'s corners lie on the screen, clockwise from its top left, with y down.
     screen: [[f32; 2]; 4],
+    /// The textures of its map's channels, in the order in which they were sliced, and then zeros. They are laid out as `texture` is.
+    channels: [u64; 7],
+    /// For an upright prop, the map's y to sort it by. For all else, minus infinity.
+    depth: f64,
+    /// What to multiply its alpha by: less than 1 for a prop that is faded.
+    alpha: f32,
 }
 
 /// A layer's state after the last update.
@@ -113,7 +119,9 @@ pub struct Event {
     pub(crate) message: *const c_char,
 }
 
-unsafe impl Growable for Quad {}
+unsafe impl Growable for Quad {
+    const FIRST_SIZE: usize = std::mem::offset_of!(Self, channels);
+}
 unsafe impl Growable for LayerStatus {}
 unsafe impl Growable for Stats {}
 unsafe impl Growable for Event {}
@@ -167,6 +175,23 @@ impl From<vastmap::Quad<'_, u64>> for Quad {
             uv: quad.uv.into(),
             world: quad.world.into(),
             screen: quad.screen,
+            channels: std::array::from_fn(|index| quad.channels.get(index).copied().unwrap_or(0)),
+            depth: f64::NEG_INFINITY,
+            alpha: 1.0,
+        }
+    }
+}
+
+impl From<vastmap::PropQuad<'_, u64>> for Quad {
+    fn from(prop: vastmap::PropQuad<'_, u64>) -> Self {
+        Self {
+            depth: if prop.is_flat {
+                f64::NEG_INFINITY
+            } else {
+                prop.depth
+            },
+            alpha: prop.alpha,
+            ..prop.quad.into()
         }
     }
 }

@@ -63,6 +63,8 @@ pub struct NodeSettings {
     wrap: [bool; 2],
     /// Whether its files on disk are watched, so that a new slice is shown at once.
     hot_reload: bool,
+    /// An object enters within this many map pixels of a camera's view, and leaves beyond twice that. The default is 256.
+    object_margin: f64,
 }
 
 unsafe impl Growable for Source {}
@@ -139,6 +141,9 @@ pub(crate) unsafe fn settings_of(
     settings.canvas = unsafe { canvas_of(&given) }?;
     settings.wrap = given.wrap;
     settings.hot_reload = given.hot_reload;
+    if given.object_margin != 0.0 {
+        settings.object_margin = given.object_margin;
+    }
     Ok(settings)
 }
 

@@ -1,15 +1,15 @@
 //! The stage's functions.
 
 use std::collections::BTreeMap;
-use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
 use vastmap::{Camera, CameraId, MapId, PreloadId, Result, Uploader};
 
 use crate::error::{Code, guard};
+use crate::events::{Events, StageEvent};
 use crate::handles::{Exclusive, PATIENCE, Table};
 use crate::node::{NODES, Node};
-use crate::pointers::{self, Growable, null, output};
+use crate::pointers::{self, null, output};
 use crate::report::Stats;
 use crate::settings::{NodeSettings, Source, settings_of, source_of};
 use crate::streamer::StreamerOptions;
@@ -34,41 +34,13 @@ pub struct Preload {
     id: u64,
 }
 
-/// What happened to a node. A later version may add kinds.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub enum StageEventKind {
-    /// Its map is open. This comes again for each new version.
-    Opened = 0,
-    /// Nothing is left to wait for. This comes whenever its progress has returned to 1, and after each teleport.
-    Loaded = 1,
-    /// It did not open, a tile did not load, its canvas refused something, or what is kept does not fit.
-    Failed = 2,
-    /// Its developer should read the message.
-    Warning = 3,
-}
-
-/// Something that happened to a node.
-#[repr(C)]
-pub struct StageEvent {
-    size: usize,
-    kind: StageEventKind,
-    /// Why it failed. With VASTMAP_UNAVAILABLE it is tried again.
-    code: Code,
-    node: Node,
-    /// The failure or the warning in words, or "". It is valid until the stage is next updated, or destroyed.
-    message: *const c_char,
-}
-
-unsafe impl Growable for StageEvent {}
-
 /// A stage together with what C holds of it.
 pub(crate) struct StageSession {
     pub(crate) stage: vastmap::Stage<u64>,
     textures: Textures,
     pub(crate) nodes: BTreeMap<MapId, Node>,
     preloads: Vec<u64>,
-    events: Vec<(StageEventKind, Code, Node, CString)>,
+    events: Events,
     /// The last save or region that it has given out.
     pub(crate) lent: Vec<u8>,
 }
@@ -76,22 +48,9 @@ pub(crate) struct StageSession {
 impl StageSession {
     fn update(&mut self) {
         self.stage.update_with(&mut self.textures);
-        self.events.clear();
+        self.events = Events::default();
         for event in self.stage.events() {
-            let (kind, code, text) = match event {
-                vastmap::StageEvent::Opened(_) => (StageEventKind::Opened, Code::Ok, String::new()),
-                vastmap::StageEvent::Loaded(_) => (StageEventKind::Loaded, Code::Ok, String::new()),
-                vastmap::StageEvent::Failed(_, error) => {
-                    (StageEventKind::Failed, Code::of(error), error.to_string())
-                }
-                vastmap::StageEvent::Warning(_, text) => {
-                    (StageEventKind::Warning, Code::Ok, text.clone())
-                }
-                _ => continue,
-            };
-            let message = CString::new(text.replace('\0', " ")).unwrap_or_default();
-            self.events
-                .push((kind, code, self.nodes[&event.map()], message));
+            self.events.add(self.nodes[&event.map()], event);
         }
     }
 
@@ -126,7 +85,7 @@ pub unsafe extern "C" fn vastmap_stage_create(
             textures: options.textures()?,
             nodes: BTreeMap::new(),
             preloads: Vec::new(),
-            events: Vec::new(),
+            events: Events::default(),
             lent: Vec::new(),
         });
         place.write(Stage { id });
@@ -215,16 +174,7 @@ pub unsafe extern "C" fn vastmap_stage_events(
 ) -> Code {
     stage.run(|session| {
         let count = output(count, "count")?;
-        let all = session
-            .events
-            .iter()
-            .map(|(kind, code, node, message)| StageEvent {
-                size: 0,
-                kind: *kind,
-                code: *code,
-                node: *node,
-                message: message.as_ptr(),
-            });
+        let all = session.events.all.iter().copied();
         count.write(unsafe { pointers::write_all(events, capacity, "events", all) }?);
         Ok(())
     })

@@ -1,6 +1,6 @@
 //! The game's textures, made and released through its callbacks.
 
-use std::ffi::c_void;
+use std::ffi::{CString, c_char, c_void};
 
 use vastmap::{Error, ErrorKind, Result, Uploader};
 
@@ -58,6 +58,8 @@ pub struct Tile {
     filter: Filter,
     /// Whether it holds data, which is straight whatever the options say, and must not be given an sRGB format.
     is_data: bool,
+    /// The name of the channel that it is, or "" for the picture.
+    channel: *const c_char,
 }
 
 /// Makes a texture and returns a number for it, such as a GL name or a pointer. Zero is a failure: the streamer then
@@ -107,6 +109,7 @@ impl Uploader<u64> for Textures {
             vastmap::TextureFormat::Astc => TextureFormat::Astc,
             _ => TextureFormat::Rgba,
         };
+        let channel = CString::new(tile.channel().unwrap_or("")).unwrap_or_default();
         let tile = Tile {
             size: size_of::<Tile>(),
             data: tile.data().as_ptr(),
@@ -121,6 +124,7 @@ impl Uploader<u64> for Textures {
                 Filter::Linear
             },
             is_data: tile.is_data(),
+            channel: channel.as_ptr(),
         };
         match unsafe { (self.create)(self.user, &raw const tile) } {
             0 => Err(Error::new(

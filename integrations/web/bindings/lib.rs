@@ -2,6 +2,7 @@
 #![cfg(target_os = "unknown")]
 
 mod canvas;
+mod level;
 mod map;
 mod sampling;
 mod stage;

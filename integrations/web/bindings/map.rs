@@ -63,6 +63,12 @@ impl Map {
             ),
             ("isData", self.0.is_data().into()),
             (
+                "channels",
+                Array::from_iter(self.0.channels().iter().map(JsValue::from)).into(),
+            ),
+            ("objectCount", (self.0.object_count() as f64).into()),
+            ("propCount", (self.0.prop_count() as f64).into()),
+            (
                 "warnings",
                 Array::from_iter(self.0.warnings().iter().map(JsValue::from)).into(),
             ),

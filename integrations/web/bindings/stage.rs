@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use js_sys::Object;
+use js_sys::{Array, Object};
 use vastmap::{
     Alpha, Camera, CameraId, Filter, MapId, MapSettings, MapSource, PreloadId, StageEvent,
 };
 use wasm_bindgen::prelude::*;
 
+use crate::level::object_of;
 use crate::map::{Map, Url};
 use crate::textures::{Textures, numbers_of};
 use crate::values::{Result, area, object, stamp_of, stats_of, to_js};
@@ -44,6 +45,15 @@ fn event_of(event: &StageEvent) -> Option<Object> {
                 "region",
                 object([("read", (read.0 as u32).into()), ("answer", answer)]).into(),
             )
+        }
+        StageEvent::Entered(_, entered) => ("entered", object_of(entered).into()),
+        StageEvent::Left(_, left) => ("left", left.id.as_str().into()),
+        StageEvent::Found(_, search, answer) => {
+            let answer = answer.as_ref().map_or_else(to_js, |found| {
+                Array::from_iter(found.iter().map(|one| object_of(one))).into()
+            });
+            let search = ("search", (search.0 as u32).into());
+            ("found", object([search, ("answer", answer)]).into())
         }
         _ => return None,
     };
@@ -235,7 +245,7 @@ impl Stage {
         stats_of(map.map_or_else(|| self.stage.stats(), |map| self.stage.stats_of(id(map))))
     }
 
-    fn change(&mut self, map: u32, change: impl FnOnce(&mut MapSettings)) {
+    pub(crate) fn change(&mut self, map: u32, change: impl FnOnce(&mut MapSettings)) {
         if let Some(mut settings) = self.stage.settings(id(map)).cloned() {
             change(&mut settings);
             self.stage.set(id(map), settings);

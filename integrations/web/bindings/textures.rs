@@ -27,6 +27,7 @@ impl Uploader<u32> for Textures {
             ("isOpaque", tile.is_opaque().into()),
             ("isNearest", (tile.filter() == Filter::Nearest).into()),
             ("isData", tile.is_data().into()),
+            ("channel", tile.channel().into()),
         ]);
         let made = Textures::create(self, tile.data(), &facts, tile.device());
         made.map_err(|thrown| Error::new(ErrorKind::Unavailable, describe(&thrown)))
@@ -37,15 +38,21 @@ impl Uploader<u32> for Textures {
     }
 }
 
-/// For each: its texture, its level, its source, its place on the map, and its corners on the screen.
 pub fn numbers_of<'a>(quads: impl Iterator<Item = Quad<'a, u32>>) -> Vec<f64> {
-    let place = |rect: Rect| [rect.left, rect.top, rect.width(), rect.height()];
     let mut numbers = Vec::new();
     for quad in quads {
-        numbers.extend([f64::from(*quad.texture), quad.tile.level.into()]);
-        numbers.extend(place(quad.source));
-        numbers.extend(place(quad.world));
-        numbers.extend(quad.screen.as_flattened().iter().map(|at| f64::from(*at)));
+        push_numbers(&mut numbers, &quad);
     }
     numbers
+}
+
+/// Its texture, its level, its source, its place on the map, its corners on the screen, and the count and the textures of its channels.
+pub fn push_numbers(numbers: &mut Vec<f64>, quad: &Quad<'_, u32>) {
+    let place = |rect: Rect| [rect.left, rect.top, rect.width(), rect.height()];
+    numbers.extend([f64::from(*quad.texture), quad.tile.level.into()]);
+    numbers.extend(place(quad.source));
+    numbers.extend(place(quad.world));
+    numbers.extend(quad.screen.as_flattened().iter().map(|at| f64::from(*at)));
+    numbers.push(quad.channels.len() as f64);
+    numbers.extend(quad.channels.iter().copied().map(f64::from));
 }

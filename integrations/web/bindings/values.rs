@@ -84,6 +84,15 @@ pub fn area(numbers: &[f64]) -> Option<Rect> {
     })
 }
 
+pub fn rect_of(rect: Rect) -> Object {
+    object([
+        ("x", rect.left.into()),
+        ("y", rect.top.into()),
+        ("width", rect.width().into()),
+        ("height", rect.height().into()),
+    ])
+}
+
 pub fn stamp_of(image: &Image) -> Object {
     object([
         ("width", image.width().into()),

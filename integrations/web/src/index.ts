@@ -1,4 +1,5 @@
 export { Canvas, type Blend, type CanvasOptions, type Restored, type Stamp } from "./canvas.js";
+export type { LevelOptions, MapLevel, MapObject, ObjectQuery, Prop, Property } from "./level.js";
 export { TileMap, type OpenOptions, type TextureFormat } from "./map.js";
 export { Sampler, type Cast, type SamplerOptions } from "./sampler.js";
 export { setBudget, totalStats, type MapSource } from "./stage.js";

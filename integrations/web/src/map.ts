@@ -36,6 +36,12 @@ export class TileMap {
   declare readonly isPixelArt: boolean;
   /** Whether it was sliced as data, whose values are not colours. */
   declare readonly isData: boolean;
+  /** The names of the further pictures that arrive with each tile, such as `normal`. */
+  declare readonly channels: readonly string[];
+  /** How many objects it has. */
+  declare readonly objectCount: number;
+  /** How many props it has. */
+  declare readonly propCount: number;
   /** What had to be assumed to open another tool's tiles. */
   declare readonly warnings: readonly string[];
   /**

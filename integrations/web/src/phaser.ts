@@ -1,9 +1,12 @@
 import * as Phaser from "phaser";
 
+import type { MapLevel } from "./level.js";
 import type { TileMap } from "./map.js";
-import { dress, makeImage } from "./phaser/images.js";
+import { type Slicer, sortAmongSiblings } from "./phaser/depth.js";
+import { QuadImage, dress } from "./phaser/images.js";
+import { MapShader } from "./phaser/shader.js";
+import { type Item, Sight, withChildren } from "./phaser/sight.js";
 import { type PhaserTexture, deviceOf } from "./phaser/textures.js";
-import { Pieces } from "./pieces.js";
 import type { MapSource } from "./stage.js";
 import { type Lens, type MapOptions, type MapStream, Stream } from "./stream.js";
 import type { Quad } from "./textures.js";
@@ -11,7 +14,7 @@ import { type Rect, failure } from "./values.js";
 
 type Camera = Phaser.Cameras.Scene2D.Camera;
 type Container = Phaser.GameObjects.Container;
-type Image = Phaser.GameObjects.Image;
+type GameObject = Phaser.GameObjects.GameObject;
 type Matrix = Phaser.GameObjects.Components.TransformMatrix;
 type Draw = (renderer: unknown, map: VastMap, context: { camera: Camera }, parent?: Matrix, ...rest: unknown[]) => void;
 type Parts = Phaser.GameObjects.Components.Flip &
@@ -20,11 +23,13 @@ type Parts = Phaser.GameObjects.Components.Flip &
   Phaser.GameObjects.Components.Origin &
   Phaser.GameObjects.Components.Tint;
 
-/** What one camera draws. */
-interface Sight {
-  holder: Container;
-  images: Pieces<PhaserTexture, Image>;
+/** How a `VastMap` shows its map in Phaser. */
+export interface PhaserMapOptions extends MapOptions {
+  /** Draws each tile and prop as a Shader object would. Its uniforms are `uMainSampler`, `uAlpha`, and a sampler named as each channel. */
+  shader?: Phaser.Types.GameObjects.Shader.ShaderQuadConfig;
 }
+
+const drawContainer = (Phaser.GameObjects.Container.prototype as unknown as { renderWebGL: Draw }).renderWebGL;
 
 /** A Container with the components that an Image has besides. */
 function withImageParts(): new (scene: Phaser.Scene) => Container & Parts {
@@ -44,22 +49,31 @@ const ImageLike = withImageParts();
 /**
  * A streamed map for Phaser 4 on WebGL, one unit to a pixel from its top left. It adds itself to the scene, and loads what each
  * camera shows of it. It is sized, flipped, cropped, tinted, lit and hit as an Image is, and has children as a Container does.
+ * Its props are sorted by `depth` among those and among the scene's objects: give an actor the y of its feet.
  */
 export class VastMap extends ImageLike {
   readonly #stream: Stream<PhaserTexture>;
   readonly #sights = new Map<Camera, Sight>();
+  readonly #shader: MapShader | undefined;
+  /** Holds some of the images while they are drawn. */
+  readonly #holder: Container;
+  /** What the camera that is drawing has left to draw, the last first, and where its slice ends if it draws in slices. */
+  #left: Item[] = [];
+  #until: number | undefined;
   /** What was asked before its size was known. */
   readonly #whenSized: (() => void)[] = [];
   #crop: Rect | undefined;
   #isDrawn = false;
 
   /** It is opened in the background. */
-  constructor(scene: Phaser.Scene, source: MapSource, options: MapOptions = {}) {
+  constructor(scene: Phaser.Scene, source: MapSource, options: PhaserMapOptions = {}) {
     const renderer = scene.sys.renderer;
     if (!(renderer instanceof Phaser.Renderer.WebGL.WebGLRenderer)) {
       throw failure("unsupported", "a VastMap needs WebGL; make the game with `type: Phaser.WEBGL`");
     }
     super(scene);
+    this.#holder = new Phaser.GameObjects.Container(scene);
+    this.#shader = options.shader && new MapShader(scene, options.shader);
     const nearest = options.nearest ?? (scene.game.config.antialias ? undefined : true);
     this.#stream = new Stream(source, { ...options, nearest }, deviceOf(renderer), {
       screenLens: () => this.#lens(scene.cameras.main, this.parentContainer?.getWorldTransformMatrix()),
@@ -70,11 +84,17 @@ export class VastMap extends ImageLike {
     this.filtersFocusContext = true;
     scene.sys.events.on(Phaser.Scenes.Events.RENDER, this.#endFrame, this);
     scene.add.existing(this);
+    sortAmongSiblings(this, this.#slicer);
   }
 
   /** Its progress, failures, preloading and stats. */
   get stream(): MapStream {
     return this.#stream;
+  }
+
+  /** Its objects and props. */
+  get level(): MapLevel {
+    return this.#stream.level;
   }
 
   /** Shows only a part of the map, which stays where it is. With no arguments it shows all again. */
@@ -103,23 +123,64 @@ export class VastMap extends ImageLike {
   /** Also frees the textures that no other map uses, and aborts their downloads. */
   override destroy(fromScene?: boolean): void {
     this.scene?.sys.events.off(Phaser.Scenes.Events.RENDER, this.#endFrame, this);
-    this.#sights.forEach(({ holder }) => holder.destroy());
+    this.#sights.forEach((sight) => sight.destroy());
     this.#sights.clear();
+    this.#holder.destroy();
+    this.#shader?.destroy();
     this.#stream.destroy();
     super.destroy(fromScene);
   }
 
   /** @internal Only now are the camera's scroll and matrix final. */
   renderWebGL(...[renderer, map, context, parent, ...rest]: Parameters<Draw>): void {
-    const holder = map.#follow(context.camera, parent);
-    const container = Phaser.GameObjects.Container.prototype as unknown as { renderWebGL: Draw };
-    // The tiles are children only while they are drawn, so that the game's list stays its own.
-    map.list.unshift(holder);
-    try {
-      container.renderWebGL(renderer, map, context, parent, ...rest);
-    } finally {
-      map.list.shift();
+    const until = map.#until ?? Infinity;
+    if (map.#until === undefined || until === -Infinity) {
+      map.#left = withChildren(map.#follow(context.camera, parent), map.list).reverse();
     }
+    // The images are children only while they are drawn, so that the game's list stays its own.
+    const children = map.list;
+    try {
+      do {
+        map.list = map.#takeRun(until);
+        drawContainer(renderer, map, context, parent, ...rest);
+      } while (map.#hasLeft(until));
+    } finally {
+      map.list = children;
+      map.#holder.list = [];
+    }
+  }
+
+  readonly #slicer: Slicer = () => {
+    if (!this.#stream.map?.propCount) {
+      return undefined;
+    }
+    return (until, [renderer, , ...rest]) => {
+      if (until === -Infinity || this.#hasLeft(until)) {
+        this.#until = until;
+        try {
+          this.renderWebGLStep(renderer, this, ...rest);
+        } finally {
+          this.#until = undefined;
+        }
+      }
+    };
+  };
+
+  /** Whether the next item lies under what has this depth in the scene. */
+  #hasLeft(until: number): boolean {
+    const next = this.#left.at(-1);
+    return !!next && (next.y === -Infinity || this.y + this.scaleY * next.y < until || until === Infinity);
+  }
+
+  /** The next images, in their holder, and the children that follow them. */
+  #takeRun(until: number): GameObject[] {
+    const run: GameObject[] = [this.#holder];
+    this.#holder.list = [];
+    while (this.#hasLeft(until) && !(run.length > 1 && this.#left.at(-1)?.object instanceof QuadImage)) {
+      const { object } = this.#left.pop() as Item;
+      (object instanceof QuadImage ? this.#holder.list : run).push(object);
+    }
+    return run;
   }
 
   #onceSized(work: () => void): this {
@@ -151,31 +212,25 @@ export class VastMap extends ImageLike {
     return { matrix, viewport: [camera.width, camera.height] };
   }
 
-  #follow(camera: Camera, parent?: Matrix): Container {
-    const quads = this.#stream.follow(camera, this.#lens(camera, parent));
-    const { holder, images } = this.#sights.get(camera) ?? this.#addSight(camera);
+  #follow(camera: Camera, parent?: Matrix): Item[] {
+    const drawing = this.#stream.follow(camera, this.#lens(camera, parent));
+    const sight = this.#sights.get(camera) ?? new Sight((quad) => this.#makeImage(quad));
+    this.#sights.set(camera, sight);
     // Phaser's matrices are of 32 bits. Tiles that are placed from a point among them meet without a crack.
-    const base = quads[0]?.world ?? { x: 0, y: 0 };
+    const base = (drawing.quads[0] ?? drawing.props[0])?.world ?? { x: 0, y: 0 };
     const [scaleX, scaleY, x, y] = this.#framing();
-    holder.setPosition(x + scaleX * base.x, y + scaleY * base.y).setScale(scaleX, scaleY).setBlendMode(this.blendMode);
-    for (const [index, image] of images.show(quads).entries()) {
-      const { world } = quads[index];
-      dress(image.setPosition(world.x - base.x, world.y - base.y), world, this);
+    this.#holder.setPosition(x + scaleX * base.x, y + scaleY * base.y).setScale(scaleX, scaleY).setBlendMode(this.blendMode);
+    const items = sight.show(drawing, (depth) => depth - this.displayOriginY);
+    for (const image of items.map(({ object }) => object as QuadImage)) {
+      dress(image.setPosition(image.quad.world.x - base.x, image.quad.world.y - base.y), this);
     }
     this.#isDrawn = true;
-    return holder;
+    return items;
   }
 
-  #addSight(camera: Camera): Sight {
-    const holder = new Phaser.GameObjects.Container(this.scene);
-    const add = (quad: Quad<PhaserTexture>): Image => {
-      const image = makeImage(this.scene, quad);
-      holder.add(image);
-      return image;
-    };
-    const sight = { holder, images: new Pieces(add, (image) => image.destroy()) };
-    this.#sights.set(camera, sight);
-    return sight;
+  #makeImage(quad: Quad<PhaserTexture>): QuadImage {
+    const image = new QuadImage(this, quad);
+    return this.#shader?.takeOver(image) ?? image;
   }
 
   #endFrame(): void {
@@ -184,10 +239,10 @@ export class VastMap extends ImageLike {
       this.#follow(this.scene.cameras.main, this.parentContainer?.getWorldTransformMatrix());
     }
     this.#isDrawn = false;
-    for (const [camera, { holder }] of this.#sights) {
+    for (const [camera, sight] of this.#sights) {
       if (!this.#stream.follows(camera)) {
         this.#sights.delete(camera);
-        holder.destroy();
+        sight.destroy();
       }
     }
   }

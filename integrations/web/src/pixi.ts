@@ -7,27 +7,33 @@ import {
   Rectangle,
   type Renderer,
   type Size,
-  type Sprite,
 } from "pixi.js";
 
-import { Pieces } from "./pieces.js";
+import type { MapLevel } from "./level.js";
 import { lineage, screenLens, targetLens } from "./pixi/lens.js";
-import { makeSprite, place } from "./pixi/sprites.js";
+import type { MakeShader } from "./pixi/meshes.js";
 import { PixiDevice, type PixiTexture } from "./pixi/textures.js";
+import { Views } from "./pixi/views.js";
 import type { MapSource } from "./stage.js";
 import { type MapOptions, type MapStream, Stream } from "./stream.js";
 
+export type { MakeShader };
+
+/** How a `VastMap` shows its map in PixiJS. */
+export interface PixiMapOptions extends MapOptions {
+  /** Draws each tile and prop as a Mesh with a shader of yours, which gets its channels. */
+  shader?: MakeShader;
+}
+
 /**
  * A streamed map for PixiJS 8, one unit to a pixel from its top left. It has a size, an anchor, bounds and hits as a Sprite does,
- * and loads what each render target shows of it through its masks. Children that you add are drawn on it.
+ * and loads what each render target shows of it through its masks. Children that you add are drawn on it, and among its
+ * props by their `zIndex`: give an actor the y of its feet.
  */
 export class VastMap extends Container {
   readonly #stream: Stream<PixiTexture>;
   readonly #ground = this.addChild(new Container({ eventMode: "none" }));
-  readonly #sprites = new Pieces<PixiTexture, Sprite>(
-    (quad) => this.#ground.addChild(makeSprite(quad)),
-    (sprite) => sprite.destroy({ texture: true }),
-  );
+  readonly #views: Views;
   readonly #anchor = new ObservablePoint({ _onUpdate: () => this.#frame() });
   readonly #warnings = new Set<string>();
   /** The size that it was given before its own was known. */
@@ -35,8 +41,9 @@ export class VastMap extends Container {
   #renderer: Renderer | undefined;
 
   /** It is opened in the background. */
-  constructor(source: MapSource, options: MapOptions = {}) {
+  constructor(source: MapSource, options: PixiMapOptions = {}) {
     super();
+    this.#views = new Views(this, this.#ground, options.shader);
     this.#stream = new Stream(source, options, PixiDevice.likely(), {
       screenLens: () => screenLens(this.#ground, this.#renderer ?? PixiDevice.likely().renderer),
       opened: () => this.#takeSize(),
@@ -49,6 +56,11 @@ export class VastMap extends Container {
   /** Its progress, failures, preloading and stats. */
   get stream(): MapStream {
     return this.#stream;
+  }
+
+  /** Its objects and props. */
+  get level(): MapLevel {
+    return this.#stream.level;
   }
 
   /** The point of it that lies at its position, with its size as 1. */
@@ -94,17 +106,18 @@ export class VastMap extends Container {
     return !!map && isWithin(x - this.#ground.x, map.width, map.wrap[0]) && isWithin(y - this.#ground.y, map.height, map.wrap[1]);
   }
 
-  /** Removes your children, and leaves the map's own first one. */
+  /** Removes your children, and leaves the map's own. */
   override removeChildren(begin = 0, end = this.children.length): ContainerChild[] {
-    const first = Math.max(begin, this.children.indexOf(this.#ground) + 1);
-    return first < end ? super.removeChildren(first, end) : [];
+    const removed = this.children.slice(begin, end).filter((child) => !this.#views.has(child));
+    removed.forEach((child) => this.removeChild(child));
+    return removed;
   }
 
   /** Also frees the textures that no other map uses, and aborts their downloads. */
   override destroy(options?: DestroyOptions): void {
     if (!this.destroyed) {
       this.#stream.destroy();
-      this.#sprites.show([]);
+      this.#views.clear();
       this.#ground.destroy();
     }
     super.destroy(options);
@@ -145,8 +158,8 @@ export class VastMap extends Container {
     }
     this.#warnOfLimits();
     const { lens, toTarget } = targetLens(this.#ground, renderer);
-    const quads = this.#stream.follow(renderer.renderTarget.rootRenderTarget, lens);
-    this.#sprites.show(quads).forEach((sprite, index) => place(sprite, quads[index], toTarget));
+    const drawing = this.#stream.follow(renderer.renderTarget.rootRenderTarget, lens);
+    this.#views.show(drawing, toTarget);
   }
 
   #warnOfLimits(): void {

@@ -1,6 +1,7 @@
 // The page has one stage, for all its maps and samplers. The first map that is drawn in a frame updates it, and a timer does
 // while nothing is drawn.
 import type { Stamp } from "./canvas.js";
+import type { MapObject } from "./level.js";
 import { type OpenOptions, TileMap, locate } from "./map.js";
 import { start } from "./runtime.js";
 import type { Stats } from "./streamer.js";
@@ -22,7 +23,10 @@ export type StageEvent =
   | { kind: "opened" | "loaded" }
   | { kind: "failed"; value: Failure }
   | { kind: "warning"; value: string }
-  | { kind: "region"; value: { read: number; answer: Stamp | Failure } };
+  | { kind: "region"; value: { read: number; answer: Stamp | Failure } }
+  | { kind: "entered"; value: MapObject }
+  | { kind: "left"; value: string }
+  | { kind: "found"; value: { search: number; answer: MapObject[] | Failure } };
 
 /** @internal A map of the stage. */
 export interface Member {

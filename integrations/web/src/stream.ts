@@ -1,12 +1,13 @@
+import { Level, type LevelOptions } from "./level.js";
 import { type OpenOptions, type TextureFormat, TileMap } from "./map.js";
 import { type MapSource, type Member, type StageEvent, type Uploaded, stage } from "./stage.js";
 import type { Stats } from "./streamer.js";
-import type { Quad, Tile } from "./textures.js";
+import type { PropQuad, Quad, Tile } from "./textures.js";
 import { type Failure, type Pair, type Rect, type Wrap, failure, numbersOfRect } from "./values.js";
 import type { RawStage } from "./wasm/bindings.js";
 
 /** How an engine's `VastMap` shows its map. */
-export interface MapOptions extends OpenOptions {
+export interface MapOptions extends OpenOptions, LevelOptions {
   /** The most bytes of the page's budget that its tiles take. */
   budget?: number;
   /** Whether it repeats without end in x and in y. By default that is the `TileMap`'s own `wrap`. */
@@ -78,13 +79,20 @@ export interface Host {
   opened(map: TileMap): void;
 }
 
+/** @internal What one camera is to draw: the ground, and the props from the bottom up. */
+export interface Drawing<Texture> {
+  quads: Quad<Texture>[];
+  props: PropQuad<Texture>[];
+}
+
 /** One camera, or one render target. */
 interface Sight {
   id: number;
   lens: Lens;
   usedAt: number;
   /** What it last drew, and whether that was sharp. */
-  drawn?: Float64Array;
+  quads?: Float64Array;
+  props?: Float64Array;
   isSharp: boolean;
 }
 
@@ -93,10 +101,15 @@ const FORGOTTEN_AFTER_MS = 500;
 
 const nextFrame = (): Promise<number> => new Promise(requestAnimationFrame);
 
+function differ(now: Float64Array, before: ArrayLike<number> = []): boolean {
+  return now.length !== before.length || now.some((number, index) => number !== before[index]);
+}
+
 /** @internal One map of the page's stage, as an engine draws it. */
 export class Stream<Texture extends Uploaded> implements MapStream, Member {
   readonly opened: Promise<TileMap>;
   readonly allowance: number | undefined;
+  readonly level: Level;
   map: TileMap | undefined;
   failure: Failure | undefined;
   readonly #source: MapSource;
@@ -119,6 +132,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
     this.#device = device;
     this.#host = host;
     this.allowance = options.allowance;
+    this.level = new Level(options);
     this.opened = new Promise((resolve, reject) => (this.#opening = { resolve, reject }));
     // The failure is reported anyway.
     this.opened.catch(() => {});
@@ -190,20 +204,21 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
   }
 
   /** Tells the stage how one camera sees it now, and returns what that is to draw. */
-  follow(camera: unknown, lens: Lens): Quad<Texture>[] {
+  follow(camera: unknown, lens: Lens): Drawing<Texture> {
     const sight = this.#sights.get(camera) ?? { id: ++this.#sightsMade, lens, usedAt: 0, isSharp: false };
     this.#sights.set(camera, Object.assign(sight, { lens, usedAt: performance.now() }));
     this.#isPlaced = true;
     if (!this.#seat) {
-      return [];
+      return { quads: [], props: [] };
     }
     const [raw, id] = this.#seat;
     this.#forgetUnusedSights(sight.usedAt);
     this.#sendSights(raw, id);
     stage.prepare(id);
-    sight.drawn = raw.quads(id, sight.id);
+    sight.quads = raw.quads(id, sight.id);
+    sight.props = raw.props(id, sight.id);
     sight.isSharp = raw.is_sharp(id, sight.id);
-    return stage.textures.quadsOf(sight.drawn) as Quad<Texture>[];
+    return { quads: stage.textures.quadsOf(sight.quads), props: stage.textures.propsOf(sight.props) } as Drawing<Texture>;
   }
 
   /** Whether a camera is still followed. */
@@ -226,6 +241,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
     this.#sendSights(raw, id);
     this.setDevice(this.#device);
     this.#startPins();
+    this.level.joined(raw, id);
   }
 
   upload(tile: Tile, device: number): Texture | undefined {
@@ -241,15 +257,18 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
       console.warn(`vastmap: ${event.value}`);
     } else if (event.kind === "failed") {
       this.#report(event.value);
+    } else {
+      this.level.hear(event);
     }
   }
 
   updated(): void {
-    const isOutdated = ({ id, drawn }: Sight): boolean => {
-      const quads = this.#seat?.[0].quads(this.#seat[1], id) ?? new Float64Array();
-      return quads.length !== (drawn?.length ?? 0) || quads.some((number, index) => number !== drawn?.[index]);
-    };
-    if (this.#options.onChange && [...this.#sights.values()].some(isOutdated)) {
+    const [raw, map] = this.#seat ?? [];
+    if (!this.#options.onChange || !raw || map === undefined) {
+      return;
+    }
+    const isOutdated = ({ id, quads, props }: Sight): boolean => differ(raw.quads(map, id), quads) || differ(raw.props(map, id), props);
+    if ([...this.#sights.values()].some(isOutdated)) {
       this.#options.onChange();
     }
   }
@@ -278,6 +297,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
 
   #end(error: Failure): void {
     this.#isOver = true;
+    this.level.end(error);
     this.#opening.reject(error);
     this.#waiting.splice(0).forEach((resolve) => resolve());
   }

@@ -13,11 +13,15 @@ export interface Tile {
   isNearest: boolean;
   /** Whether it holds data, which is never premultiplied. */
   isData: boolean;
+  /** The name of the channel that it is, unless it is the picture. */
+  channel: string | undefined;
 }
 
 /** A textured rectangle to draw. A layer's quads never overlap. */
 export interface Quad<Texture> {
   texture: Texture;
+  /** Those of its map's channels, in their order. They are laid out as `texture` is. */
+  channels: Texture[];
   /** That of its tile: a coarser or finer one while the right one loads. */
   level: number;
   /** The part of the texture, in texels. */
@@ -28,7 +32,19 @@ export interface Quad<Texture> {
   screen: Float64Array;
 }
 
-const QUAD_NUMBERS = 18;
+/** @internal A prop to draw, or a piece of a large one. */
+export interface PropQuad<Texture> extends Quad<Texture> {
+  /** Negative from far away, where a quad has many props. */
+  prop: number;
+  isFlat: boolean;
+  /** The map's y to sort it by, or a flat one's order among those. */
+  depth: number;
+  alpha: number;
+}
+
+/** How many numbers a quad has before those of its channels, and a prop before those of its quad. */
+const QUAD_NUMBERS = 19;
+const PROP_NUMBERS = 4;
 
 function rectAt(numbers: Float64Array, at: number): Rect {
   return { x: numbers[at], y: numbers[at + 1], width: numbers[at + 2], height: numbers[at + 3] };
@@ -62,15 +78,36 @@ export class TextureTable<Texture> {
 
   quadsOf(numbers: Float64Array): Quad<Texture>[] {
     const quads = [];
-    for (let at = 0; at < numbers.length; at += QUAD_NUMBERS) {
-      quads.push({
-        texture: this.#textures.get(numbers[at]) as Texture,
-        level: numbers[at + 1],
-        source: rectAt(numbers, at + 2),
-        world: rectAt(numbers, at + 6),
-        screen: numbers.subarray(at + 10, at + QUAD_NUMBERS),
-      });
+    for (let at = 0; at < numbers.length; ) {
+      const quad = this.#quadAt(numbers, at);
+      quads.push(quad);
+      at += QUAD_NUMBERS + quad.channels.length;
     }
     return quads;
+  }
+
+  propsOf(numbers: Float64Array): PropQuad<Texture>[] {
+    const props = [];
+    for (let at = 0; at < numbers.length; ) {
+      const quad = this.#quadAt(numbers, at + PROP_NUMBERS);
+      props.push(Object.assign(quad, { prop: numbers[at], isFlat: numbers[at + 1] === 1, depth: numbers[at + 2], alpha: numbers[at + 3] }));
+      at += PROP_NUMBERS + QUAD_NUMBERS + quad.channels.length;
+    }
+    return props;
+  }
+
+  #quadAt(numbers: Float64Array, at: number): Quad<Texture> {
+    const channels = [];
+    for (let index = 0; index < numbers[at + QUAD_NUMBERS - 1]; index++) {
+      channels.push(this.#textures.get(numbers[at + QUAD_NUMBERS + index]) as Texture);
+    }
+    return {
+      texture: this.#textures.get(numbers[at]) as Texture,
+      channels,
+      level: numbers[at + 1],
+      source: rectAt(numbers, at + 2),
+      world: rectAt(numbers, at + 6),
+      screen: numbers.subarray(at + 10, at + 18),
+    };
   }
 }

@@ -215,15 +215,13 @@ fn a_picture_that_is_passed_over_is_named_unless_it_was_exported() {
             .save_png(folder.path().join(name))
             .unwrap();
     }
-    for name in ["hero.psd", "slime.aseprite", "notes.txt", ".hidden.psd"] {
+    for name in ["hero.psd", "slime.kra", "notes.txt", ".hidden.psd"] {
         fs::write(folder.path().join(name), "").unwrap();
     }
     let mut packer = Packer::new();
     packer.add_folder(&folder).unwrap();
     let atlas = packer.pack().unwrap();
-    assert!(
-        atlas.warnings().len() == 2 && warns(&atlas, "slime.aseprite") && warns(&atlas, "unnamed")
-    );
+    assert!(atlas.warnings().len() == 2 && warns(&atlas, "slime.kra") && warns(&atlas, "unnamed"));
 }
 
 #[test]

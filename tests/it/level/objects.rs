@@ -168,7 +168,7 @@ fn a_patch_moves_only_the_objects_that_it_changed() {
     assert_eq!(moves, [(false, 2), (true, 2), (false, 3), (true, 4)]);
 
     game.stage
-        .set(game.map, MapSettings::new(&project.path("absent")));
+        .set(game.map, MapSettings::new(project.path("absent")));
     game.frame();
     assert_eq!(game.take_moves(), [(false, 1), (false, 2), (false, 4)]);
 }

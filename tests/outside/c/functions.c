@@ -1,6 +1,7 @@
 // Usage: functions FOLDER
 // Calls every function of vastmap.h, rightly and wrongly. FOLDER has `world`, `world.pmtiles` and `holed`, which lacks
-// tile 0/1_1. All are 1000×700 with a gutter of 1, and pixel (x, y) is expected(x, y).
+// tile 0/1_1. All are 1000×700 with a gutter of 1, and pixel (x, y) is expected(x, y). It also has the level
+// `glade.pmtiles`.
 
 #define _POSIX_C_SOURCE 200809L
 #include <dirent.h>
@@ -531,6 +532,80 @@ static void a_stage_opens_draws_paints_samples_and_saves(void) {
   check_no_thread_is_left();
 }
 
+static uint64_t create_level_texture(void *user, const VastmapTile *tile) {
+  CHECK(strcmp(tile->channel, tile->is_data ? "normal" : "") == 0);
+  return copy_tile(user, tile);
+}
+
+static size_t get_props(VastmapStage stage, VastmapNode node, VastmapQuad props[8]) {
+  size_t count;
+  props[0].size = sizeof *props;
+  OK(vastmap_stage_update(stage));
+  OK(vastmap_node_props(node, 0, props, 8, &count));
+  return count;
+}
+
+static void a_level_gives_its_objects_props_and_channels(void) {
+  Engine engine = {0};
+  VastmapStreamerOptions options = options_for(&engine);
+  options.create_texture = create_level_texture;
+  const VastmapNodeSettings settings = {.size = sizeof settings, .transform = {1, 0, 0, 1, 100, 0}, .object_margin = 10};
+  VastmapStage stage;
+  VastmapNode level;
+  uint64_t search;
+  OK(vastmap_stage_create(&options, &stage));
+  OK(vastmap_stage_add(stage, &(VastmapSource){.size = sizeof(VastmapSource), .path = "glade.pmtiles"}, &settings, &level));
+  MISUSE(vastmap_node_find(level, 9, "start", &search), "9 is no VastmapFindBy");
+  OK(vastmap_node_find(level, VASTMAP_FIND_BY_NAME, "start", &search));
+  const VastmapStageEvent found = wait_for(stage, level, VASTMAP_STAGE_EVENT_KIND_FOUND);
+  CHECK(found.search == search && !strcmp(found.object->id, "20") && found.object->shape == VASTMAP_SHAPE_TILE);
+  CHECK(found.object->width == 40 && is_color(found.object->pixels, (VastmapColor){0, 200, 255, 255}));
+
+  VastmapView view = view_of(1030, 580);
+  OK(vastmap_stage_set_camera(stage, 0, &view));
+  const VastmapObject *lamp = wait_for(stage, level, VASTMAP_STAGE_EVENT_KIND_ENTERED).object;
+  const VastmapProperty *range, *color, *absent;
+  OK(vastmap_object_property(lamp, "range", &range));
+  OK(vastmap_object_property(lamp, "color", &color));
+  OK(vastmap_object_property(lamp, "rang", &absent));
+  MISUSE(vastmap_object_property(NULL, "range", &absent), "`object` is null");
+  CHECK(!strcmp(lamp->class_name, "lamp") && lamp->point_count == 1 && !absent);
+  CHECK(range->kind == VASTMAP_PROPERTY_KIND_INT && range->integer == 300 && color->color.g == 0xcc);
+  double point[2] = {lamp->points[0], lamp->points[1]};
+  OK(vastmap_node_to_world(level, point));
+  CHECK(point[0] == 900 && point[1] == 500);
+  OK(vastmap_node_to_map(level, point));
+  CHECK(point[0] == 800);
+
+  VastmapQuad props[8];
+  for (int tries = 0; get_props(stage, level, props) < 3;) pause_briefly(&tries);
+  CHECK(isinf(props[0].depth) && props[1].depth > 629 && props[1].depth < 630 && props[2].depth > 699);
+  CHECK(((Texture *)(uintptr_t)props[1].channels[0])->tile.is_data && !props[1].channels[1]);
+  const VastmapRect hero = {1090, 560, 1110, 600};
+  for (int tries = 0; get_props(stage, level, props) && props[1].alpha > 0.5; pause_briefly(&tries)) {
+    OK(vastmap_node_fade_props(level, hero, 0.5));
+  }
+
+  VastmapProp tree = {.size = sizeof tree};
+  const void *save;
+  size_t count, length;
+  OK(vastmap_node_props_in(level, hero, &tree, 1, &count));
+  CHECK(count == 1 && tree.foot == 630 && tree.bounds.left == 940);
+  OK(vastmap_node_remove_prop(level, tree.id));
+  CHECK(get_props(stage, level, props) == 2);
+  OK(vastmap_node_save_props(level, &save, &length));
+  OK(vastmap_node_restore_props(level, "", 0));
+  CHECK(get_props(stage, level, props) == 3);
+  OK(vastmap_node_restore_props(level, save, length));
+  CHECK(get_props(stage, level, props) == 2);
+
+  view = view_of(1700, 200);
+  OK(vastmap_stage_set_camera(stage, 0, &view));
+  CHECK(!strcmp(wait_for(stage, level, VASTMAP_STAGE_EVENT_KIND_LEFT).object->id, "10"));
+  OK(vastmap_stage_destroy(stage));
+  CHECK(engine.live == 0);
+}
+
 static void a_filled_canvas_arrives_premultiplied_when_asked(void) {
   Engine engine = {0};
   VastmapStreamerOptions options = options_for(&engine);
@@ -681,6 +756,7 @@ static void *run_all(void *unused) {
   a_missing_tile_is_an_event_and_a_reload_mends_it();
   a_canvas_is_drawn_on_streamed_sampled_and_saved();
   a_stage_opens_draws_paints_samples_and_saves();
+  a_level_gives_its_objects_props_and_channels();
   a_filled_canvas_arrives_premultiplied_when_asked();
   null_wrong_and_stale_arguments_are_errors();
   return unused;

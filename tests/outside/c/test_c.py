@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import glade
 import numpy as np
 import pytest
 from helpers import (
@@ -53,7 +54,7 @@ def prefix(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def checks(prefix, tmp_path_factory):
+def checks(prefix, level, tmp_path_factory):
     folder = build(HERE, tmp_path_factory.mktemp("checks"), prefix)
     y, x = np.mgrid[:700, :1000]
     Image.fromarray(np.dstack([x % 251, y % 241, x // 251 + 16 * (y // 241)]).astype(np.uint8)).save(
@@ -61,6 +62,7 @@ def checks(prefix, tmp_path_factory):
     )
     for name in ("world", "world.pmtiles"):
         vastmap("slice", folder / "world.png", "-o", folder / name)
+    shutil.copy(level / "glade.pmtiles", folder)
     shutil.copytree(folder / "world", folder / "holed")
     (folder / "holed/0/1_1.png").unlink()
     return folder
@@ -111,6 +113,23 @@ def test_the_sdl2_example_shows_the_source(manual, prefix, desktop, wide, tmp_pa
     check_shows_the_source(desktop, wide)
     desktop.program.terminate()
     assert desktop.program.wait() == 0
+
+
+def test_the_sdl2_examples_hero_passes_behind_and_before_a_tree(prefix, desktop, level, tmp_path):
+    desktop.start(build(PACKAGE / "examples/sdl2", tmp_path / "build", prefix) / "scroll", level / "glade.pmtiles")
+    eventually(lambda: glade.error(desktop.screenshot(), glade.picture(glade.BEHIND, glade.NEAR_LAMPS, size=SIZE)) <= 1)
+    shutil.copy(tmp_path / "screenshot.png", tmp_path / "behind.png")
+    for color in glade.WATER:
+        eventually(lambda color=color: glade.pond(desktop.screenshot()) == color)
+
+    def stands_before_the_trunk():
+        # Zoomed in, a step is short.
+        desktop.do("keydown", "Down", "sleep", 0.04, "keyup", "Down", "sleep", 0.3)
+        shot = desktop.screenshot()[..., :3]
+        return (shot[170:315, 480] == [255, 0, 0]).all() and shot[140, 480, 1] < 120
+
+    desktop.do("mousemove", 400, 300, "click", "--repeat", 6, 4)
+    eventually(stands_before_the_trunk, 30)
 
 
 @both_manuals

@@ -7,6 +7,8 @@ var walls = VastMap2D.new()
 var hero = Node2D.new()
 var light = Image.create_empty(64, 64, false, Image.FORMAT_RGBA8)
 var step = Vector2(3, 0)
+var spawn = func(_object): pass
+var despawn = spawn
 
 
 func _ready():

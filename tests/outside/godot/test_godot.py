@@ -7,6 +7,7 @@ import subprocess
 import textwrap
 from pathlib import Path
 
+import glade
 import numpy as np
 import pytest
 from helpers import (
@@ -230,6 +231,16 @@ def test_a_map_agrees_with_a_sprite_in_every_scene(driver, desktop, project, tmp
     assert not unlike, unlike
 
 
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_a_hero_walks_among_a_levels_props_and_objects(driver, desktop, project, level, tmp_path):
+    for name in ("glade.pmtiles", "glade.png"):
+        shutil.copy(level / name, tmp_path)
+    shutil.copy(level / "normals.png", tmp_path / "normals map.png")
+    run = Run(desktop, "--path", project, *DRIVERS[driver], checks=["level"])
+    glade.check_engine(run.shot, run.report, SIZE)
+    glade.check_lighting(run.shot)
+
+
 def test_a_map_is_a_node_like_any_other(desktop, project):
     report = Run(
         desktop, "--path", project, *DRIVERS["opengl3"], checks=["names", "off_the_tree", "interpolation"]
@@ -238,9 +249,10 @@ def test_a_map_is_a_node_like_any_other(desktop, project):
 
 
 @both_manuals
-def test_the_manuals_snippets_run_at_100_places(manual, project, source, tmp_path):
+def test_the_manuals_snippets_run_at_100_places(manual, project, source, level, tmp_path):
     game = shutil.copytree(project, tmp_path / "game")
     shutil.copy(game / "world.pmtiles", game / "sky.pmtiles")
+    shutil.copy(level / "glade.pmtiles", game / "level.pmtiles")
     script = (Path(__file__).parent / "places.gd").read_text()
     for number, snippet in enumerate(snippets(manual / "docs/godot.md", "gdscript")):
         script += f"\nfunc snippet_{number}():\n" + textwrap.indent(snippet, "\t")
@@ -290,6 +302,8 @@ def test_the_manuals_snippets_compile(manual, tmp_path):
         "hero": "Node2D",
         "light": "Image",
         "step": "Vector2",
+        "spawn": "Callable",
+        "despawn": "Callable",
     }
     script = "extends Node\n" + "".join(f"var {name}: {kind}\n" for name, kind in given.items())
     for number, snippet in enumerate(snippets(manual / "docs/godot.md", "gdscript")):

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import glade
 import numpy as np
 import pytest
 from helpers import (
@@ -150,6 +151,7 @@ def test_the_manuals_snippets_run_at_100_places(engine, play, wide, tmp_path):
         (tmp_path / name).symlink_to(wide / "world")
     other = "phaser" if engine == "pixi" else "pixi"
     own = [text for text in snippets(ROOT / "docs/browser.md", "js") if f"vastmap/{other}" not in text]
+    own = [text for text in own if "onEnter" not in text]
     # The page gives them what they import.
     bodies = [re.sub(r"^import .*", "", text, flags=re.MULTILINE) for text in own]
     if engine == "phaser":
@@ -158,6 +160,26 @@ def test_the_manuals_snippets_run_at_100_places(engine, play, wide, tmp_path):
     places = np.random.default_rng(1).integers(0, source.shape[1::-1], (100, 2)).tolist()
     answers = play("places", engine, snippets=bodies, places=places)
     assert answers == [[source[y, x].tolist()] * 2 + [True] for x, y in places]
+
+
+@pytest.mark.parametrize(("engine", "is_child"), [("pixi", True), ("phaser", False), ("phaser", True)])
+def test_a_hero_walks_among_a_levels_props_and_objects(engine, is_child, play, level, tmp_path):
+    for file in level.iterdir():
+        (tmp_path / file.name).symlink_to(file)
+    report = play("level", engine, isChild=is_child)
+    shots = {title: picture(url, tmp_path / f"shot {title}.png") for title, url in report["pictures"].items()}
+    glade.check_engine(shots.get, report)
+    if engine == "phaser":
+        glade.check_lighting(shots.get)
+
+
+@both_engines
+def test_the_manuals_level_is_played(engine, play, level, tmp_path):
+    (tmp_path / "level.pmtiles").symlink_to(level / "glade.pmtiles")
+    (snippet,) = (text for text in snippets(ROOT / "docs/browser.md", "js") if "onEnter" in text and engine in text)
+    report = play("levelSnippet", engine, snippet=re.sub(r"^import .*", "", snippet))
+    assert report["start"] == [1900, 1060] and sorted(report["spawned"]) == ["10", "11"]
+    assert glade.error(picture(report["picture"], tmp_path / "seen.png"), glade.picture(glade.BEHIND)) <= 2
 
 
 def test_a_games_header_follows_a_redirect_within_its_origin_alone(play):
@@ -295,7 +317,8 @@ def test_the_manuals_snippets_fit_the_packages_types(manual, project, tmp_path):
         """declare const app: import("pixi.js").Application, world: import("vastmap/pixi").VastMap;
         declare const map: import("vastmap").TileMap, VastMap: typeof import("vastmap/pixi").VastMap;
         declare const imageData: ImageData, canvas: HTMLCanvasElement, bar: { width: number };
-        declare const x: number, y: number, zoom: number, upload: any, free: any, draw: any;"""
+        declare const x: number, y: number, zoom: number, upload: any, free: any, draw: any;
+        declare const hero: any, spawn: (object: import("vastmap").MapObject) => void, despawn: typeof spawn;"""
     )
     options = ["--noEmit", "--allowJs", "--checkJs", "--skipLibCheck", "--target", "esnext", "--module", "preserve"]
     files = [*tmp_path.glob("*.mjs"), tmp_path / "given.d.ts"]

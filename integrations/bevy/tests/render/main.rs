@@ -2,6 +2,7 @@
 
 mod atlas;
 mod features;
+mod level;
 mod scenes;
 mod sources;
 
@@ -92,6 +93,7 @@ impl Game {
             plugins.disable::<WinitPlugin>().disable::<LogPlugin>(),
             VastMapPlugin::default(),
             bevy_vastmap::MapMaterialPlugin::<features::Coordinates>::default(),
+            bevy_vastmap::MapMaterialPlugin::<level::Normals>::default(),
         ));
         app.finish();
         app.cleanup();

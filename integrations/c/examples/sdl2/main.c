@@ -1,16 +1,25 @@
 // Usage: scroll MAP
-// The arrow keys scroll and the wheel zooms.
+// The arrow keys scroll and the wheel zooms. A level has a hero in the middle, among its props, and a mark on each object.
 
 #define SDL_MAIN_HANDLED
 #include <SDL.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <vastmap.h>
 
-enum { CAMERA = 0, MOST_QUADS = 4096, MOST_EVENTS = 16 };
+enum { CAMERA = 0, MOST_QUADS = 16384, MOST_EVENTS = 4096, MOST_MARKS = 4096 };
 
 static const double PIXELS_A_SECOND = 900;
 static const double ZOOM_STEP = 1.25;
+
+typedef struct {
+  char *id;
+  double at[2];
+} Mark;
+
+static Mark marks[MOST_MARKS];
+static size_t mark_count;
 
 static void check(VastmapCode code) {
   if (code != VASTMAP_OK) {
@@ -24,7 +33,7 @@ static uint64_t create_texture(void *renderer, const VastmapTile *tile) {
       SDL_CreateTexture(renderer, SDL_PIXELFORMAT_RGBA32, SDL_TEXTUREACCESS_STATIC, tile->width, tile->height);
   if (texture) {
     SDL_UpdateTexture(texture, NULL, tile->data, tile->width * 4);
-    SDL_SetTextureBlendMode(texture, tile->is_opaque ? SDL_BLENDMODE_NONE : SDL_BLENDMODE_BLEND);
+    SDL_SetTextureBlendMode(texture, SDL_BLENDMODE_BLEND);
     SDL_SetTextureScaleMode(texture, tile->filter == VASTMAP_FILTER_NEAREST ? SDL_ScaleModeNearest : SDL_ScaleModeLinear);
   }
   return (uintptr_t)texture;
@@ -35,31 +44,74 @@ static void release_texture(void *renderer, uint64_t texture) {
   SDL_DestroyTexture((SDL_Texture *)(uintptr_t)texture);
 }
 
-static void draw_node(SDL_Renderer *renderer, VastmapNode node) {
+static void draw_quad(SDL_Renderer *renderer, const VastmapQuad *quad) {
   static const int triangles[] = {0, 1, 2, 0, 2, 3};
+  const SDL_Color tint = {255, 255, 255, 255 * quad->alpha};
+  const SDL_Vertex corners[] = {
+      {{quad->screen[0][0], quad->screen[0][1]}, tint, {quad->uv.left, quad->uv.top}},
+      {{quad->screen[1][0], quad->screen[1][1]}, tint, {quad->uv.right, quad->uv.top}},
+      {{quad->screen[2][0], quad->screen[2][1]}, tint, {quad->uv.right, quad->uv.bottom}},
+      {{quad->screen[3][0], quad->screen[3][1]}, tint, {quad->uv.left, quad->uv.bottom}},
+  };
+  SDL_RenderGeometry(renderer, (SDL_Texture *)(uintptr_t)quad->texture, corners, 4, triangles, 6);
+}
+
+// A box that stands on a point of the world.
+static void draw_box(SDL_Renderer *renderer, const VastmapView *view, const double feet[2], float width, float height) {
+  const float x = view->viewport[0] / 2.0 + (feet[0] - view->center[0]) * view->zoom;
+  const float y = view->viewport[1] / 2.0 + (feet[1] - view->center[1]) * view->zoom;
+  const SDL_FRect box = {x - width / 2 * view->zoom, y - height * view->zoom, width * view->zoom, height * view->zoom};
+  SDL_RenderFillRectF(renderer, &box);
+}
+
+static void draw_node(SDL_Renderer *renderer, VastmapNode node, const VastmapView *view) {
   static VastmapQuad quads[MOST_QUADS];
-  const SDL_Color white = {255, 255, 255, 255};
-  size_t count;
+  size_t count, next = 0;
   quads[0].size = sizeof *quads;
   check(vastmap_node_quads(node, CAMERA, quads, MOST_QUADS, &count));
-  for (size_t index = 0; index < SDL_min(count, MOST_QUADS); index++) {
-    const VastmapQuad quad = quads[index];
-    const SDL_Vertex corners[] = {
-        {{quad.screen[0][0], quad.screen[0][1]}, white, {quad.uv.left, quad.uv.top}},
-        {{quad.screen[1][0], quad.screen[1][1]}, white, {quad.uv.right, quad.uv.top}},
-        {{quad.screen[2][0], quad.screen[2][1]}, white, {quad.uv.right, quad.uv.bottom}},
-        {{quad.screen[3][0], quad.screen[3][1]}, white, {quad.uv.left, quad.uv.bottom}},
-    };
-    SDL_RenderGeometry(renderer, (SDL_Texture *)(uintptr_t)quad.texture, corners, 4, triangles, 6);
+  for (size_t index = 0; index < SDL_min(count, MOST_QUADS); index++) draw_quad(renderer, &quads[index]);
+
+  SDL_SetRenderDrawColor(renderer, 255, 255, 0, 255);
+  for (size_t index = 0; index < mark_count; index++) draw_box(renderer, view, marks[index].at, 8, 8);
+
+  check(vastmap_node_props(node, CAMERA, quads, MOST_QUADS, &count));
+  count = SDL_min(count, MOST_QUADS);
+  if (count == 0) return;
+  double feet[2] = {view->center[0], view->center[1]};
+  check(vastmap_node_to_map(node, feet));
+  while (next < count && quads[next].depth <= feet[1]) draw_quad(renderer, &quads[next++]);
+  SDL_SetRenderDrawColor(renderer, 255, 0, 0, 255);
+  draw_box(renderer, view, view->center, 20, 40);
+  while (next < count) draw_quad(renderer, &quads[next++]);
+}
+
+static void add_mark(VastmapNode node, const VastmapObject *object) {
+  if (mark_count == MOST_MARKS) return;
+  Mark *mark = &marks[mark_count++];
+  *mark = (Mark){SDL_strdup(object->id), {object->bounds.left, object->bounds.bottom}};
+  check(vastmap_node_to_world(node, mark->at));
+}
+
+static void remove_mark(const VastmapObject *object) {
+  for (size_t index = 0; index < mark_count; index++) {
+    if (strcmp(marks[index].id, object->id) == 0) {
+      SDL_free(marks[index].id);
+      marks[index] = marks[--mark_count];
+      return;
+    }
   }
 }
 
-static void report(VastmapStage stage) {
-  VastmapStageEvent events[MOST_EVENTS] = {{.size = sizeof *events}};
+static void hear(VastmapStage stage) {
+  static VastmapStageEvent events[MOST_EVENTS];
   size_t count;
+  events[0].size = sizeof *events;
   check(vastmap_stage_events(stage, events, MOST_EVENTS, &count));
   for (size_t index = 0; index < SDL_min(count, MOST_EVENTS); index++) {
-    if (*events[index].message) fprintf(stderr, "%s\n", events[index].message);
+    const VastmapStageEvent event = events[index];
+    if (event.kind == VASTMAP_STAGE_EVENT_KIND_ENTERED) add_mark(event.node, event.object);
+    if (event.kind == VASTMAP_STAGE_EVENT_KIND_LEFT) remove_mark(event.object);
+    if (*event.message) fprintf(stderr, "%s\n", event.message);
   }
 }
 
@@ -113,10 +165,11 @@ int main(int argc, char **argv) {
     view.viewport[1] = height;
     check(vastmap_stage_set_camera(stage, CAMERA, &view));
     check(vastmap_stage_update(stage));
-    report(stage);
+    hear(stage);
 
+    SDL_SetRenderDrawColor(renderer, 0, 0, 0, 255);
     SDL_RenderClear(renderer);
-    draw_node(renderer, world);
+    draw_node(renderer, world, &view);
     SDL_RenderPresent(renderer);
   }
 

@@ -4,18 +4,39 @@ import type { Quad } from "../textures.js";
 import type { Rect } from "../values.js";
 import type { PhaserTexture } from "./textures.js";
 
-type Image = Phaser.GameObjects.Image;
 type Look = Phaser.GameObjects.Components.Tint & Phaser.GameObjects.Components.Lighting & { width: number; height: number };
 
-/** @internal */
-export function makeImage(scene: Phaser.Scene, { texture: { texture }, source, world }: Quad<PhaserTexture>): Image {
-  const { x, y, width, height } = source;
-  const frame = new Phaser.Textures.Frame(texture, "part", 0, x, y, width, height);
-  // Phaser's own textures are upside down, and blocks cannot be turned over.
-  frame.v0 = 1 - frame.v0;
-  frame.v1 = 1 - frame.v1;
-  const image = new Phaser.GameObjects.Image(scene, 0, 0, texture).setFrame(frame);
-  return image.setOrigin(0).setScale(world.width / width, world.height / height);
+/** @internal A tile or a prop. */
+export class QuadImage extends Phaser.GameObjects.Image {
+  quad: Quad<PhaserTexture>;
+
+  constructor(map: Phaser.GameObjects.Container, quad: Quad<PhaserTexture>) {
+    super(map.scene, 0, 0, quad.texture.texture);
+    // Its normals turn with its parent.
+    this.parentContainer = map;
+    this.quad = quad;
+    this.#frame();
+  }
+
+  show(quad: Quad<PhaserTexture>): void {
+    const { texture, source } = this.quad;
+    const { x, y, width, height } = quad.source;
+    this.quad = quad;
+    if (texture !== quad.texture || source.x !== x || source.y !== y || source.width !== width || source.height !== height) {
+      this.#frame();
+    }
+  }
+
+  #frame(): void {
+    const { texture: { texture }, channels, source: { x, y, width, height }, world } = this.quad;
+    const normals = channels.find(({ channel }) => channel === "normal");
+    texture.dataSource = normals ? [normals.texture.source[0]] : [];
+    const frame = new Phaser.Textures.Frame(texture, "part", 0, x, y, width, height);
+    // Phaser's own textures are upside down, and blocks cannot be turned over.
+    frame.v0 = 1 - frame.v0;
+    frame.v1 = 1 - frame.v1;
+    this.setFrame(frame).setOrigin(0).setScale(world.width / width, world.height / height);
+  }
 }
 
 function mix(from: number, to: number, share: number): number {
@@ -32,7 +53,8 @@ function cornerColors([topLeft, topRight, bottomLeft, bottomRight]: number[], ti
 }
 
 /** @internal Gives a tile its share of the map's tint and lighting. */
-export function dress(image: Image, tile: Rect, map: Look): void {
+export function dress(image: QuadImage, map: Look): void {
+  const tile = image.quad.world;
   image.setTint(...cornerColors([map.tintTopLeft, map.tintTopRight, map.tintBottomLeft, map.tintBottomRight], tile, map));
   // Phaser 4.0 has one tint.
   image.setTint2?.(...cornerColors([map.tint2TopLeft, map.tint2TopRight, map.tint2BottomLeft, map.tint2BottomRight], tile, map));

@@ -10,6 +10,7 @@ type Renderer = Phaser.Renderer.WebGL.WebGLRenderer;
 /** @internal */
 export interface PhaserTexture extends Uploaded {
   texture: Phaser.Textures.Texture;
+  channel: string | undefined;
 }
 
 /** OpenGL's numbers. */
@@ -23,7 +24,7 @@ function formatsOf({ compression }: Renderer): TextureFormat[] {
   return formats.filter((format) => (format === "bc7" ? compression.BPTC : compression.ASTC));
 }
 
-function upload(renderer: Renderer, { data, size, format, isNearest }: Tile): PhaserTexture {
+function upload(renderer: Renderer, { data, size, format, isNearest, channel }: Tile): PhaserTexture {
   const { NEAREST, LINEAR, CLAMP_TO_EDGE: CLAMP, RGBA } = renderer.gl;
   const filter = isNearest ? NEAREST : LINEAR;
   const square = { width: size, height: size };
@@ -33,8 +34,14 @@ function upload(renderer: Renderer, { data, size, format, isNearest }: Tile): Ph
   const texture = renderer.game.textures.addGLTexture(`vastmap ${++made}`, wrapper) as Phaser.Textures.Texture;
   // The data is gone after this call, and no copy is kept: a lost context loads the tiles again.
   wrapper.pixels = null;
-  // A game that has been destroyed has freed its textures itself.
-  return { id: made, texture, destroy: () => texture.manager && texture.destroy() };
+  const destroy = (): void => {
+    // Its normal map is a texture of its own. A game that has been destroyed has freed its textures itself.
+    texture.dataSource = [];
+    if (texture.manager) {
+      texture.destroy();
+    }
+  };
+  return { id: made, texture, channel, destroy };
 }
 
 /** @internal */

@@ -1,7 +1,7 @@
 import { Rectangle, Sprite, Texture } from "pixi.js";
 
 import type { Quad } from "../textures.js";
-import type { PixiTexture } from "./textures.js";
+import { type PixiTexture, dependentOf } from "./textures.js";
 
 /** The coarsest grid that OpenGL allows a rasteriser, in parts of a pixel. */
 const SUBPIXELS = 16;
@@ -9,6 +9,13 @@ const SUBPIXELS = 16;
 /** @internal */
 export function makeSprite({ texture }: Quad<PixiTexture>): Sprite {
   return new Sprite(new Texture({ source: texture.source, frame: new Rectangle(), dynamic: true }));
+}
+
+/** @internal Makes a sprite show a prop. Props of one picture share a Texture. */
+export function showProp(sprite: Sprite, { texture, source: { x, y, width, height }, world }: Quad<PixiTexture>): void {
+  const make = (): Texture => new Texture({ source: texture.source, frame: new Rectangle(x, y, width, height) });
+  sprite.texture = dependentOf(texture, `${x} ${y} ${width} ${height}`, make);
+  sprite.scale.set(world.width / width, world.height / height);
 }
 
 /**

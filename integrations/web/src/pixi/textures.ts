@@ -8,6 +8,17 @@ import type { Tile } from "../textures.js";
 /** @internal */
 export interface PixiTexture extends Uploaded {
   source: TextureSource;
+  channel: string | undefined;
+  /** What is made from it, and goes with it. */
+  dependents: Map<unknown, { destroy(): void }>;
+}
+
+/** @internal */
+export function dependentOf<Dependent extends { destroy(): void }>(texture: PixiTexture, key: unknown, make: () => Dependent): Dependent {
+  if (!texture.dependents.has(key)) {
+    texture.dependents.set(key, make());
+  }
+  return texture.dependents.get(key) as Dependent;
 }
 
 const BLOCK_FORMATS = { bc7: "bc7-rgba-unorm", astc: "astc-4x4-unorm" } as const;
@@ -58,7 +69,7 @@ export class PixiDevice implements Device<PixiTexture> {
     return this.renderer ? formatsOf(this.renderer) : [];
   }
 
-  upload({ data, size, format, isNearest, isData }: Tile): PixiTexture {
+  upload({ data, size, format, isNearest, isData, channel }: Tile): PixiTexture {
     const options = {
       width: size,
       height: size,
@@ -74,6 +85,11 @@ export class PixiDevice implements Device<PixiTexture> {
         ? new BufferImageSource({ ...options, resource: bytes, format: "rgba8unorm" })
         : new CompressedSource({ ...options, resource: [bytes], format: BLOCK_FORMATS[format] });
     this.renderer?.texture.initSource(source);
-    return { id: source.uid, source, destroy: () => source.destroy() };
+    const dependents: PixiTexture["dependents"] = new Map();
+    const destroy = (): void => {
+      dependents.forEach((dependent) => dependent.destroy());
+      source.destroy();
+    };
+    return { id: source.uid, source, channel, dependents, destroy };
   }
 }

@@ -292,3 +292,8 @@ func off_the_tree():
 	add_child(map)
 	await frame()
 	report.is_sharp_on_entering = map.is_sharp()
+
+
+func level():
+	var glade = load("res://level.gd").new()
+	await glade.play(self)

@@ -2,6 +2,7 @@
 
 import { live, post } from "./probes.js";
 import * as engines from "./engines.js";
+import { playLevel, stagehands } from "./level.js";
 import { tables } from "./tables.js";
 import { Canvas, Sampler, Streamer, TileMap, setBudget, totalStats } from "vastmap";
 import { start } from "/node_modules/vastmap/dist/runtime.js";
@@ -38,6 +39,25 @@ const scenes = {
       world.destroy();
     }
     return { pictures, formats, limit: engine.gl.getParameter(engine.gl.MAX_TEXTURE_SIZE) };
+  },
+
+  async level() {
+    return playLevel(engine, await stagehands[orders.engine](engine, orders.isChild), { shoot, until });
+  },
+
+  async levelSnippet() {
+    const { VastMap } = await import(`vastmap/${orders.engine}`);
+    const { box } = await stagehands[orders.engine](engine);
+    const hero = box(engine.app?.stage, 20, 40, 0xff0000);
+    const spawned = [];
+    const names = { VastMap, app: engine.app, hero, spawn: (object) => spawned.push(object.id), despawn() {} };
+    engine.look([1000, 600], 1);
+    const run = new (async () => {}).constructor(...Object.keys(names), `${orders.snippet}; return world;`);
+    const world = await run.apply(engine.scene, Object.values(names));
+    const start = [hero.x, hero.y];
+    Object.assign(hero, { x: 1000, y: 600 });
+    await world.stream.loaded();
+    return { start, spawned, picture: await shoot(world) };
   },
 
   async sprite() {

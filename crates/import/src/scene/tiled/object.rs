@@ -160,8 +160,8 @@ impl<'a> Objects<'a> {
         };
         resolved.tile = match tile {
             Err(error)
-                if !(context.place.needs_pixels() && resolved.is_visible())
-                    && !error.is_passing() =>
+                if !(error.is_passing()
+                    || context.place.needs_pixels() && resolved.is_visible()) =>
             {
                 files.warnings.insert(format!(
                     "some objects that are not drawn lack their tiles: {error}"

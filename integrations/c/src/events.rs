@@ -1,0 +1,113 @@
+//! What a stage tells of its nodes.
+
+use std::ffi::c_char;
+
+use vastmap::Error;
+
+use crate::error::Code;
+use crate::node::Node;
+use crate::object::{Loans, Object};
+use crate::pointers::Growable;
+
+/// What happened to a node. A later version may add kinds.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum StageEventKind {
+    /// Its map is open. This comes again for each new version.
+    Opened = 0,
+    /// Nothing is left to wait for. This comes whenever its progress has returned to 1, and after each teleport.
+    Loaded = 1,
+    /// It did not open, a tile did not load, its canvas refused something, or what is kept does not fit.
+    Failed = 2,
+    /// Its developer should read the message.
+    Warning = 3,
+    /// An object has come near a camera's view: spawn it. It does not come again until it has left.
+    Entered = 4,
+    /// An object that had entered is far from every camera now, or a patch has changed or removed it.
+    Left = 5,
+    /// A search has found an object.
+    Found = 6,
+    /// A search has given all its objects, or has failed.
+    SearchEnded = 7,
+}
+
+/// Something that happened to a node.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct StageEvent {
+    size: usize,
+    kind: StageEventKind,
+    /// Why it failed. With VASTMAP_UNAVAILABLE it is tried again.
+    code: Code,
+    node: Node,
+    /// The failure or the warning in words, or "". It is valid until the stage is next updated, or destroyed.
+    message: *const c_char,
+    /// The object that has entered, left or been found, or null.
+    object: *const Object,
+    /// What vastmap_node_find gave, or zero.
+    search: u64,
+}
+
+unsafe impl Growable for StageEvent {}
+// Its pointers lead into the loans that travel with it.
+unsafe impl Send for StageEvent {}
+
+/// Those of one update.
+#[derive(Default)]
+pub(crate) struct Events {
+    pub(crate) all: Vec<StageEvent>,
+    loans: Loans,
+}
+
+impl Events {
+    pub(crate) fn add(&mut self, node: Node, event: &vastmap::StageEvent) {
+        use StageEventKind as Kind;
+        use vastmap::StageEvent as Given;
+
+        match event {
+            Given::Opened(_) => _ = self.push(node, Kind::Opened),
+            Given::Loaded(_) => _ = self.push(node, Kind::Loaded),
+            Given::Failed(_, error) => _ = self.push_failure(node, Kind::Failed, error),
+            Given::Warning(_, text) => {
+                self.push(node, Kind::Warning).message = self.loans.text(text)
+            }
+            Given::Entered(_, object) => {
+                self.push(node, Kind::Entered).object = self.loans.object(object)
+            }
+            Given::Left(_, object) => {
+                self.push(node, Kind::Left).object = self.loans.object(object)
+            }
+            Given::Found(_, search, Ok(objects)) => {
+                for object in objects {
+                    let object = self.loans.object(object);
+                    let found = self.push(node, Kind::Found);
+                    (found.object, found.search) = (object, search.0);
+                }
+                self.push(node, Kind::SearchEnded).search = search.0;
+            }
+            Given::Found(_, search, Err(error)) => {
+                self.push_failure(node, Kind::SearchEnded, error).search = search.0
+            }
+            _ => {}
+        }
+    }
+
+    fn push_failure(&mut self, node: Node, kind: StageEventKind, error: &Error) -> &mut StageEvent {
+        let message = self.loans.text(&error.to_string());
+        let event = self.push(node, kind);
+        (event.code, event.message) = (Code::of(error), message);
+        event
+    }
+
+    fn push(&mut self, node: Node, kind: StageEventKind) -> &mut StageEvent {
+        self.all.push_mut(StageEvent {
+            size: 0,
+            kind,
+            code: Code::Ok,
+            node,
+            message: c"".as_ptr(),
+            object: std::ptr::null(),
+            search: 0,
+        })
+    }
+}
