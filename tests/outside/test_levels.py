@@ -11,11 +11,26 @@ import pytmx
 from helpers import BUILT, CORPUS, distance, eventually, joined, pixels, vastmap
 from test_tiled import agreement, detached
 
-# Each with the layers that stand on the ground.
+# Each with layers that the editor draws in the order of their feet.
 STANDING = {
-    "city/example-city-zstd.tmx": ["TOP"],
+    "city/example-city-zstd.tmx": ["Solid", "Solid Level 2"],
+    "diamond/maps/isometric/infinite_diamond.tmx": ["Tile Layer 4"],
+    "fantasy/sample_fantasy.tmx": ["Tile Layer 1"],
+    "flat-top/maps/hexagonal/infinite_flat_top_odd.tmx": ["Tile Layer 2"],
+    "forest/forest.tmx": ["platforms", "characters"],
+    "groups/maps/orthogonal/group_layers.tmx": ["Tile Layer 1"],
+    "hexagonal/hexagonal-mini.tmx": ["Ground"],
+    "staggered/oversized_tiles_staggered.tmx": ["Tile Layer 1"],
+    "sticker-knight/sticker-knight.world": ["game", "above"],
+    "world/worlds/orthogonal.world": ["Tile Layer 1"],
 }
-WITH_OBJECTS = ["objects/maps/orthogonal/multiple_layers_with_colliders.tmx"]
+WITH_OBJECTS = [
+    "objects/maps/orthogonal/multiple_layers_with_colliders.tmx",
+    "tiled/city/example-city-zstd.tmx",
+    "tiled/forest/forest.tmx",
+]
+# What pytmx adds to a tile object's properties.
+OF_PYTMX = {"id", "source", "trans", "width", "height", "frames", "colliders", "type"}
 
 
 def listed(tile_map, *options):
@@ -34,7 +49,7 @@ def origin_of(tile_map):
 def test_ground_and_props_are_the_editors_picture(name, tmp_path):
     vastmap("slice", CORPUS / "tiled" / name, "-o", tmp_path / "map", *options("--props", STANDING[name]))
     expected = pixels(CORPUS / "tiled" / f"{name.split('/')[0]}.expected.png")
-    assert agreement(joined(tmp_path / "map"), expected) >= 0.99
+    assert agreement(joined(tmp_path / "map"), expected) >= 0.997
     vastmap("join", tmp_path / "map", "-o", tmp_path / "ground.png", "--part", "ground")
     assert listed(tmp_path / "map")["props"] and not np.array_equal(
         pixels(tmp_path / "ground.png"), joined(tmp_path / "map")
@@ -46,7 +61,12 @@ def test_objects_are_those_that_pytmx_reads(name, tmp_path):
     folder = "/".join(name.split("/")[: 1 + name.startswith("tiled")])
     shutil.copytree(CORPUS / folder, tmp_path / folder, copy_function=shutil.copyfile)
     source = tmp_path / name
-    theirs = pytmx.TiledMap(detached(source))
+    # pytmx reads no Zstandard, and the tiles do not matter here.
+    plain = ElementTree.parse(source)
+    for layer in plain.findall("layer"):
+        plain.getroot().remove(layer)
+    plain.write(source.with_name("plain.tmx"))
+    theirs = pytmx.TiledMap(detached(source.with_name("plain.tmx")))
     layers = [group.get("name") for group in ElementTree.parse(source).iterfind("objectgroup")]
     vastmap("slice", source, "-o", tmp_path / "map", *options("--objects", layers))
     ours = {record["id"]: record for record in listed(tmp_path / "map")["objects"]}
@@ -61,9 +81,6 @@ def test_objects_are_those_that_pytmx_reads(name, tmp_path):
             points = np.array(getattr(one, "points", [(one.x, one.y), (one.x + one.width, one.y + one.height)]))
             low, high = points.min(axis=0), points.max(axis=0)
             assert record["bounds"] == pytest.approx([*(low + origin_of(tmp_path / "map")), *(high - low)], abs=0.01)
-
-
-OF_PYTMX = {"id", "source", "trans", "width", "height", "frames", "colliders", "type"}
 
 
 @pytest.mark.parametrize("name", ["editor/Typical_TopDown_example.ldtk", "api-sample/sample.ldtk"])
