@@ -82,6 +82,52 @@ typedef enum {
   VASTMAP_CAST_KIND_UNLOADED = 2,
 } VastmapCastKind;
 
+// The form of an object. A later version may add some.
+typedef enum {
+  // One point.
+  VASTMAP_SHAPE_POINT = 0,
+  // Its box.
+  VASTMAP_SHAPE_RECTANGLE = 1,
+  // The ellipse within its box.
+  VASTMAP_SHAPE_ELLIPSE = 2,
+  // A rectangle whose shorter sides are half circles.
+  VASTMAP_SHAPE_CAPSULE = 3,
+  // A closed line.
+  VASTMAP_SHAPE_POLYGON = 4,
+  // An open line.
+  VASTMAP_SHAPE_POLYLINE = 5,
+  // A picture in its box.
+  VASTMAP_SHAPE_TILE = 6,
+  // Its words are its property `text`.
+  VASTMAP_SHAPE_TEXT = 7,
+} VastmapShape;
+
+// Which field of a property has its value. The others are zero, and `text` is "".
+typedef enum {
+  // None: it is not set.
+  VASTMAP_PROPERTY_KIND_NULL = 0,
+  // `integer`, as 0 or 1.
+  VASTMAP_PROPERTY_KIND_BOOL = 1,
+  // `integer`, and `number` too.
+  VASTMAP_PROPERTY_KIND_INT = 2,
+  // `number`.
+  VASTMAP_PROPERTY_KIND_FLOAT = 3,
+  // `text`.
+  VASTMAP_PROPERTY_KIND_STRING = 4,
+  // `color`.
+  VASTMAP_PROPERTY_KIND_COLOR = 5,
+  // `text` is a path, as the editor has it.
+  VASTMAP_PROPERTY_KIND_FILE = 6,
+  // `text` is another object's id.
+  VASTMAP_PROPERTY_KIND_OBJECT = 7,
+  // `point`, in map pixels.
+  VASTMAP_PROPERTY_KIND_POINT = 8,
+  // `members`, without names.
+  VASTMAP_PROPERTY_KIND_LIST = 9,
+  // `members`.
+  VASTMAP_PROPERTY_KIND_CLASS = 10,
+} VastmapPropertyKind;
+
 // What happened to a node. A later version may add kinds.
 typedef enum {
   // Its map is open. This comes again for each new version.
@@ -92,6 +138,14 @@ typedef enum {
   VASTMAP_STAGE_EVENT_KIND_FAILED = 2,
   // Its developer should read the message.
   VASTMAP_STAGE_EVENT_KIND_WARNING = 3,
+  // An object has come near a camera's view: spawn it. It does not come again until it has left.
+  VASTMAP_STAGE_EVENT_KIND_ENTERED = 4,
+  // An object that had entered is far from every camera now, or a patch has changed or removed it.
+  VASTMAP_STAGE_EVENT_KIND_LEFT = 5,
+  // A search has found an object.
+  VASTMAP_STAGE_EVENT_KIND_FOUND = 6,
+  // A search has given all its objects, or has failed.
+  VASTMAP_STAGE_EVENT_KIND_SEARCH_ENDED = 7,
 } VastmapStageEventKind;
 
 // How colour and alpha are stored in a tile.
@@ -125,6 +179,16 @@ typedef enum {
   // It has the map's size and one colour.
   VASTMAP_CANVAS_MODE_FILLED = 2,
 } VastmapCanvasMode;
+
+// What objects are looked for by.
+typedef enum {
+  // Their name.
+  VASTMAP_FIND_BY_NAME = 0,
+  // Tiled's class, or LDtk's entity.
+  VASTMAP_FIND_BY_CLASS = 1,
+  // The id that another object's property has.
+  VASTMAP_FIND_BY_ID = 2,
+} VastmapFindBy;
 
 // An open map.
 typedef struct {
@@ -228,6 +292,12 @@ typedef struct {
   VastmapRect world;
   // Where `world`'s corners lie on the screen, clockwise from its top left, with y down.
   float screen[4][2];
+  // The textures of its map's channels, in the order in which they were sliced, and then zeros. They are laid out as `texture` is.
+  uint64_t channels[7];
+  // For an upright prop, the map's y to sort it by. For all else, minus infinity.
+  double depth;
+  // What to multiply its alpha by: less than 1 for a prop that is faded.
+  float alpha;
 } VastmapQuad;
 
 // A square tile, to be made into a texture with clamped edges and no mipmaps. It is valid during the callback.
@@ -245,6 +315,8 @@ typedef struct {
   VastmapFilter filter;
   // Whether it holds data, which is straight whatever the options say, and must not be given an sRGB format.
   bool is_data;
+  // The name of the channel that it is, or "" for the picture.
+  const char *channel;
 } VastmapTile;
 
 // Makes a texture and returns a number for it, such as a GL name or a pointer. Zero is a failure: the streamer then
@@ -360,6 +432,18 @@ typedef struct {
   uint64_t id;
 } VastmapNode;
 
+// A cut-out that an actor passes behind and before. Its places are map pixels.
+typedef struct {
+  size_t size;
+  // It stays the same over a patch.
+  uint64_t id;
+  VastmapRect bounds;
+  // The y at which it stands.
+  double foot;
+  // Whether it lies on the ground, under every actor, as an animated tile does.
+  bool is_flat;
+} VastmapProp;
+
 // How a node lies on its stage. Zero is the default of every field.
 typedef struct {
   size_t size;
@@ -385,6 +469,8 @@ typedef struct {
   bool wrap[2];
   // Whether its files on disk are watched, so that a new slice is shown at once.
   bool hot_reload;
+  // An object enters within this many map pixels of a camera's view, and leaves beyond twice that. The default is 256.
+  double object_margin;
 } VastmapNodeSettings;
 
 // What a node shows: a path, an open map or a blank size.
@@ -421,6 +507,46 @@ typedef struct {
   uint32_t height;
 } VastmapRegion;
 
+// A named value of an object.
+typedef struct {
+  const char *name;
+  VastmapPropertyKind kind;
+  VastmapColor color;
+  int64_t integer;
+  double number;
+  const char *text;
+  double point[2];
+  const VastmapProperty *members;
+  size_t member_count;
+} VastmapProperty;
+
+// An entity or a shape of a level. Its places are map pixels. All of it is valid as long as its event's message.
+typedef struct {
+  size_t size;
+  // No other object of the map has it, and it stays the same over a patch.
+  const char *id;
+  const char *name;
+  // Tiled's class, or LDtk's entity.
+  const char *class_name;
+  // Its layer's path.
+  const char *layer;
+  VastmapShape shape;
+  // Whether it is switched on in the editor.
+  bool is_visible;
+  // The upright rectangle around its points.
+  VastmapRect bounds;
+  // The x and y of a point, of a polygon's or a line's points, or else of its box's corners, clockwise from the top left.
+  const double *points;
+  size_t point_count;
+  // With those of its template, its tile and its class.
+  const VastmapProperty *properties;
+  size_t property_count;
+  // The picture that the editor shows for it, as tightly packed RGBA8 with straight alpha, or null.
+  const uint8_t *pixels;
+  uint32_t width;
+  uint32_t height;
+} VastmapObject;
+
 // The maps of a game, with the cameras that see them, within one budget. None of its functions waits for a read.
 typedef struct {
   uint64_t id;
@@ -435,6 +561,10 @@ typedef struct {
   VastmapNode node;
   // The failure or the warning in words, or "". It is valid until the stage is next updated, or destroyed.
   const char *message;
+  // The object that has entered, left or been found, or null.
+  const VastmapObject *object;
+  // What vastmap_node_find gave, or zero.
+  uint64_t search;
 } VastmapStageEvent;
 
 // A destination that a stage keeps loaded.
@@ -602,6 +732,44 @@ VastmapCode vastmap_sampler_cast(VastmapSampler sampler,
 // Ends its threads, as vastmap_streamer_destroy does.
 VastmapCode vastmap_sampler_destroy(VastmapSampler sampler);
 
+// Gives the props that a camera is to draw over a node's quads, as vastmap_node_quads gives those, but from the bottom up. Draw each
+// actor before the first whose `depth` is greater than the y of its feet on the map.
+VastmapCode vastmap_node_props(VastmapNode node,
+                               uint32_t camera,
+                               VastmapQuad *quads,
+                               size_t capacity,
+                               size_t *count);
+
+// Looks for objects anywhere on the map, by a VastmapFindBy. The node need not be open yet. Events with this `search` bring them.
+VastmapCode vastmap_node_find(VastmapNode node,
+                              uint32_t by,
+                              const char *text,
+                              uint64_t *search);
+
+// Gives the props around the cameras that have something visible in an area of the world, the topmost first, as vastmap_node_quads
+// gives quads.
+VastmapCode vastmap_node_props_in(VastmapNode node,
+                                  VastmapRect area,
+                                  VastmapProp *props,
+                                  size_t capacity,
+                                  size_t *count);
+
+// Fades the props that hide an actor, which takes this area of the world. Call it on each frame; they come back by themselves.
+VastmapCode vastmap_node_fade_props(VastmapNode node,
+                                    VastmapRect actor,
+                                    float alpha);
+
+// Takes a prop away for good.
+VastmapCode vastmap_node_remove_prop(VastmapNode node, uint64_t prop);
+
+// Gives which props were removed as bytes, which are valid as long as those of vastmap_node_save.
+VastmapCode vastmap_node_save_props(VastmapNode node, const void **bytes, size_t *length);
+
+// Makes just the props of a save be removed, on any version of the map. One that is refused is an event, and changes nothing.
+VastmapCode vastmap_node_restore_props(VastmapNode node,
+                                       const void *bytes,
+                                       size_t length);
+
 // Changes a node's settings, or with null brings back the defaults. Giving the same ones again costs nothing.
 VastmapCode vastmap_node_set(VastmapNode node, const VastmapNodeSettings *settings);
 
@@ -616,6 +784,13 @@ VastmapCode vastmap_node_status(VastmapNode node, VastmapNodeStatus *status);
 
 // Gives a node's map, for vastmap_map_info. Destroy it like any other. It is VASTMAP_UNAVAILABLE while that opens.
 VastmapCode vastmap_node_map(VastmapNode node, VastmapMap *map);
+
+// Changes the two numbers at `point` from the world to the node's pixels. It may be VASTMAP_UNAVAILABLE while the map opens.
+VastmapCode vastmap_node_to_map(VastmapNode node,
+                                double *point);
+
+// The reverse of vastmap_node_to_map.
+VastmapCode vastmap_node_to_world(VastmapNode node, double *point);
 
 // Gives all that a camera is to draw of a node, as of the last update, in any order. Set `size` in the first of the `capacity`
 // quads. `count` is how many there are; if that is more, the array has the first ones, so grow it and ask again.
@@ -673,6 +848,9 @@ VastmapCode vastmap_node_cast(VastmapNode node,
                               VastmapPixelTest test,
                               void *user,
                               VastmapCast *cast);
+
+// Gives an object's property of that name, or null.
+VastmapCode vastmap_object_property(const VastmapObject *object, const char *name, const VastmapProperty **property);
 
 // Makes a stage.
 VastmapCode vastmap_stage_create(const VastmapStreamerOptions *options, VastmapStage *stage);
