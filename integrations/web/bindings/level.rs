@@ -11,6 +11,14 @@ use crate::values::{Result, area, object, one_of, rect_of, stamp_of};
 /// What a quad from far away has in place of a prop's id.
 const NO_PROP: f64 = -1.0;
 
+type MakeQuery = fn(String) -> Query;
+
+const QUERIES: [(&str, MakeQuery); 3] = [
+    ("id", Query::Id),
+    ("name", Query::Name),
+    ("class", Query::Class),
+];
+
 pub fn object_of(source: &vastmap::Object) -> Object {
     let json = serde_json::to_string(source).unwrap_or_default();
     let plain = JSON::parse(&json).map_or_else(|_| Object::new(), Object::from);
@@ -51,12 +59,7 @@ impl Stage {
     }
 
     pub fn find(&mut self, map: u32, key: &str, value: String) -> Result<u32> {
-        let queries: [(_, fn(String) -> Query); 3] = [
-            ("id", Query::Id),
-            ("name", Query::Name),
-            ("class", Query::Class),
-        ];
-        let query = one_of("key to find objects by", key, &queries)?(value);
+        let query = one_of("key to find objects by", key, &QUERIES)?(value);
         Ok(self.stage.find(id(map), query).0 as u32)
     }
 

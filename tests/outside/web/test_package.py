@@ -302,7 +302,8 @@ def test_a_new_vite_project_runs_and_grows_by_what_the_manual_says(project, wide
     without = build("", "new Sprite()")
     added = build('import { VastMap } from "vastmap/pixi";', 'new VastMap("world")') - without
     print(f"vastmap adds {added} bytes")
-    assert 0 < added < 700_000
+    (said,) = re.findall(r"adds (\d+) KB", (ROOT / "docs/performance.md").read_text())
+    assert added / 1000 == pytest.approx(int(said), rel=0.02)
     shutil.copytree(project / "dist", tmp_path, dirs_exist_ok=True)
     os.symlink(wide / "world", tmp_path / "world")
     assert report_of(tmp_path, Host) == "sharp"
@@ -312,13 +313,13 @@ def test_a_new_vite_project_runs_and_grows_by_what_the_manual_says(project, wide
 def test_the_manuals_snippets_fit_the_packages_types(manual, project, tmp_path):
     (tmp_path / "node_modules").symlink_to(project / "node_modules")
     for number, snippet in enumerate(snippets(manual / "docs/browser.md", "js")):
-        (tmp_path / f"snippet_{number}.mjs").write_text(snippet)
+        (tmp_path / f"snippet_{number}.mjs").write_text(re.sub(r"\bthis\b", "scene", snippet))
     (tmp_path / "given.d.ts").write_text(
         """declare const app: import("pixi.js").Application, world: import("vastmap/pixi").VastMap;
         declare const map: import("vastmap").TileMap, VastMap: typeof import("vastmap/pixi").VastMap;
         declare const imageData: ImageData, canvas: HTMLCanvasElement, bar: { width: number };
         declare const x: number, y: number, zoom: number, upload: any, free: any, draw: any;
-        declare const hero: any, spawn: (object: import("vastmap").MapObject) => void, despawn: typeof spawn;"""
+        declare const scene: Phaser.Scene, hero: any, spawn: (object: import("vastmap").MapObject) => void, despawn: typeof spawn;"""
     )
     options = ["--noEmit", "--allowJs", "--checkJs", "--skipLibCheck", "--target", "esnext", "--module", "preserve"]
     files = [*tmp_path.glob("*.mjs"), tmp_path / "given.d.ts"]

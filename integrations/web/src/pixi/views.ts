@@ -22,7 +22,7 @@ export class Views {
     this.#ground = ground;
     this.#tiles = new Pieces(
       tileKey,
-      (quad: Quad<PixiTexture>) => ground.addChild<View>(shader ? new QuadMesh(shader) : makeSprite(quad)),
+      (quad: Quad<PixiTexture>): View => ground.addChild(shader ? new QuadMesh(shader) : makeSprite(quad)),
       (view) => view.destroy({ texture: true }),
     );
     this.#props = new Pieces(
