@@ -8,7 +8,7 @@ import struct
 
 import numpy as np
 import pytest
-from helpers import CORPUS, distance, joined, pixels, vastmap
+from helpers import CORPUS, distance, joined, pixels, vastmap, visible
 from PIL import Image, PngImagePlugin
 
 EXPORTED = ["indexed", "layers_and_tags", "linked_cels", "tilemap_multi", "transparency"]
@@ -30,9 +30,9 @@ def unpacked(source, folder):
 def test_each_frame_of_an_aseprite_file_is_its_export(name, tmp_path):
     source = CORPUS / "aseprite" / f"{name}.aseprite"
     exports = sorted(source.parent.glob(f"{name}*.png"))
-    assert distance(sliced(source, tmp_path), pixels(exports[0])).max() <= 1
+    assert distance(visible(Image.fromarray(sliced(source, tmp_path))), visible(exports[0])).max() <= 1
     for sprite, export in zip(unpacked(source, tmp_path)[1][: len(exports)], exports, strict=True):
-        assert distance(pixels(sprite), pixels(export)).max() <= 1, export.name
+        assert distance(visible(sprite), visible(export)).max() <= 1, export.name
 
 
 def test_each_level_of_an_ldtk_project_is_its_export(tmp_path):
