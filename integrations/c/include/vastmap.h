@@ -508,7 +508,7 @@ typedef struct {
 } VastmapRegion;
 
 // A named value of an object.
-typedef struct {
+typedef struct VastmapProperty {
   const char *name;
   VastmapPropertyKind kind;
   VastmapColor color;
@@ -516,7 +516,7 @@ typedef struct {
   double number;
   const char *text;
   double point[2];
-  const VastmapProperty *members;
+  const struct VastmapProperty *members;
   size_t member_count;
 } VastmapProperty;
 

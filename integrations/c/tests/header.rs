@@ -14,6 +14,16 @@ fn the_header_is_the_one_that_the_source_gives() {
     let generated = String::from_utf8(generated)
         .unwrap()
         .replace("VASTMAP_CODE_", "VASTMAP_");
+    // Only a struct that points to its own kind needs a tag.
+    let generated = generated
+        .replace(
+            "struct {\n  const char *name;",
+            "struct VastmapProperty {\n  const char *name;",
+        )
+        .replace(
+            "VastmapProperty *members",
+            "struct VastmapProperty *members",
+        );
 
     let header = package.join("include/vastmap.h");
     if std::env::var_os("VASTMAP_WRITE_HEADER").is_some() {
