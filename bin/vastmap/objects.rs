@@ -15,7 +15,7 @@ pub struct Args {
     /// List only those that touch this rectangle of the map
     #[arg(long, value_name = "X,Y,W,H", value_parser = values::region)]
     region: Option<Region>,
-    /// Print JSON, with the objects' points and properties and each prop
+    /// Print JSON, with the objects' points and properties
     #[arg(long)]
     json: bool,
 }
@@ -29,6 +29,7 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(());
     }
     objects.iter().for_each(print_line);
+    props.iter().for_each(print_prop);
     say!(
         "{}, {}",
         count(objects.len(), "object"),
@@ -70,6 +71,24 @@ fn print_json(objects: &[Object], props: &[Prop]) {
     print_lines("  ]\n}");
 }
 
+fn print_prop(prop: &Prop) {
+    let Region {
+        x,
+        y,
+        width,
+        height,
+    } = prop.bounds;
+    let stance = if prop.is_flat {
+        "flat".into()
+    } else {
+        format!("foot {}", prop.foot)
+    };
+    say!(
+        "prop  at {x},{y},{width},{height}, {stance}, in '{}'",
+        prop.layer
+    );
+}
+
 fn print_line(object: &Object) {
     let Object {
         id,
@@ -90,11 +109,7 @@ fn print_line(object: &Object) {
     } else {
         format!(" '{name}'")
     };
-    say!(
-        "{id:<5} {shape}{name}{class} at {},{},{},{} in '{layer}'",
-        bounds.left,
-        bounds.top,
-        bounds.width(),
-        bounds.height()
-    );
+    let place = [bounds.left, bounds.top, bounds.width(), bounds.height()];
+    let [x, y, width, height] = place.map(|number| (number * 100.0).round() / 100.0);
+    say!("{id:<5} {shape}{name}{class} at {x},{y},{width},{height} in '{layer}'");
 }

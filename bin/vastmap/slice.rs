@@ -180,7 +180,7 @@ fn report_parts(sliced: &Sliced) {
     if sliced.objects_left_out > 0 {
         let objects = count(sliced.objects_left_out, "object");
         say!(
-            "{objects} left out; `--objects LAYER` stores a layer's, and `vastmap info` lists the layers"
+            "{objects} left out of what the game can spawn; `--objects LAYER` stores a layer's, and `vastmap info` lists the layers"
         );
     }
 }

@@ -1,4 +1,5 @@
 import type { Stamp } from "./canvas.js";
+import { Pictures } from "./pictures.js";
 import { type StageEvent, stage } from "./stage.js";
 import { type Failure, type Pair, type Rect, failure, numbersOfRect } from "./values.js";
 import type { RawStage } from "./wasm/bindings.js";
@@ -24,8 +25,8 @@ export interface MapObject {
   visible: boolean;
   /** The tileset and the number of its picture. */
   tile: { tileset: string; id: number } | null;
-  /** That picture, with straight alpha. */
-  image: Stamp | undefined;
+  /** That picture, flipped as in the editor, to be stretched over its box. Objects with the same pixels share a canvas. */
+  readonly image: HTMLCanvasElement | undefined;
   /** With those of its template, its tile and its class. */
   properties: Record<string, Property>;
 }
@@ -76,8 +77,11 @@ export interface MapLevel {
   restoreProps(save: Uint8Array): void;
 }
 
+/** @internal As the WebAssembly gives it. */
+export type RawObject = Omit<MapObject, "image"> & { image: Stamp | undefined };
+
 type Seat = [raw: RawStage, id: number];
-type Answer = MapObject[] | Failure;
+type Answer = RawObject[] | Failure;
 
 /** @internal */
 export class Level implements MapLevel {
@@ -86,6 +90,7 @@ export class Level implements MapLevel {
   readonly #searches = new Map<number, (answer: Answer) => void>();
   /** What was asked before the WebAssembly had started. */
   readonly #orders: (() => void)[] = [];
+  readonly #pictures = new Pictures();
   #seat: Seat | undefined;
   #end: Failure | undefined;
 
@@ -98,7 +103,10 @@ export class Level implements MapLevel {
   }
 
   async find(query: ObjectQuery): Promise<MapObject[]> {
-    const [key = "", value] = Object.entries(query)[0] ?? [];
+    const [key, value] = (typeof query === "object" && Object.entries(query)[0]) || [];
+    if (!key) {
+      throw failure("usage", 'say what to find objects by, as in `find({ name: "start" })`');
+    }
     if (!this.#seat && !this.#end) {
       await new Promise<void>((resolve) => this.#orders.push(resolve));
     }
@@ -112,7 +120,7 @@ export class Level implements MapLevel {
     if (answer instanceof Error) {
       throw answer;
     }
-    return answer;
+    return answer.map((object) => this.#finish(object));
   }
 
   propsIn(area: Rect): Prop[] {
@@ -150,8 +158,9 @@ export class Level implements MapLevel {
 
   hear(event: StageEvent): void {
     if (event.kind === "entered") {
-      this.#near.set(event.value.id, event.value);
-      this.#options.onEnter?.(event.value);
+      const object = this.#finish(event.value);
+      this.#near.set(object.id, object);
+      this.#options.onEnter?.(object);
     } else if (event.kind === "left") {
       const object = this.#near.get(event.value) as MapObject;
       this.#near.delete(event.value);
@@ -168,6 +177,16 @@ export class Level implements MapLevel {
     this.#near.clear();
     this.#orders.splice(0).forEach((order) => order());
     this.#searches.forEach((resolve) => resolve(reason));
+  }
+
+  #finish({ image, ...object }: RawObject): MapObject {
+    const pictures = this.#pictures;
+    return {
+      ...object,
+      get image(): HTMLCanvasElement | undefined {
+        return image && pictures.canvasOf(image);
+      },
+    };
   }
 
   #order(order: (...seat: Seat) => void): void {

@@ -1,7 +1,7 @@
 // The page has one stage, for all its maps and samplers. The first map that is drawn in a frame updates it, and a timer does
 // while nothing is drawn.
 import type { Stamp } from "./canvas.js";
-import type { MapObject } from "./level.js";
+import type { RawObject } from "./level.js";
 import { type OpenOptions, TileMap, locate } from "./map.js";
 import { start } from "./runtime.js";
 import type { Stats } from "./streamer.js";
@@ -24,9 +24,9 @@ export type StageEvent =
   | { kind: "failed"; value: Failure }
   | { kind: "warning"; value: string }
   | { kind: "region"; value: { read: number; answer: Stamp | Failure } }
-  | { kind: "entered"; value: MapObject }
+  | { kind: "entered"; value: RawObject }
   | { kind: "left"; value: string }
-  | { kind: "found"; value: { search: number; answer: MapObject[] | Failure } };
+  | { kind: "found"; value: { search: number; answer: RawObject[] | Failure } };
 
 /** @internal A map of the stage. */
 export interface Member {

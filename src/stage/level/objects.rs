@@ -34,6 +34,9 @@ pub(super) struct Objects {
     /// What the cameras saw, and the pages' version, at the last look.
     seen: Vec<Rect>,
     looked_at: Option<(u64, f64, Plane)>,
+    /// The areas of the map within which objects entered then, and those within which they stayed.
+    entering: Vec<Rect>,
+    staying: Vec<Rect>,
     progress: Vec<(ViewerId, f64)>,
     searches: Vec<Search>,
 }
@@ -57,6 +60,10 @@ fn seen_by(view: View) -> Rect {
     view.zoomed(view.zoom().max(LEAST_ZOOM)).bounds()
 }
 
+fn touches_any(areas: &[Rect], bounds: Rect) -> bool {
+    areas.iter().any(|area| area.touches(&bounds))
+}
+
 impl Objects {
     /// For a new version of the map.
     pub(super) fn doubt(&mut self) {
@@ -74,6 +81,7 @@ impl Objects {
 
     pub(super) fn leave_all(&mut self, map: MapId, events: &mut Vec<StageEvent>) {
         self.leave(map, events, |_| true);
+        self.looked_at = None;
     }
 
     /// For a map that has no objects, or did not open.
@@ -148,10 +156,13 @@ impl Objects {
         let state = Some((pages.version, margin, plane));
         if self.looked_at != state || !self.seen.iter().copied().eq(seen.clone()) || self.has_doubts
         {
-            self.looked_at = state;
+            let before = std::mem::replace(&mut self.looked_at, state);
             self.seen.clear();
             self.seen.extend(seen);
-            self.look(id, grids, margin, pages, events);
+            let version = before
+                .filter(|_| !self.has_doubts)
+                .map(|(version, ..)| version);
+            self.look(id, grids, margin, version, pages, events);
         }
         self.searches.retain_mut(|search| {
             let answer = search.advance(facts.buckets, pages).transpose();
@@ -161,21 +172,30 @@ impl Objects {
         });
     }
 
+    /// What was within reach at the last look, on a page that is no newer than `version`, has entered already.
     fn look(
         &mut self,
         id: MapId,
         grids: Grids<'_>,
         margin: f64,
+        version: Option<u64>,
         pages: &PageCache,
         events: &mut Vec<StageEvent>,
     ) {
         let seen = std::mem::take(&mut self.seen);
-        let is_within = |bounds: Rect, margin: f64| {
-            seen.iter()
-                .flat_map(|seen| grids.plane.parts(seen.grown(margin)))
-                .any(|(_, part)| part.touches(&bounds))
+        let within = |margin: f64| {
+            let parts = seen
+                .iter()
+                .flat_map(move |seen| grids.plane.parts(seen.grown(margin)));
+            parts.map(|(_, part)| part)
         };
-        self.leave(id, events, |near| !is_within(near.bounds, 2.0 * margin));
+        let mut staying = std::mem::take(&mut self.staying);
+        staying.clear();
+        staying.extend(within(2.0 * margin));
+        self.leave(id, events, |near| !touches_any(&staying, near.bounds));
+        self.staying = staying;
+
+        let mut entering = std::mem::take(&mut self.entering);
         let looked_for = if self.has_doubts {
             2.0 * margin
         } else {
@@ -183,12 +203,18 @@ impl Objects {
         };
         for area in seen.iter().map(|seen| seen.grown(looked_for)) {
             for (key, _, part) in grids.pages_in(area) {
-                let objects = pages.get(key).into_iter().flat_map(|page| &page.objects);
-                for (bounds, object) in objects.filter(|(bounds, _)| part.touches(bounds)) {
-                    self.meet(id, *bounds, object, || is_within(*bounds, margin), events);
+                let is_known = version.is_some_and(|version| !pages.is_newer(key, version));
+                for (bounds, object) in pages.get(key).into_iter().flat_map(|page| &page.objects) {
+                    if part.touches(bounds) && !(is_known && touches_any(&entering, *bounds)) {
+                        let is_near = || within(margin).any(|part| part.touches(bounds));
+                        self.meet(id, *bounds, object, is_near, events);
+                    }
                 }
             }
         }
+        entering.clear();
+        entering.extend(within(margin));
+        self.entering = entering;
         if self.has_doubts
             && self
                 .progress

@@ -37,6 +37,8 @@ pub(super) struct PageCache {
 struct Slot {
     page: Option<Arc<Page>>,
     ticket: Option<Arc<Ticket>>,
+    /// The cache's version once the page had come.
+    since: u64,
     wanted_in: u64,
     urgency: Urgency,
 }
@@ -61,6 +63,13 @@ impl PageCache {
         self.slots.get(&key)?.page.as_ref()
     }
 
+    /// Whether a page has come after the cache had this version.
+    pub(super) fn is_newer(&self, key: PageKey, version: u64) -> bool {
+        self.slots
+            .get(&key)
+            .is_some_and(|slot| slot.since > version)
+    }
+
     /// Those that are loaded, with their cells.
     pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (TileId, &Page)> {
         let slots = self.slots.iter().filter(move |(key, _)| key.kind == kind);
@@ -72,6 +81,7 @@ impl PageCache {
         let slot = self.slots.entry(key).or_insert(Slot {
             page: None,
             ticket: None,
+            since: 0,
             wanted_in: self.update,
             urgency,
         });
@@ -116,9 +126,12 @@ impl PageCache {
             });
         } else {
             let is_crowded = self.bytes > room / 2;
+            // Freeing a page is slow, so old ones go one at a time.
+            let mut has_freed = false;
             self.evict(&mut orders, |slot| {
-                slot.wanted_in < update
-                    && (is_crowded || slot.page.is_none() || update - slot.wanted_in > KEPT_UPDATES)
+                let is_old = update - slot.wanted_in > KEPT_UPDATES;
+                let expires = is_old && !std::mem::replace(&mut has_freed, true);
+                slot.wanted_in < update && (is_crowded || slot.page.is_none() || expires)
             });
         }
 
@@ -167,6 +180,7 @@ impl PageCache {
             Ok(Payload::Page(page)) => {
                 self.bytes += page.bytes;
                 slot.page = Some(page);
+                slot.since = self.version;
                 self.failures.forget(done.key);
                 None
             }
@@ -205,7 +219,7 @@ impl PageCache {
         orders
     }
 
-    fn evict(&mut self, orders: &mut Orders, goes: impl Fn(&Slot) -> bool) {
+    fn evict(&mut self, orders: &mut Orders, mut goes: impl FnMut(&Slot) -> bool) {
         for (_, slot) in self.slots.extract_if(|_, slot| goes(slot)) {
             if let Some(page) = slot.page {
                 self.bytes -= page.bytes;

@@ -90,6 +90,8 @@ pub(super) struct Placed {
     index: usize,
     /// Where its repeat of the map lies.
     pub(super) shift: [f64; 2],
+    pub(super) depth: f64,
+    is_flat: bool,
 }
 
 impl Placed {
@@ -97,9 +99,15 @@ impl Placed {
         &self.page.props[self.index]
     }
 
-    pub(super) fn depth(&self) -> f64 {
-        let prop = self.prop();
-        prop.depth() + if prop.is_flat { 0.0 } else { self.shift[1] }
+    fn new(page: &Arc<Page>, index: usize, shift: [f64; 2]) -> Self {
+        let prop = &page.props[index];
+        Self {
+            page: page.clone(),
+            index,
+            shift,
+            depth: prop.depth() + if prop.is_flat { 0.0 } else { shift[1] },
+            is_flat: prop.is_flat,
+        }
     }
 }
 
@@ -381,20 +389,16 @@ impl Props {
                 pages,
                 |page, index, shift| {
                     if !changes.is_removed(&page.props[index], self.far.as_ref()) {
-                        sight.placed.push(Placed {
-                            page: page.clone(),
-                            index,
-                            shift,
-                        });
+                        sight.placed.push(Placed::new(page, index, shift));
                     }
                 },
             );
         }
         sight.placed.sort_unstable_by(|a, b| {
-            let by_kind = b.prop().is_flat.cmp(&a.prop().is_flat);
-            by_kind
-                .then(a.depth().total_cmp(&b.depth()))
-                .then(a.prop().id.cmp(&b.prop().id))
+            b.is_flat
+                .cmp(&a.is_flat)
+                .then(a.depth.total_cmp(&b.depth))
+                .then_with(|| a.prop().id.cmp(&b.prop().id))
         });
         sight.choose_level(listing, coarsest);
         true
@@ -450,6 +454,9 @@ impl Props {
                 pages,
                 |page, index, shift| {
                     let prop = &page.props[index];
+                    if listed.joined(Rect::from(prop.bounds).moved(shift)) == listed {
+                        return;
+                    }
                     for piece in prop.picture.pieces() {
                         let place = Rect::from(piece.within(prop.bounds)).moved(shift);
                         if place.overlaps(&foreseen) && !place.overlaps(&listed) {

@@ -79,7 +79,7 @@ impl<T> Stage<T> {
                             prop: Some(prop.id),
                             quad,
                             is_flat: prop.is_flat,
-                            depth: placed.depth(),
+                            depth: placed.depth,
                             alpha: changes.alpha_of(prop.id),
                             view,
                         })

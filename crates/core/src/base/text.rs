@@ -51,22 +51,25 @@ pub fn root_name(start: &[u8]) -> Option<String> {
 #[derive(Clone)]
 pub struct Element {
     pub name: String,
-    attributes: Vec<(String, String)>,
+    attributes: Vec<(Box<str>, Box<str>)>,
 }
 
 impl Element {
     pub fn new(name: &str, attributes: Vec<(String, String)>) -> Self {
         Self {
             name: name.to_owned(),
-            attributes,
+            attributes: attributes
+                .into_iter()
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
         }
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
         self.attributes
             .iter()
-            .find(|(name, _)| name == key)
-            .map(|(_, value)| value.as_str())
+            .find(|(name, _)| **name == *key)
+            .map(|(_, value)| &**value)
     }
 
     pub fn optional<T: FromStr>(&self, key: &str) -> Result<Option<T>> {
@@ -94,8 +97,10 @@ impl Element {
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute?;
             let value = quick_xml::escape::unescape(&attribute.value)?.into_owned();
-            attributes.push((attribute.key.local_name().as_ref().to_owned(), value));
+            attributes.push((attribute.key.local_name().as_ref().into(), value.into()));
         }
+        // A level may have a million elements.
+        attributes.shrink_to_fit();
         Ok(Self {
             name: tag.local_name().as_ref().to_owned(),
             attributes,
@@ -105,7 +110,7 @@ impl Element {
     pub fn attributes(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
         self.attributes
             .iter()
-            .map(|(key, value)| (key.as_str(), value.as_str()))
+            .map(|(key, value)| (&**key, &**value))
     }
 
     /// Fails if an attribute has two values.

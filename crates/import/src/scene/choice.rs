@@ -165,7 +165,12 @@ impl<'a> Choice<'a> {
             1..=MOST_LISTED => format!("choose from {}", names.join(", ")),
             _ => format!("choose from {} and others", names.join(", ")),
         };
-        let message = format!("there is no layer {}; {remedy}", quoted(missing));
+        let sought = if missing.contains('.') {
+            "layer or file"
+        } else {
+            "layer"
+        };
+        let message = format!("there is no {sought} {}; {remedy}", quoted(missing));
         Err(Error::new(ErrorKind::NotFound, message))
     }
 }

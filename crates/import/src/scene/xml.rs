@@ -69,13 +69,14 @@ impl Node {
     }
 
     /// Returns what that costs.
-    fn adopt(&mut self, child: Self) -> Result<u64> {
+    fn adopt(&mut self, mut child: Self) -> Result<u64> {
         if child.name() == "tile" && matches!(self.name(), "data" | "chunk") {
             self.cells.push(child.element.optional("gid")?.unwrap_or(0));
             self.text.clear();
             return Ok(4);
         }
         let bytes = child.own_bytes();
+        child.children.shrink_to_fit();
         self.children.push(child);
         Ok(bytes)
     }

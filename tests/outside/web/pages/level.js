@@ -117,7 +117,7 @@ export async function playLevel(engine, { box, stand, shader }, { shoot, until }
     pictures: { ...pictures, ...(engine.scene && (await lightPictures(engine, shoot))) },
     pond: [...pond].map((text) => text.split(",").map(Number)),
     lamp: [range, color],
-    start: [start.id, start.bounds.x, start.bounds.y, start.image.width],
+    start: [start.id, start.bounds.x, start.bounds.y, start.image.getContext("2d").canvas.width],
     lamps_far_away: lampsFarAway,
   };
 }
