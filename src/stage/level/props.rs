@@ -444,29 +444,18 @@ impl Props {
                     false,
                 );
             }
-            let listed = sight
-                .listed
-                .map_or(sight.view.bounds(), |listed| listed.area);
             let foreseen = viewer.outlook.near.grown(SLACK / sight.view.zoom());
             for_each_in(
                 grids(&self.reach, plane),
                 foreseen,
                 pages,
                 |page, index, shift| {
-                    let prop = &page.props[index];
-                    if listed.joined(Rect::from(prop.bounds).moved(shift)) == listed {
-                        return;
-                    }
-                    for piece in prop.picture.pieces() {
-                        let place = Rect::from(piece.within(prop.bounds)).moved(shift);
-                        if place.overlaps(&foreseen) && !place.overlaps(&listed) {
-                            want(
-                                piece.tile(sight.level),
-                                viewer.outlook.urgency_of(place),
-                                false,
-                            );
+                    page.props[index].for_each_sheet(sight.level, |place, tile| {
+                        let place = place.moved(shift);
+                        if place.overlaps(&foreseen) && sight.needed.binary_search(&tile).is_err() {
+                            want(tile, viewer.outlook.urgency_of(place), false);
                         }
-                    }
+                    });
                 },
             );
         }
@@ -548,14 +537,11 @@ impl Sight {
         loop {
             self.needed.clear();
             for placed in self.placed.iter().filter(|_| self.level < FAR_LEVEL) {
-                let prop = placed.prop();
-                let is_listed = |place: Rect| place.moved(placed.shift).overlaps(&area);
-                let pieces = prop
-                    .picture
-                    .pieces()
-                    .filter(|piece| is_listed(piece.within(prop.bounds).into()));
-                self.needed
-                    .extend(pieces.map(|piece| piece.tile(self.level)));
+                placed.prop().for_each_sheet(self.level, |place, tile| {
+                    if place.moved(placed.shift).overlaps(&area) {
+                        self.needed.push(tile);
+                    }
+                });
             }
             self.needed.sort_unstable();
             self.needed.dedup();
@@ -585,16 +571,13 @@ impl Sight {
         }
         let seen = self.view.bounds();
         let is_whole = |placed: &Placed| {
-            let prop = placed.prop();
-            let mut in_view = prop.picture.pieces().filter(|piece| {
-                Rect::from(piece.within(prop.bounds))
-                    .moved(placed.shift)
-                    .overlaps(&seen)
+            let mut is_whole = true;
+            placed.prop().for_each_sheet(self.level, |place, tile| {
+                let is_needed = place.moved(placed.shift).overlaps(&seen)
+                    && self.needed.binary_search(&tile).is_ok();
+                is_whole &= !is_needed || is_settled(tile);
             });
-            in_view.all(|piece| {
-                is_settled(piece.tile(self.level))
-                    || self.needed.binary_search(&piece.tile(self.level)).is_err()
-            })
+            is_whole
         };
         if settled == self.needed.len() || self.placed.iter().all(is_whole) {
             return 1.0;

@@ -46,6 +46,8 @@ pub struct Prop {
     pub rank: u32,
     #[doc(hidden)]
     pub picture: Arc<Picture>,
+    /// Its tile of level 0, if all its pieces are on one sheet. A frame's planning then leaves the picture unread.
+    only_sheet: Option<TileId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -112,6 +114,20 @@ impl Prop {
             self.rank.into()
         } else {
             self.foot - 0.25 / (f64::from(self.rank) + 1.0)
+        }
+    }
+
+    /// Shows `visit` the places on the map that it covers, each with a tile of the sheets that that needs at a level.
+    #[doc(hidden)]
+    pub fn for_each_sheet(&self, level: u8, mut visit: impl FnMut(Rect, TileId)) {
+        if let Some(sheet) = self.only_sheet {
+            return visit(
+                self.bounds.into(),
+                TileId::new(level, sheet.column >> (2 * level), sheet.row),
+            );
+        }
+        for piece in self.picture.pieces() {
+            visit(piece.within(self.bounds).into(), piece.tile(level));
         }
     }
 
@@ -191,6 +207,13 @@ impl Picture {
 
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
         self.frames.iter().flat_map(|frame| &frame.pieces)
+    }
+
+    fn only_sheet(&self) -> Option<TileId> {
+        let first = self.pieces().next()?.tile(0);
+        self.pieces()
+            .all(|piece| piece.tile(0) == first)
+            .then_some(first)
     }
 
     fn is_sound(&self) -> bool {
@@ -283,11 +306,15 @@ impl StoredProps {
             .into_iter()
             .map(|picture| picture.is_sound().then(|| picture.into()))
             .collect::<Option<_>>()?;
+        let sheets: Vec<_> = pictures
+            .iter()
+            .map(|picture| picture.only_sheet())
+            .collect();
         let props =
             self.props
                 .into_iter()
                 .map(|(id, [x, y], foot, rank, picture, layer, object)| {
-                    let picture = pictures.get(picture)?.clone();
+                    let (picture, only_sheet) = (pictures.get(picture)?.clone(), sheets[picture]);
                     let bounds = Region::new(x, y, picture.size[0], picture.size[1]);
                     bounds.fits(map_size).then_some(Prop {
                         id: PropId(id),
@@ -298,6 +325,7 @@ impl StoredProps {
                         object,
                         rank,
                         picture,
+                        only_sheet,
                     })
                 });
         props.collect()
