@@ -240,9 +240,15 @@ impl View {
     /// `[a, b, c, d, x0, y0]` takes the map point (x, y) to the physical pixel (a·x + c·y + x0, b·x + d·y + y0). Place each
     /// quad's `world` through the engine, since its `screen` is that of the upright view.
     pub fn from_matrix([a, b, c, d, x0, y0]: [f64; 6], viewport: [u32; 2]) -> Self {
-        // So that a zoom of 0.5 with f32's rounding in it still asks for level 1.
-        const SLACK: f64 = 1.0 - 1e-6;
-        let zoom = a.hypot(b).max(c.hypot(d)) * SLACK;
+        // So that a zoom of 0.5 with f32's rounding in it still asks for level 1, and a viewport gains no pixel.
+        const SLACK: f64 = 1e-6;
+        let stretch = a.hypot(b).max(c.hypot(d));
+        let round = stretch.log2().round().exp2();
+        let zoom = if (stretch / round - 1.0).abs() < SLACK {
+            round
+        } else {
+            stretch
+        };
         let area = a * d - b * c;
         let [width, height] = viewport.map(f64::from);
         let x = width / 2.0 - x0;
@@ -255,7 +261,7 @@ impl View {
         Self::new(
             center,
             zoom,
-            extent.map(|side| (side / area.abs() * zoom).ceil() as u32),
+            extent.map(|side| (side / area.abs() * zoom * (1.0 - 2.0 * SLACK)).ceil() as u32),
         )
     }
 
