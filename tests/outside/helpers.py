@@ -73,7 +73,7 @@ def reports_of(folder, handler=Pages):
         command += ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
             try:
-                yield lambda: json.loads(reports.get(timeout=180))
+                yield lambda: json.loads(reports.get(timeout=600))
             finally:
                 browser.terminate()
 

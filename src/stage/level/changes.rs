@@ -17,7 +17,7 @@ use vastmap_map::{Map, Prop, PropId};
 
 /// A fade from 1 to 0 takes this long, and a prop stays faded for this long after it was last asked to.
 const FADE_TIME: Duration = Duration::from_millis(200);
-const LEASE: Duration = Duration::from_millis(100);
+const LEASE: Duration = Duration::from_millis(250);
 /// A pause counts for at most this, so that a lease outlasts a frame however slow that is.
 const LONGEST_TICK: Duration = Duration::from_millis(50);
 
