@@ -209,7 +209,7 @@ def slicer_seeds() -> dict[str, list[bytes]]:
         "photoshop": [photoshop_seed(compression, data) for compression, data in enumerate(channels)],
         "zipped": [zipped_seed(entries, compression) for entries in archives for compression in (0, 8)],
     }
-    return {target: [data + b" " * spaces for data in files for spaces in range(6)] for target, files in seeds.items()}
+    return {target: [data + b" " * spaces for data in files for spaces in range(7)] for target, files in seeds.items()}
 
 
 def parts_seeds() -> list[bytes]:
@@ -263,8 +263,9 @@ def main() -> None:
         **slicer_seeds(),
         "picture": read("grid-*/0/0_0.*"),
         "png": [png_seed(level, channels) for level in (0, 1, 9) for channels in (3, 4)],
-        "save": [(FIXTURES.parent / "v2/fog.save").read_bytes()[44:-8]],
+        "save": [(FIXTURES.parent / name).read_bytes()[44:-8] for name in ("v2/fog.save", "v3/solid.save")],
         "parts": parts_seeds(),
+        "solid": [bytes([10, 10, 200, 90, 3, 3, 0, 40, 255, 9, 0, 0]) + b"\1\0\xff\0" * 256],
         "manifest": [*read("*/map.json"), *read("../v3/*/map.json")],
         "deep_zoom": [*read("*.dzi"), read("*.dzi")[0].split(b"<!--")[0]],
         "pmtiles": [archive(metadata, compression) for metadata in (b"{}", manifest) for compression in (1, 2)],

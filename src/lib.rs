@@ -32,6 +32,7 @@
 //! | `slice` | `Slicer` |
 //! | `atlas` | the `atlas` module, for sprites |
 //! | `atlas-read` | the same without the packer and the allocator, for pages in PNG, JPEG, WebP or QOI |
+//! | `solid` | a map's solid ground: outlines, sliding, sight and paths |
 //! | `http` | `Http`, and opening by URL; a browser build has those anyway |
 //! | `compress` | `Map::compressed`: BC7 and ASTC textures, in a quarter of the memory |
 //! | `cli`, `viewer` (the default) | all of those, the `vastmap` command and its window |
@@ -45,6 +46,7 @@
 #[doc = include_str!("../docs/levels.md")]
 #[doc = include_str!("../docs/own-engine.md")]
 #[doc = include_str!("../docs/painting.md")]
+#[doc = include_str!("../docs/solid.md")]
 #[doc = include_str!("../docs/stage.md")]
 #[doc = include_str!("../docs/streaming.md")]
 #[doc = include_str!("../docs/web.md")]
@@ -77,10 +79,15 @@ pub use vastmap_map::{
 #[cfg(feature = "slice")]
 #[doc(inline)]
 pub use vastmap_slice::{LayerKind, Sliced, Slicer, Watch, WorkingFile, WorkingLayer};
+#[cfg(feature = "solid")]
+#[doc(inline)]
+pub use {vastmap_map::Solid, vastmap_solid::outline::Polygon, vastmap_solid::path::Path};
 
 pub use compose::{Compositor, Texture};
 pub use edit::{Blend, Canvas, Restored, Snapshot};
 pub use sample::{Cast, Sampler};
+#[cfg(feature = "solid")]
+pub use stage::{Body, Moved, Outline, PathId};
 pub use stage::{
     Camera, CameraId, CanvasSettings, Framing, MapId, MapSettings, MapSource, Opener, PreloadId,
     PropQuad, ReadId, Stage, StageBuilder, StageEvent, WorldCast,

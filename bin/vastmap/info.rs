@@ -97,6 +97,7 @@ fn print_json(map: &Map, coverage: Coverage) {
         "channels": map.channels(),
         "props": map.prop_count(),
         "objects": map.object_count(),
+        "solid": map.has_solid(),
         "content_id": map.content_id(),
         "tiles": pyramid.tile_count(),
         "stored_tiles": coverage.tiles,
@@ -127,6 +128,9 @@ fn print_text(map: &Map, coverage: Coverage, location: &str) {
         if number > 0 {
             say!("{name:<8} {number}");
         }
+    }
+    if map.has_solid() {
+        say!("solid    yes");
     }
     say!("layout   {}", name_of(map.layout()));
     say!(

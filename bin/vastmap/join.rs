@@ -14,7 +14,7 @@ pub struct Args {
     /// The PNG file to write
     #[arg(short, long, value_name = "FILE.png", value_parser = values::png_path)]
     output: PathBuf,
-    #[arg(long, value_name = "ground|NAME", help = part::HELP)]
+    #[arg(long, value_name = "ground|solid|NAME", help = part::HELP)]
     part: Option<String>,
     /// The level to join; 0 is full resolution, and each next one is half the size
     #[arg(long, default_value_t = 0)]

@@ -10,7 +10,9 @@ mod demo;
 mod info;
 mod join;
 mod objects;
+mod outline;
 mod part;
+mod path;
 mod progress;
 mod render;
 mod slice;
@@ -48,6 +50,10 @@ enum Command {
     Info(info::Args),
     /// List a map's objects and props
     Objects(objects::Args),
+    /// List the polygons of a map's solid ground
+    Outline(outline::Args),
+    /// Find the way between two points of a map, around its solid ground
+    Path(path::Args),
     /// Check that every tile and part of a map is there, has its hash and decodes
     Verify(verify::Args),
     /// Open maps, pictures, working files, an atlas or a folder of sprites in a window
@@ -101,6 +107,8 @@ fn run(command: Command) -> Result<()> {
         Command::Join(args) => join::run(args),
         Command::Info(args) => info::run(args),
         Command::Objects(args) => objects::run(args),
+        Command::Outline(args) => outline::run(args),
+        Command::Path(args) => path::run(args),
         Command::Verify(args) => verify::run(args),
         #[cfg(feature = "viewer")]
         Command::View(args) => view::run(args),

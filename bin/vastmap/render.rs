@@ -23,7 +23,7 @@ pub struct Args {
     /// The PNG file to write
     #[arg(short, long, value_name = "FILE.png", value_parser = values::png_path)]
     output: PathBuf,
-    #[arg(long, value_name = "ground|NAME", help = part::HELP)]
+    #[arg(long, value_name = "ground|solid|NAME", help = part::HELP)]
     part: Option<String>,
     /// The map point in the middle of the picture, in full-resolution pixels from the top left [default: the map's middle]
     #[arg(long, value_name = "X,Y", value_parser = values::point, allow_hyphen_values = true)]

@@ -32,6 +32,12 @@ pub struct Args {
     /// Store a layer, or a picture of the same size, as one more texture of each tile; `normal` is a normal map. May be repeated
     #[arg(long, value_name = "NAME=SOURCE", value_parser = channel)]
     channel: Vec<(String, String)>,
+    /// Store a layer, or a picture of the same size, as solid ground: what is visible in it, or dark if it is opaque. LAYER=1,3 takes those IntGrid values. May be repeated
+    #[arg(long, value_name = "SOURCE")]
+    solid: Vec<String>,
+    /// The opposite of --solid: only what is visible in this, or light if it is opaque, can be walked on; may be repeated
+    #[arg(long, value_name = "SOURCE")]
+    walkable: Vec<String>,
     /// Keep the values as they are, with no colour conversion and no layer's opacity, tint or blend mode, and fill shapes: for masks and height maps
     #[arg(long)]
     data: bool,
@@ -139,6 +145,7 @@ fn report(args: &Args, sliced: &Sliced, time: Duration) {
             "props": sliced.props,
             "objects": sliced.objects,
             "objects_left_out": sliced.objects_left_out,
+            "solid_pixels": sliced.solid_pixels,
             "bytes": sliced.bytes,
             "seconds": seconds,
         });
@@ -174,6 +181,12 @@ fn report_parts(sliced: &Sliced) {
         }
     }
     parts.extend(sliced.channels.iter().map(|name| format!("channel {name}")));
+    let area = f64::from(sliced.pyramid.width()) * f64::from(sliced.pyramid.height());
+    parts.extend(
+        sliced
+            .solid_pixels
+            .map(|pixels| format!("solid ground ({:.1}% of it)", 100.0 * pixels as f64 / area)),
+    );
     if !parts.is_empty() {
         say!("with {}", parts.join(", "));
     }
@@ -204,6 +217,8 @@ impl Args {
         slicer = self.without.iter().fold(slicer, Slicer::without);
         slicer = self.props.iter().fold(slicer, Slicer::props);
         slicer = self.objects.iter().fold(slicer, Slicer::objects);
+        slicer = self.solid.iter().fold(slicer, Slicer::solid);
+        slicer = self.walkable.iter().fold(slicer, Slicer::walkable);
         for (name, source) in &self.channel {
             slicer = slicer.channel(name, source);
         }

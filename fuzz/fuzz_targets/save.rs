@@ -10,6 +10,8 @@ libfuzzer_sys::fuzz_target!(|sheets: &[u8]| {
     let mut canvas = Canvas::filled(pyramid, [10, 20, 30, 255]);
     let _ = canvas.restore_bytes(sheets);
     let mut save = [&canvas.snapshot().to_bytes()[..HEADER], sheets].concat();
+    // Version 3 reads all of version 2, and then changes to the solid ground.
+    save[8] = 3;
     save.extend(xxhash_rust::xxh3::xxh3_64(&save).to_le_bytes());
     if canvas.restore_bytes(&save).is_err() {
         return;

@@ -92,7 +92,7 @@ pub fn atlas(start: &str, bytes: &[u8]) {
 }
 
 /// Slices the first rows of a file, which may refer to `t.png`, and to itself as `name`. Its length chooses whether
-/// a layer is asked for, and whether as data or as props and objects.
+/// a layer is asked for, and whether as data, props, objects or solid ground.
 pub fn slice(name: &str, bytes: &[u8]) {
     const MOST_STRIPS: u32 = 4;
     let folder = tempfile::tempdir().unwrap();
@@ -111,12 +111,13 @@ pub fn slice(name: &str, bytes: &[u8]) {
             cancel.cancel();
         }
     });
-    slicer = match bytes.len() % 6 {
+    slicer = match bytes.len() % 7 {
         0 => slicer,
         1 => slicer.layer("a"),
         2 => slicer.data(true),
         3 => slicer.layer("a").data(true),
         4 => slicer.props("a").channel("normal", "a"),
+        5 => slicer.solid("a"),
         _ => slicer.objects("a"),
     };
     let _ = slicer.survey(&input);

@@ -11,10 +11,12 @@ use rustc_hash::FxBuildHasher;
 use super::block::{Paint, UNTOUCHED};
 use super::brush::{Blend, Stroke};
 use super::ground::Ground;
+use super::polygon;
 use super::render::Renderer;
 use super::save::{self, Save};
 use super::sheet::Sheet;
 use super::snapshot::{Restored, Snapshot};
+use super::solid::SolidEdits;
 use super::tree::{Node, Place};
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::base::halve::Halving;
@@ -50,6 +52,8 @@ pub struct Canvas {
     drawn: Save,
     restored: Option<Restored>,
     wrap: [bool; 2],
+    /// Whether it lies over a map with solid ground.
+    has_solid: bool,
     warm: LruCache<Place, (), FxBuildHasher>,
 }
 
@@ -96,6 +100,7 @@ impl Canvas {
             halving: Halving::new(filter, ground.is_some_and(Map::is_data)),
             root: Mutex::new(Node::Plain(blank)),
             reader: Mutex::default(),
+            solid: Mutex::default(),
         });
         Self {
             map: Map::from_supplier(pyramid, renderer.clone()),
@@ -110,9 +115,11 @@ impl Canvas {
                     root: Node::Plain(blank),
                 },
                 overhang: Vec::new(),
+                solid: SolidEdits::default(),
             },
             restored: None,
             wrap: [false; 2],
+            has_solid: ground.is_some_and(|map| map.bottom().has_solid()),
             warm: LruCache::unbounded_with_hasher(FxBuildHasher),
         }
     }
@@ -129,7 +136,12 @@ impl Canvas {
 
     /// Draws a stamp with straight alpha, whose top left pixel goes to `corner`. What falls off the map is left out, unless the
     /// canvas [wraps](Self::set_wrap). This never waits, whether or not the ground there is loaded.
+    ///
+    /// Over a map with solid ground, erasing opens that too, wherever the stamp's alpha is at least 128.
     pub fn draw(&mut self, stamp: &Image, [x, y]: [i64; 2], blend: Blend) {
+        if self.has_solid && blend == Blend::Erase {
+            self.draw_solid(stamp, [x, y], blend);
+        }
         let mut changes = Vec::new();
         for top in self.repeats(1, y, stamp.height()) {
             for left in self.repeats(0, x, stamp.width()) {
@@ -140,6 +152,39 @@ impl Canvas {
             self.cool();
             self.publish(&changes);
         }
+    }
+
+    /// Lays a polygon of one colour on, or erases with it. It covers the pixels whose centres lie within it.
+    ///
+    /// # Errors
+    /// When it spans over 16,384 px, or the blend is [`Blend::Replace`].
+    pub fn draw_polygon(
+        &mut self,
+        points: &[[f64; 2]],
+        color: [u8; 4],
+        blend: Blend,
+    ) -> Result<()> {
+        if blend == Blend::Replace {
+            return Err(Error::usage(
+                "a polygon is laid over or erases; to replace, erase it first",
+            ));
+        }
+        for (stamp, corner) in polygon::stamps(points, color)? {
+            self.draw(&stamp, corner, blend);
+        }
+        Ok(())
+    }
+
+    /// Changes the solid ground of the map under it, and not the picture. Where the stamp's alpha is at least 128, [`Blend::Over`]
+    /// closes the ground and [`Blend::Erase`] opens it; [`Blend::Replace`] also opens the rest. A stage that shows the canvas follows.
+    pub fn draw_solid(&mut self, stamp: &Image, [x, y]: [i64; 2], blend: Blend) {
+        for top in self.repeats(1, y, stamp.height()) {
+            for left in self.repeats(0, x, stamp.width()) {
+                let stroke = self.stroke(stamp, [left, top], blend);
+                self.drawn.solid.draw(&stroke, self.drawn.sheet.origin);
+            }
+        }
+        self.publish_solid();
     }
 
     /// Along one axis, each place at which a stamp begins that has some of it on the map.
@@ -154,16 +199,20 @@ impl Canvas {
         (0..count).map(move |repeat| start - repeat * side)
     }
 
-    /// Returns the region that it has changed.
-    fn stamp(&mut self, stamp: &Image, corner: [i64; 2], blend: Blend) -> Option<Region> {
+    fn stroke<'a>(&self, stamp: &'a Image, corner: [i64; 2], blend: Blend) -> Stroke<'a> {
         let [red, green, blue, ..] = self.drawn.sheet.blank;
-        let stroke = Stroke {
+        Stroke {
             stamp,
             corner,
             blend,
             erased_color: [red, green, blue],
             region: self.clip(corner, stamp.size()),
-        };
+        }
+    }
+
+    /// Returns the region that it has changed.
+    fn stamp(&mut self, stamp: &Image, corner: [i64; 2], blend: Blend) -> Option<Region> {
+        let stroke = self.stroke(stamp, corner, blend);
         let mut changed: Option<Region> = None;
         let sheet = &mut self.drawn.sheet;
         let painted = sheet
@@ -182,6 +231,8 @@ impl Canvas {
     /// Takes back all that was drawn.
     pub fn clear(&mut self) {
         self.replace([]);
+        self.drawn.solid = SolidEdits::default();
+        self.publish_solid();
         self.restored = None;
     }
 
@@ -194,7 +245,13 @@ impl Canvas {
             .map(|sheet| sheet.root.heap_bytes())
             .sum();
         let ground = self.renderer.ground.as_deref().map_or(0, Ground::bytes);
-        drawn + ground + self.renderer.reader().bytes()
+        let solid = self
+            .drawn
+            .solid
+            .blocks()
+            .map(|(_, block)| size_of_val(block) as u64)
+            .sum::<u64>();
+        drawn + solid + ground + self.renderer.reader().bytes()
     }
 
     /// What is on it now, to be saved on another thread or to bytes.
@@ -259,6 +316,8 @@ impl Canvas {
 
     fn take_over(&mut self, save: &Save) {
         self.replace(save.sheets());
+        self.drawn.solid = save.solid.clone();
+        self.publish_solid();
         let origin = self.drawn.sheet.origin;
         self.restored = Some(Restored {
             saved_size: save.sheet.size,
@@ -299,6 +358,10 @@ impl Canvas {
             .collect();
         self.warm.clear();
         self.publish(&[self.drawn.sheet.region()]);
+    }
+
+    fn publish_solid(&self) {
+        *self.renderer.solid() = self.drawn.solid.clone();
     }
 
     /// The notices go out under the lock, so whoever has seen the new root finds them too.

@@ -9,11 +9,13 @@ mod canvas;
 mod ground;
 mod order;
 mod plane;
+mod polygon;
 mod reader;
 mod render;
 mod save;
 mod sheet;
 mod snapshot;
+pub(crate) mod solid;
 mod tree;
 
 pub use brush::Blend;

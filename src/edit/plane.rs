@@ -102,7 +102,7 @@ fn add_up(mut values: Vec<u8>, side: usize) -> Vec<u8> {
     values
 }
 
-fn deflate(bytes: &[u8]) -> Vec<u8> {
+pub(super) fn deflate(bytes: &[u8]) -> Vec<u8> {
     let mut stream = Vec::with_capacity(2 * bytes.len());
     PACKER.with_borrow_mut(|packer| {
         packer.reset();
@@ -115,7 +115,7 @@ fn deflate(bytes: &[u8]) -> Vec<u8> {
     stream
 }
 
-fn inflate(stream: &[u8], length: usize) -> Option<Vec<u8>> {
+pub(super) fn inflate(stream: &[u8], length: usize) -> Option<Vec<u8>> {
     let mut bytes = Vec::with_capacity(length + 1);
     let status = UNPACKER.with_borrow_mut(|unpacker| {
         unpacker.reset(false);

@@ -9,6 +9,7 @@ use super::block::{ALPHA, Block, KEPT, Paint, SIDE, UNTOUCHED, on_ground};
 use super::ground::Ground;
 use super::plane::Plane;
 use super::reader::PaintReader;
+use super::solid::SolidEdits;
 use super::tree::{Node, Place};
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{Error, ErrorKind, Result};
@@ -28,6 +29,8 @@ pub(super) struct Renderer {
     /// The locks are held only to clone or swap the root, or for a sampler's query.
     pub(super) root: Mutex<Node>,
     pub(super) reader: Mutex<PaintReader>,
+    /// For a stage to follow.
+    pub(super) solid: Mutex<SolidEdits>,
 }
 
 /// A region of a level, in a picture that has the ground there.
@@ -77,6 +80,7 @@ impl Overlay for Renderer {
             ground: self.ground.clone(),
             root: Mutex::new(self.root().clone()),
             reader: Mutex::default(),
+            solid: Mutex::default(),
             ..*self
         })
     }
@@ -85,6 +89,10 @@ impl Overlay for Renderer {
 impl Renderer {
     pub(super) fn root(&self) -> MutexGuard<'_, Node> {
         self.root.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn solid(&self) -> MutexGuard<'_, SolidEdits> {
+        self.solid.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn reader(&self) -> MutexGuard<'_, PaintReader> {

@@ -5,6 +5,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 use super::block::{Block, Paint, SIDE, UNTOUCHED, is_plain};
 use super::plane::Plane;
 use super::sheet::Sheet;
+use super::solid::{self, SolidEdits};
 use super::tree::{Node, Place};
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::image::Region;
@@ -12,7 +13,9 @@ use vastmap_core::grid::Pyramid;
 
 pub(super) const LARGEST: u64 = 1 << 30;
 const SIGNATURE: &[u8; 8] = b"vastedit";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
+/// The last that has no changes to the solid ground.
+const VERSION_WITHOUT_SOLID: u32 = 2;
 /// Each version of a map that cuts some paint off adds one.
 const MOST_SHEETS: u32 = 1024;
 const NO_NAME: u128 = 0;
@@ -31,6 +34,7 @@ pub(super) struct Save {
     pub(super) sheet: Sheet,
     /// What was drawn on other versions of the map, and lies off this one.
     pub(super) overhang: Vec<Sheet>,
+    pub(super) solid: SolidEdits,
 }
 
 /// What is left to read.
@@ -51,7 +55,15 @@ pub(super) fn hash_of_content(content_id: &str) -> u128 {
 impl Save {
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = SIGNATURE.to_vec();
-        bytes.extend(VERSION.to_le_bytes());
+        let has_solid = self.solid.blocks().next().is_some();
+        bytes.extend(
+            if has_solid {
+                VERSION
+            } else {
+                VERSION_WITHOUT_SOLID
+            }
+            .to_le_bytes(),
+        );
         bytes.extend(self.name.unwrap_or(NO_NAME).to_le_bytes());
         bytes.extend(self.base.to_le_bytes());
         bytes.extend((1 + self.overhang.len() as u32).to_le_bytes());
@@ -60,6 +72,12 @@ impl Save {
             bytes.extend(sheet.origin.map(i64::to_le_bytes).as_flattened());
             bytes.extend(sheet.blank);
             write(&sheet.root, &mut bytes);
+        }
+        for (key, block) in self.solid.blocks() {
+            let stream = block.to_bytes();
+            bytes.extend(key.map(i64::to_le_bytes).as_flattened());
+            bytes.extend((stream.len() as u16).to_le_bytes());
+            bytes.extend(stream);
         }
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
         bytes
@@ -94,7 +112,8 @@ impl Save {
         let mut reader = Reader(body);
         reader.take(SIGNATURE.len() + size_of_val(&VERSION))?;
         let save = match version {
-            VERSION => reader.version_2()?,
+            VERSION => reader.version_3()?,
+            VERSION_WITHOUT_SOLID => reader.version_2()?,
             _ => reader.version_1(usual_origin)?,
         };
         if reader.0.is_empty() {
@@ -159,6 +178,26 @@ impl<'a> Reader<'a> {
         self.take(N)?.first_chunk().copied().ok_or_else(damaged)
     }
 
+    fn version_3(&mut self) -> Result<Save> {
+        let mut save = self.version_2()?;
+        let mut bytes = 0;
+        while !self.0.is_empty() {
+            let key = [self.array()?, self.array()?].map(i64::from_le_bytes);
+            let length = u16::from_le_bytes(self.array()?);
+            let block = solid::Block::from_bytes(self.take(length.into())?);
+            let is_possible = key.iter().all(|index| index.unsigned_abs() < 1 << 48);
+            save.solid
+                .insert(key, block.filter(|_| is_possible).ok_or_else(damaged)?);
+            bytes += size_of::<solid::Block>() as u64;
+            if bytes > LARGEST {
+                return Err(Error::limit(
+                    "the save's changes to the solid ground take over 1 GiB; restore an earlier one",
+                ));
+            }
+        }
+        Ok(save)
+    }
+
     fn version_2(&mut self) -> Result<Save> {
         let name = Some(u128::from_le_bytes(self.array()?)).filter(|name| *name != NO_NAME);
         let base = u128::from_le_bytes(self.array()?);
@@ -173,6 +212,7 @@ impl<'a> Reader<'a> {
             base,
             sheet,
             overhang,
+            solid: SolidEdits::default(),
         })
     }
 
@@ -200,6 +240,7 @@ impl<'a> Reader<'a> {
                 root,
             },
             overhang: Vec::new(),
+            solid: SolidEdits::default(),
         })
     }
 

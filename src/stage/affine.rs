@@ -23,6 +23,21 @@ impl Affine {
         Rect::around(area.corners().map(|corner| self.apply(corner)))
     }
 
+    /// The most that it lengthens a step along either axis.
+    #[cfg(feature = "solid")]
+    pub(super) fn stretch(self) -> f64 {
+        let [a, b, c, d, ..] = self.0;
+        (a * a + b * b).max(c * c + d * d).sqrt()
+    }
+
+    /// What becomes of a line's unit normal.
+    #[cfg(feature = "solid")]
+    pub(super) fn normal(self, [x, y]: [f64; 2]) -> [f64; 2] {
+        let [a, b, c, d, ..] = self.inverse().0;
+        let [x, y] = [a * x + b * y, c * x + d * y];
+        [x, y].map(|part| part / (x * x + y * y).sqrt())
+    }
+
     /// This, and then `next`.
     pub(super) fn then(self, next: Self) -> Self {
         let [a, b, c, d, x0, y0] = self.0;

@@ -7,6 +7,11 @@ use super::sampling::ReadId;
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::image::Image;
 use vastmap_core::object::Object;
+#[cfg(feature = "solid")]
+use {
+    super::solid::{Outline, PathId},
+    vastmap_solid::path::Path,
+};
 
 /// Something that happened to a map of a [`Stage`](crate::Stage).
 #[derive(Clone, Debug)]
@@ -33,6 +38,18 @@ pub enum StageEvent {
     Left(MapId, Arc<Object>),
     /// The objects that were [looked for](crate::Stage::find), in the order of their ids, or why they cannot be read.
     Found(MapId, ReadId, Result<Vec<Arc<Object>>>),
+    /// With [`outlines`](crate::MapSettings::outlines): a piece of the solid ground is kept now. Make a collider of it.
+    #[cfg(feature = "solid")]
+    OutlineAdded(MapId, Arc<Outline>),
+    /// An outline that was added is no longer kept. If it has changed, its successor follows in the same update.
+    #[cfg(feature = "solid")]
+    OutlineRemoved(MapId, Arc<Outline>),
+    /// A path that was [asked for](crate::Stage::find_path), in the world, or why there can be no answer.
+    #[cfg(feature = "solid")]
+    Path(MapId, PathId, Result<Path>),
+    /// A path that was given and not dropped can no longer be trusted, mostly since a wall now crosses it: ask again. It comes once.
+    #[cfg(feature = "solid")]
+    PathCut(MapId, PathId),
 }
 
 impl StageEvent {
@@ -48,6 +65,21 @@ impl StageEvent {
             | Self::Left(map, _)
             | Self::Found(map, ..)
             | Self::Region(map, ..) => map,
+            #[cfg(feature = "solid")]
+            Self::OutlineAdded(map, _)
+            | Self::OutlineRemoved(map, _)
+            | Self::Path(map, ..)
+            | Self::PathCut(map, _) => map,
+        }
+    }
+
+    /// Whether the game must hear it even though its map has another source by now.
+    pub(super) fn is_owed(&self) -> bool {
+        match self {
+            Self::Left(..) => true,
+            #[cfg(feature = "solid")]
+            Self::OutlineRemoved(..) | Self::PathCut(..) => true,
+            _ => false,
         }
     }
 }

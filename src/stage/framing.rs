@@ -29,6 +29,11 @@ impl Framing {
         self.crop.is_none() && *self != Self::default()
     }
 
+    /// Where it puts a pixel of a map of this size, before the map's transform.
+    pub fn place(&self, map_size: [u32; 2], pixel: [f64; 2]) -> [f64; 2] {
+        self.matrix(map_size).apply(pixel)
+    }
+
     pub(super) fn matrix(&self, map_size: [u32; 2]) -> Affine {
         let content = self.content(map_size);
         let [[scale_x, shift_x], [scale_y, shift_y]] = [0, 1].map(|axis| {

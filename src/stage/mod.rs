@@ -5,7 +5,7 @@
 //! - It has no engine's types, and takes its time from the executor, so a deterministic one runs without threads or a GPU.
 //!
 //! `sources` opens and reopens, `views` turns cameras and preloads into the streamer's layers, `painting` and `sampling` work in
-//! world space, `level` has the objects and props, and `update` runs them in turn.
+//! world space, `level` has the objects and props, `solid` the walls, and `update` runs them in turn.
 
 mod affine;
 mod builder;
@@ -18,8 +18,11 @@ mod painting;
 mod report;
 mod sampling;
 mod settings;
+#[cfg_attr(not(feature = "solid"), path = "solid/absent.rs")]
+mod solid;
 mod source;
 mod sources;
+mod stamp;
 mod update;
 mod views;
 
@@ -35,6 +38,8 @@ pub use framing::Framing;
 pub use level::PropQuad;
 pub use sampling::{ReadId, WorldCast};
 pub use settings::{CanvasSettings, MapSettings};
+#[cfg(feature = "solid")]
+pub use solid::{Body, Moved, Outline, PathId};
 pub use source::{MapSource, Opener};
 pub use views::PreloadId;
 
@@ -115,13 +120,16 @@ impl<T> Stage<T> {
         if node.settings.source != settings.source {
             self.sources.acquire(&settings.source, self.streamer.now());
             self.sources.release(&node.settings.source);
-            self.pending.retain(|event| event.map() != id);
+            self.pending
+                .retain(|event| event.map() != id || event.is_owed());
             node.level.start_over(
                 id,
                 node.settings.source.is_none(),
                 &mut self.streamer,
                 &mut self.pending,
             );
+            node.solid
+                .start_over(id, &mut self.streamer, &mut self.pending);
             node.start_over(&mut self.streamer);
         }
         node.settings = settings;
@@ -139,6 +147,8 @@ impl<T> Stage<T> {
         if let Some(mut node) = self.nodes.remove(&id) {
             node.views.clear(&mut self.streamer);
             node.level.close(&mut self.streamer);
+            node.solid
+                .start_over(id, &mut self.streamer, &mut self.pending);
             self.sources.release(&node.settings.source);
             self.pending.retain(|event| event.map() != id);
             self.is_dirty = true;

@@ -9,6 +9,7 @@ use super::level::Level;
 use super::painting::Painting;
 use super::sampling::Sampling;
 use super::settings::MapSettings;
+use super::solid::SolidGround;
 use super::views::Views;
 use super::{MapId, Stage};
 use crate::edit::Canvas;
@@ -31,6 +32,7 @@ pub(super) struct Node {
     pub(super) sampling: Sampling,
     pub(super) views: Views,
     pub(super) level: Level,
+    pub(super) solid: SolidGround,
     pub(super) told: Told,
 }
 
@@ -66,6 +68,7 @@ impl Node {
             sampling: Sampling::default(),
             views: Views::default(),
             level: Level::default(),
+            solid: SolidGround::default(),
             told: Told::default(),
         }
     }
@@ -150,6 +153,7 @@ impl<T> Stage<T> {
         node.sampling.follow(picture, node.settings.wrap);
         node.level
             .follow(node.level_map().cloned().as_ref(), &mut self.streamer);
+        self.follow_solid(id);
     }
 }
 

@@ -1,11 +1,12 @@
 //! A map's canvas, in world space. It takes orders before the map is open.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::events::StageEvent;
-use super::framing::Framing;
 use super::node::main_camera;
 use super::settings::{CanvasSettings, MapSettings};
+use super::stamp::{Stamp, Stroke};
 use super::{MapId, Stage};
 use crate::edit::{Blend, Canvas};
 use vastmap_core::base::error::{Error, Result};
@@ -20,7 +21,7 @@ pub(super) struct Painting {
     open: Option<OpenCanvas>,
     /// What was ordered before there was a canvas: a save to begin with, and the stamps since.
     save: Option<Vec<u8>>,
-    stamps: Vec<(Arc<Image>, Stroke)>,
+    stamps: Vec<(Arc<Stamp<'static>>, Stroke)>,
     waiting_bytes: usize,
 }
 
@@ -29,29 +30,6 @@ struct OpenCanvas {
     /// What it was made from.
     base: Map,
     settings: CanvasSettings,
-}
-
-#[derive(Clone, Copy)]
-struct Stroke {
-    /// On the framed picture, which needs no size.
-    center: [f64; 2],
-    framing: Framing,
-    blend: Blend,
-}
-
-impl Stroke {
-    fn draw(self, stamp: &Image, canvas: &mut Canvas) {
-        let center = self
-            .framing
-            .matrix(canvas.map().pyramid().size())
-            .inverse()
-            .apply(self.center);
-        let corner =
-            [0, 1].map(|axis| (center[axis] - f64::from(stamp.size()[axis]) / 2.0 + 0.5).floor());
-        if corner.iter().all(|edge| edge.is_finite()) {
-            canvas.draw(stamp, corner.map(|edge| edge as i64), self.blend);
-        }
-    }
 }
 
 impl Painting {
@@ -63,7 +41,7 @@ impl Painting {
         Some(&mut self.open.as_mut()?.canvas)
     }
 
-    /// Makes the canvas, or makes it anew with what was drawn on the old one. Returns why a save that waited was refused.
+    /// Makes the canvas, or makes it anew with what was drawn on the old one. Returns why an order that waited was refused.
     pub(super) fn follow(&mut self, base: &Map, settings: &MapSettings) -> Option<Error> {
         let Some(wanted) = &settings.canvas else {
             *self = Self::default();
@@ -86,21 +64,20 @@ impl Painting {
         }
         let canvas = &mut self.open.as_mut()?.canvas;
         canvas.set_wrap(settings.wrap);
-        let refusal = self
+        let mut refusal = self
             .save
             .take()
             .and_then(|save| canvas.restore_bytes(&save).err());
         for (stamp, stroke) in std::mem::take(&mut self.stamps) {
-            stroke.draw(&stamp, canvas);
+            refusal = refusal.or(stroke.draw(&stamp, canvas).err());
         }
         self.waiting_bytes = 0;
         refusal
     }
 
-    fn draw(&mut self, stamp: &Image, stroke: Stroke) -> Result<()> {
+    fn draw(&mut self, stamp: Stamp<'_>, stroke: Stroke) -> Result<()> {
         if let Some(canvas) = self.canvas_mut() {
-            stroke.draw(stamp, canvas);
-            return Ok(());
+            return stroke.draw(&stamp, canvas);
         }
         if self.waiting_bytes > MOST_WAITING_BYTES {
             return Ok(());
@@ -109,13 +86,13 @@ impl Painting {
             .stamps
             .last()
             .map(|(last, _)| last)
-            .filter(|last| ***last == *stamp);
+            .filter(|last| ***last == stamp);
         let shared = last.cloned().unwrap_or_else(|| {
-            self.waiting_bytes += stamp.pixels().len();
-            Arc::new(stamp.clone())
+            self.waiting_bytes += stamp.bytes();
+            Arc::new(stamp.into_owned())
         });
         self.stamps.push((shared, stroke));
-        self.waiting_bytes += size_of::<(Arc<Image>, Stroke)>();
+        self.waiting_bytes += size_of::<(Arc<Stamp<'_>>, Stroke)>();
         if self.waiting_bytes > MOST_WAITING_BYTES {
             return Err(Error::limit(
                 "over 256 MiB of stamps wait for a map that is not open, so further ones are dropped; draw once it has opened",
@@ -159,18 +136,14 @@ fn no_canvas() -> Error {
 /// is set now, and wait until that is open.
 impl<T> Stage<T> {
     /// Draws a stamp with straight alpha around a point of the world. The stamp is in the map's pixels, and lies along its axes.
-    /// Sampling sees it at once.
+    /// Sampling sees it at once. Erasing also opens the solid ground, wherever the stamp's alpha is at least 128.
     pub fn draw(&mut self, id: MapId, stamp: &Image, center: [f64; 2], blend: Blend) {
-        let Some(node) = self.nodes.get(&id) else {
-            return;
-        };
-        let camera = main_camera(node.cameras(&self.cameras));
-        let stroke = Stroke {
-            center: node.settings.to_world(camera).inverse().apply(center),
-            framing: node.settings.framing,
-            blend,
-        };
-        self.paint(id, |painting| painting.draw(stamp, stroke));
+        self.stamp(id, Stamp::Picture(Cow::Borrowed(stamp)), center, blend);
+    }
+
+    /// The same for a polygon of the world, in one colour with straight alpha. It may span 16,384 of the map's pixels.
+    pub fn draw_polygon(&mut self, id: MapId, points: &[[f64; 2]], color: [u8; 4], blend: Blend) {
+        self.stamp(id, Stamp::Polygon(points.to_vec(), color), [0.0; 2], blend);
     }
 
     /// Puts a [save's](Self::save) changes in place of the canvas's own. One that is refused changes nothing.
@@ -204,6 +177,20 @@ impl<T> Stage<T> {
         self.nodes.get(&id)?.painting.canvas()
     }
 
+    pub(super) fn stamp(&mut self, id: MapId, stamp: Stamp<'_>, center: [f64; 2], blend: Blend) {
+        let Some(node) = self.nodes.get(&id) else {
+            return;
+        };
+        let camera = main_camera(node.cameras(&self.cameras));
+        let stroke = Stroke {
+            center,
+            from_world: node.settings.to_world(camera).inverse(),
+            framing: node.settings.framing,
+            blend,
+        };
+        self.paint(id, |painting| painting.draw(stamp, stroke));
+    }
+
     fn paint(&mut self, id: MapId, order: impl FnOnce(&mut Painting) -> Result<()>) {
         let Some(node) = self.nodes.get_mut(&id) else {
             return;
@@ -214,5 +201,6 @@ impl<T> Stage<T> {
         };
         self.pending
             .extend(outcome.err().map(|error| StageEvent::Failed(id, error)));
+        self.follow_solid(id);
     }
 }

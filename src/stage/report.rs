@@ -18,7 +18,7 @@ impl<T> Stage<T> {
     /// What a camera is to draw of a map, as of the last update. A quad's [`world`](Quad::world) is in the map's pixels, which
     /// [`transform`](Self::transform) takes to the world.
     pub fn quads(&self, id: MapId, camera: CameraId) -> impl Iterator<Item = Quad<'_, T>> {
-        let seen = self.nodes.get(&id).zip(self.sight(id, camera));
+        let seen = self.nodes.get(&id).zip(self.sight_of(id, camera));
         seen.into_iter().flat_map(|(node, sight)| {
             let quads = self.streamer.quads(sight.layer);
             quads.filter_map(|quad| sight.finish(quad, &node.settings))
@@ -28,12 +28,12 @@ impl<T> Stage<T> {
     /// The [matrix](crate::MapSettings::transform) from a map's pixels to the world, with its framing and a camera's parallax in it,
     /// as of the last update.
     pub fn transform(&self, id: MapId, camera: CameraId) -> Option<[f64; 6]> {
-        Some(self.sight(id, camera)?.to_world.0)
+        Some(self.sight_of(id, camera)?.to_world.0)
     }
 
     /// The same without the map's own transform, for an engine that applies that as it draws the map's children.
     pub fn local_transform(&self, id: MapId, camera: CameraId) -> Option<[f64; 6]> {
-        Some(self.sight(id, camera)?.to_local.0)
+        Some(self.sight_of(id, camera)?.to_local.0)
     }
 
     /// The pixel of a map at a point of the world, as its main camera sees it. It may be off the map, even if that wraps. It is
@@ -94,7 +94,7 @@ impl<T> Stage<T> {
             .unwrap_or_default()
     }
 
-    /// From 0 to 1: the share of the tiles, props and objects in view that are loaded or have failed for good, for the camera that lacks the most.
+    /// From 0 to 1: the share of the tiles, props, objects and solid ground in view that are loaded or have failed for good, for the camera that lacks the most.
     ///
     /// It is 0 while the map opens, and from a teleport until the next update. It reaches 1 also when the map cannot be opened, when
     /// no camera sees it, and when the budget has no room for more. Only a failure that may pass is waited out.
@@ -135,6 +135,7 @@ impl<T> Stage<T> {
                 self.streamer
                     .progress_of(*layer)
                     .min(node.level.preload_progress(id, &self.streamer))
+                    .min(node.solid.progress(Some(id)))
             }
             _ => 0.0,
         });
@@ -213,7 +214,7 @@ impl<T> Stage<T> {
             stats.loading += of_props.loading;
             stats.failed += of_props.failed;
         }
-        stats.bytes += node.sampling.bytes() + node.level.page_bytes();
+        stats.bytes += node.sampling.bytes() + node.level.page_bytes() + node.solid.bytes();
         stats
     }
 
@@ -230,10 +231,12 @@ impl<T> Stage<T> {
             self.sources.next_update(self.streamer.now()),
             self.streamer.next_update(),
         ];
-        let of_levels = self
-            .nodes
-            .values()
-            .map(|node| node.level.next_update(self.streamer.now()));
+        let of_levels = self.nodes.values().flat_map(|node| {
+            [
+                node.level.next_update(self.streamer.now()),
+                node.solid.next_update(self.streamer.now()),
+            ]
+        });
         waits.into_iter().chain(of_levels).flatten().min()
     }
 
@@ -244,7 +247,7 @@ impl<T> Stage<T> {
 
     /// The layer of that streamer through which a camera sees a map. It may be another after any update.
     pub fn layer(&self, id: MapId, camera: CameraId) -> Option<LayerId> {
-        Some(self.sight(id, camera)?.layer)
+        Some(self.sight_of(id, camera)?.layer)
     }
 
     pub(super) fn measured_progress(&self, node: &Node) -> f64 {
@@ -256,7 +259,7 @@ impl<T> Stage<T> {
                 .progress_of(sight.layer)
                 .min(node.level.camera_progress(*camera, &self.streamer))
         });
-        shares.fold(1.0, f64::min)
+        shares.fold(node.solid.progress(None), f64::min)
     }
 
     /// Whether the version that is to be shown has yet to reach the streamer.
@@ -286,7 +289,7 @@ impl<T> Stage<T> {
             })
     }
 
-    fn sight(&self, id: MapId, camera: CameraId) -> Option<&Sight> {
+    fn sight_of(&self, id: MapId, camera: CameraId) -> Option<&Sight> {
         self.nodes.get(&id)?.views.sights.get(&camera)
     }
 }

@@ -260,7 +260,7 @@ impl<T> Stage<T> {
         let page_bytes: u64 = self
             .nodes
             .values()
-            .map(|node| node.level.page_bytes())
+            .map(|node| node.level.page_bytes() + node.solid.bytes())
             .sum();
         let share = (budget / 2).min(lendable.saturating_sub(page_bytes));
         let readers = || {

@@ -34,11 +34,14 @@ pub struct MapSettings {
     pub level_bias: f64,
     /// Makes it a canvas. What was drawn stays when this changes, and when the map is opened again.
     pub canvas: Option<CanvasSettings>,
-    /// Whether it has its map's objects and props, as it does by default. A filled canvas never has.
+    /// Whether it has its map's objects, props and solid ground, as it does by default. A filled canvas never has.
     pub has_parts: bool,
     /// An object [enters](crate::StageEvent::Entered) when it is within this many map pixels of a camera's view, and leaves beyond twice
     /// that. The default is 256.
     pub object_margin: f64,
+    /// Whether the solid ground around the cameras, and what the game keeps of it, comes as outlines in the events. By default it does not.
+    #[cfg(feature = "solid")]
+    pub outlines: bool,
     /// Whether its files on disk are watched, so that a new slice is shown at once. By default they are not.
     pub hot_reload: bool,
     /// For a game with several GPU contexts: maps share textures only if this is equal, and [each tile tells it](crate::Tile::device).
@@ -72,6 +75,8 @@ impl MapSettings {
             canvas: None,
             has_parts: true,
             object_margin: 256.0,
+            #[cfg(feature = "solid")]
+            outlines: false,
             hot_reload: false,
             device: 0,
         }

@@ -30,11 +30,15 @@ impl<T> Stage<T> {
         self.streamer.update_with(uploader);
 
         for done in self.streamer.take_ordered() {
-            if let Some(done) = self.receive_page(done) {
+            if let Some(done) = self
+                .receive_page(done)
+                .and_then(|done| self.receive_solid(done))
+            {
                 self.receive_sample(done);
             }
         }
         self.update_levels();
+        self.update_solid();
         self.for_each_map(Self::answer_requests);
         self.report_tile_failures();
         self.for_each_map(Self::report_progress);

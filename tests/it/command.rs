@@ -10,10 +10,10 @@ use vastmap::{Image, Map, Region};
 
 use crate::support::{files, gradient, level, noise, vastmap_command};
 
-struct Shell(TempDir);
+pub struct Shell(pub TempDir);
 
 impl Shell {
-    fn with(pictures: &[(&str, &Image)]) -> Self {
+    pub fn with(pictures: &[(&str, &Image)]) -> Self {
         let folder = tempdir().unwrap();
         pictures
             .iter()
@@ -35,7 +35,7 @@ impl Shell {
     }
 
     /// Returns stdout and stderr.
-    fn run(&self, line: &str, status: i32) -> (String, String) {
+    pub fn run(&self, line: &str, status: i32) -> (String, String) {
         let output = self.command(line).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -47,7 +47,7 @@ impl Shell {
         (stdout, stderr)
     }
 
-    fn json(&self, line: &str) -> Value {
+    pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json"), 0).0).unwrap()
     }
 

@@ -31,6 +31,8 @@ mod sampler;
 mod scenes;
 #[cfg(feature = "slice")]
 mod slicing;
+#[cfg(feature = "cli")]
+mod solid;
 mod stage;
 mod stream;
 mod support;

@@ -5,7 +5,7 @@ use vastmap::View;
 use super::canvas::{Canvas, Color};
 
 /// Map pixels a second.
-const SPEED: f64 = 160.0;
+pub const SPEED: f64 = 160.0;
 const DARK: Color = [24, 20, 28, 255];
 const SKIN: Color = [250, 208, 160, 255];
 const COAT: Color = [230, 40, 150, 255];

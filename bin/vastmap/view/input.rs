@@ -16,7 +16,8 @@ pub const HELP: &[&str] = &[
     "Home                the whole map",
     "0                   actual size",
     "1 to 9              show or hide a stacked map",
-    "F                   a figure, which the arrows walk",
+    "F                   a figure, which the arrows or a click walk",
+    "G                   solid ground",
     "B                   objects",
     "C                   the next channel",
     "N                   nearest filtering",
@@ -30,11 +31,16 @@ pub const HELP: &[&str] = &[
 /// A drag glides on at the speed of its last moments.
 const FLICK: Duration = Duration::from_millis(80);
 
+/// In pixels. A longer move is a drag.
+const LONGEST_CLICK: f64 = 4.0;
+
 pub enum Command {
     /// A digit from 1, with where the cursor is.
     Number(usize, [f64; 2]),
     ToggleFigure,
     ToggleObjects,
+    ToggleWalls,
+    Click([f64; 2]),
     NextChannel,
     ToggleFilter,
     ToggleOverlay,
@@ -48,6 +54,8 @@ pub struct Input {
     pub cursor: Option<[f64; 2]>,
     keys: HashSet<KeyCode>,
     control: bool,
+    /// Where the button went down.
+    pressed: Option<[f64; 2]>,
     trail: VecDeque<(Instant, [f64; 2])>,
     fingers: BTreeMap<u64, [f64; 2]>,
 }
@@ -66,7 +74,12 @@ impl Input {
                 state,
                 button: MouseButton::Left | MouseButton::Middle,
                 ..
-            } => self.hold(camera, state.is_pressed()),
+            } => {
+                self.hold(camera, state.is_pressed());
+                let from = std::mem::replace(&mut self.pressed, state.is_pressed().then_some(at))?;
+                return ((from[0] - at[0]).hypot(from[1] - at[1]) < LONGEST_CLICK)
+                    .then_some(Command::Click(at));
+            }
             WindowEvent::MouseWheel {
                 delta: MouseScrollDelta::LineDelta(across, lines),
                 ..
@@ -181,6 +194,7 @@ impl Input {
             }
             Key::Character("f" | "F") => return Some(Command::ToggleFigure),
             Key::Character("b" | "B") => return Some(Command::ToggleObjects),
+            Key::Character("g" | "G") => return Some(Command::ToggleWalls),
             Key::Character("c" | "C") => return Some(Command::NextChannel),
             Key::Character("n" | "N") => return Some(Command::ToggleFilter),
             Key::Character("o" | "O") | Key::Named(NamedKey::F3) => {

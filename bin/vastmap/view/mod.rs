@@ -13,6 +13,7 @@ mod scene;
 mod shown;
 mod stack;
 mod tour;
+mod walls;
 mod window;
 
 use std::path::PathBuf;

@@ -10,12 +10,13 @@ use vastmap::{
 
 use super::camera::Camera;
 use super::canvas::{Canvas, PANEL, WHITE};
-use super::figure::Figure;
+use super::figure::{Figure, SPEED};
 use super::input::HELP;
 use super::overlay::{GRAPHED_FRAMES, Overlay};
 use super::shown::Shown;
 use super::stack::Stack;
 use super::tour::Tour;
+use super::walls::Walls;
 use super::{Options, objects, outlines};
 
 const BACKGROUND: [u8; 4] = [30, 32, 38, 255];
@@ -32,6 +33,7 @@ pub struct Scene {
     options: Options,
     figure: Option<Figure>,
     shows_objects: bool,
+    shows_walls: bool,
     stage: Stage<Texture>,
     notice: Option<(String, Instant)>,
     times: VecDeque<[Duration; 2]>,
@@ -48,6 +50,7 @@ impl Scene {
             tour: None,
             figure: None,
             shows_objects: false,
+            shows_walls: false,
             stage: Stage::builder()
                 .budget(options.budget)
                 .alpha(Alpha::Premultiplied)
@@ -99,6 +102,9 @@ impl Scene {
 
     /// It appears in the middle, from near enough that props are drawn one by one.
     pub fn toggle_figure(&mut self) {
+        if let Some((_, shown)) = self.stack.walled() {
+            shown.walls.halt(&mut self.stage);
+        }
         if self.figure.take().is_some() {
             return;
         }
@@ -119,6 +125,22 @@ impl Scene {
             .filter_map(|sheet| sheet.shown.as_ref());
         if maps.all(|shown| shown.map.object_count() == 0) {
             self.notify("no objects; `vastmap slice --objects LAYER` stores them".into());
+        }
+    }
+
+    pub fn toggle_walls(&mut self) {
+        self.shows_walls ^= true;
+        if self.stack.walled().is_none() {
+            self.notify("no solid ground; `vastmap slice --solid SOURCE` stores it".into());
+        }
+    }
+
+    /// Sends the figure to a point of the screen.
+    pub fn click(&mut self, cursor: [f64; 2]) {
+        if let Some((figure, (corner, shown))) = self.figure.as_ref().zip(self.stack.walled()) {
+            let [from, to] = [figure.feet, self.camera.view().to_map(cursor)]
+                .map(|point| moved(point, corner, -1.0));
+            shown.walls.send(from, to, shown.id, &mut self.stage);
         }
     }
 
@@ -164,18 +186,37 @@ impl Scene {
             Some(tour) => tour.advance(&mut self.camera, seconds),
             None => self.camera.advance(seconds),
         }
-        if let Some(figure) = self
-            .figure
-            .as_mut()
-            .filter(|_| self.camera.steering != [0.0; 2])
-        {
-            figure.walk(self.camera.steering, seconds, self.camera.map_size);
+        self.move_figure(seconds);
+    }
+
+    fn move_figure(&mut self, seconds: f64) {
+        let Some(figure) = &mut self.figure else {
+            return;
+        };
+        let (from, is_steered) = (figure.feet, self.camera.steering != [0.0; 2]);
+        figure.walk(self.camera.steering, seconds, self.camera.map_size);
+        if let Some((corner, Shown { id, walls, .. })) = self.stack.walled() {
+            let [from, to] = [from, figure.feet].map(|point| moved(point, corner, -1.0));
+            let feet = if is_steered {
+                walls.halt(&mut self.stage);
+                Walls::slide(from, to, *id, &mut self.stage)
+            } else {
+                walls.follow(from, SPEED * seconds)
+            };
+            figure.feet = moved(feet, corner, 1.0);
+        }
+        if is_steered {
             self.camera.jump(figure.feet, self.camera.view().zoom());
         }
     }
 
     pub fn is_moving(&self) -> bool {
-        self.tour.is_some() || self.camera.is_moving()
+        self.tour.is_some()
+            || self.camera.is_moving()
+            || self
+                .stack
+                .visible()
+                .any(|(_, shown)| shown.walls.is_walking())
     }
 
     pub fn notify(&mut self, text: String) {
@@ -245,9 +286,20 @@ impl Scene {
             }
         }
         self.stage.update(Texture::new);
-        for event in self.stage.events() {
-            if let StageEvent::Failed(_, error) = event {
+        for event in self.stage.take_events() {
+            if let StageEvent::Failed(_, error) = &event {
                 complain!("warning: {error}");
+            }
+            let mut maps = self
+                .stack
+                .sheets
+                .iter_mut()
+                .filter_map(|sheet| sheet.shown.as_mut());
+            if let Some(notice) = maps
+                .find(|shown| shown.id == event.map())
+                .and_then(|shown| shown.walls.hear(&event))
+            {
+                self.notify(notice);
             }
         }
     }
@@ -295,6 +347,13 @@ impl Scene {
         self.draw_pictures(canvas)?;
         for (sheet, shown) in self.stack.visible() {
             outlines::draw(&sheet.outlines, sheet.view(view), cursor, canvas);
+            if self.shows_walls {
+                let feet = self
+                    .figure
+                    .as_ref()
+                    .map(|figure| moved(figure.feet, sheet.corner, -1.0));
+                shown.walls.draw(feet, sheet.view(view), canvas);
+            }
             if self.shows_objects {
                 let near: Vec<_> = self
                     .stage
@@ -352,6 +411,11 @@ impl Scene {
             Err(error) => self.notify(error.to_string()),
         }
     }
+}
+
+/// By a sheet's corner: from its pixels to the stack's with a `sign` of 1, and back with -1.
+fn moved(point: [f64; 2], corner: [f64; 2], sign: f64) -> [f64; 2] {
+    [0, 1].map(|axis| point[axis] + sign * corner[axis])
 }
 
 pub fn percent(zoom: f64) -> String {

@@ -4,9 +4,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use vastmap::{Map, MapId, MapSettings, MapSource, Opener, Opening, Result, Stage, Texture};
 
+use super::walls::Walls;
+
 pub struct Shown {
     pub id: MapId,
     pub map: Map,
+    pub walls: Walls,
     /// Which is shown in place of the picture.
     channel: Option<String>,
     next: Next,
@@ -32,9 +35,12 @@ impl Shown {
     pub fn add(index: usize, map: Map, stage: &mut Stage<Texture>) -> Self {
         let next = Next(Arc::new(Mutex::new(map.clone())));
         let source = MapSource::custom(&index.to_string(), next.clone());
+        let mut settings = MapSettings::new(source);
+        settings.outlines = true;
         Self {
-            id: stage.add(MapSettings::new(source)),
+            id: stage.add(settings),
             map,
+            walls: Walls::default(),
             channel: None,
             next,
         }

@@ -71,6 +71,18 @@ impl Stack {
         visible.filter_map(|sheet| Some((sheet, sheet.shown.as_ref()?)))
     }
 
+    /// The topmost of them that has solid ground, with its corner.
+    pub fn walled(&mut self) -> Option<([f64; 2], &mut Shown)> {
+        let visible = self
+            .sheets
+            .iter_mut()
+            .rev()
+            .filter(|sheet| sheet.is_visible);
+        visible
+            .filter_map(|sheet| Some((sheet.corner, sheet.shown.as_mut()?)))
+            .find(|(_, shown)| shown.map.has_solid())
+    }
+
     pub fn has_map(&self) -> bool {
         self.sheets.iter().any(|sheet| sheet.shown.is_some())
     }

@@ -195,6 +195,8 @@ impl Viewer {
             Command::Number(number, cursor) => scene.press(number, cursor),
             Command::ToggleFigure => scene.toggle_figure(),
             Command::ToggleObjects => scene.toggle_objects(),
+            Command::ToggleWalls => scene.toggle_walls(),
+            Command::Click(cursor) => scene.click(cursor),
             Command::NextChannel => scene.show_next_channel(),
             Command::ToggleFilter => scene.toggle_filter(),
             Command::ToggleOverlay => scene.overlay ^= true,

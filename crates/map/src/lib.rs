@@ -49,6 +49,8 @@ pub use layout::{Container, Edge, Levels};
 #[doc(hidden)]
 pub use open::describes_tiles;
 pub use opening::Opening;
+#[cfg(feature = "solid")]
+pub use parts::solid::Solid;
 pub use parts::{Prop, PropId, Query};
 #[doc(hidden)]
 pub use source::{Overlay, Supplier, Supply};
@@ -330,6 +332,12 @@ impl Map {
             Tiles::Custom(supplier) => supplier.overlay(),
             _ => None,
         }
+    }
+
+    /// The map under all canvases, or else itself.
+    #[doc(hidden)]
+    pub fn bottom(&self) -> &Map {
+        self.ground().map_or(self, Self::bottom)
     }
 
     /// The map under a canvas.

@@ -85,7 +85,7 @@ pub trait Supplier: Send + Sync {
 
 /// What is drawn on a canvas. It is in memory, so a sampler reads it without a load.
 #[doc(hidden)]
-pub trait Overlay {
+pub trait Overlay: std::any::Any {
     /// Lays it on the ground's pixels of a region of level 0, which are given row by row.
     fn apply(&self, region: Region, pixels: &mut [[u8; 4]]);
 

@@ -62,6 +62,8 @@ pub struct Slicer {
     objects: Vec<String>,
     /// Each a name and a source.
     channels: Vec<(String, String)>,
+    /// Each a source, and whether it marks what is walkable.
+    solid: Vec<(String, bool)>,
     is_data: Option<bool>,
     takes_indices: bool,
     threads: usize,
@@ -92,6 +94,8 @@ pub struct Sliced {
     pub objects_left_out: u64,
     /// The number of props that it has.
     pub props: u64,
+    /// The number of its pixels that are solid, if it has solid ground.
+    pub solid_pixels: Option<u64>,
     /// The names of its channels.
     pub channels: Vec<String>,
     /// The files that the input was read from, with those that it refers to: what a build script depends on.
@@ -117,6 +121,7 @@ impl Default for Slicer {
             props: Vec::new(),
             objects: Vec::new(),
             channels: Vec::new(),
+            solid: Vec::new(),
             is_data: None,
             takes_indices: false,
             threads: parallel::cores(),
@@ -228,6 +233,21 @@ impl Slicer {
     /// the same size. One named `normal` is a normal map.
     pub fn channel(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
         self.channels.push((name.into(), source.into()));
+        self
+    }
+
+    /// Adds to the solid ground: a layer or a group, or the path of a picture of the same size. The map's picture stays as it is.
+    ///
+    /// Solid is where the source's alpha is at least 128 or, if it is opaque, where it is dark. A tile is its collision shapes, or else
+    /// its cell. `Layer=1,3` takes only those values of an IntGrid, or those greys.
+    pub fn solid(mut self, source: impl Into<String>) -> Self {
+        self.solid.push((source.into(), false));
+        self
+    }
+
+    /// The opposite of [`solid`](Self::solid): all that no such source marks is solid. An opaque one marks what is light.
+    pub fn walkable(mut self, source: impl Into<String>) -> Self {
+        self.solid.push((source.into(), true));
         self
     }
 

@@ -5,7 +5,12 @@ use vastmap_core::base::text;
 use vastmap_import::picture::{Held, Picture};
 
 /// `pictures` are read together, and the first is named. `besides` is what the slicer needs on top of what they hold.
-pub(super) fn check(pictures: &[Picture<'_>], besides: u64, limit: u64) -> Result<()> {
+pub(super) fn check<'a>(
+    pictures: impl IntoIterator<Item = &'a Picture<'a>>,
+    besides: u64,
+    limit: u64,
+) -> Result<()> {
+    let pictures = Vec::from_iter(pictures);
     let held = pictures
         .iter()
         .map(|picture| picture.held)

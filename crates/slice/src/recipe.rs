@@ -85,6 +85,8 @@ impl Recipe {
                 .then(|| "objects (now none)".into()),
             (old.prop_count() > 0 && parts.is_none_or(|parts| parts.props.is_none()))
                 .then(|| "props (now none)".into()),
+            (old.has_solid() && parts.is_none_or(|parts| !parts.solid))
+                .then(|| "solid ground (now none)".into()),
             change(
                 "levels",
                 has_levels.then(|| levels(before)),

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::input::{Channel, Input, Named};
+use super::input::{Channel, Input, Marking, Named};
 use super::output::{self, Output};
+use super::parts::SolidSource;
 use super::pipeline::{self, Destination, Plane};
 use super::recipe::Recipe;
 use super::{Sliced, Slicer, memory, parts};
@@ -42,8 +43,21 @@ impl Slicer {
         let mut lifted = Vec::from_iter(input.lifted.take());
         lifted.append(&mut props.props(&input, &plain, &mut warnings)?);
         let channels = Channel::all(&self.channels, &input, path, &plain)?;
+        let solid = match Marking::all(self, &input, path, &plain, &mut warnings)? {
+            markings if markings.is_empty() => input
+                .map
+                .as_ref()
+                .and_then(|map| map.solid().ok())
+                .map(SolidSource::Stored),
+            markings => Some(SolidSource::Marked(markings)),
+        };
         let recipe = self
-            .recipe(&input, layout, &channels, !lifted.is_empty())
+            .recipe(
+                &input,
+                layout,
+                &channels,
+                !lifted.is_empty() || solid.is_some(),
+            )
             .at(&input.picture.name)?;
 
         let mut pictures = vec![input.picture];
@@ -86,12 +100,15 @@ impl Slicer {
             is_sparse: false,
             put: &put,
         };
-        let written = parts::write(lifted, &channels, self, &recipe, &output)
+        let written = parts::write(lifted, solid, &channels, self, &recipe, &output)
             .and_then(|parts| Ok((parts, pipeline::run(self, &mut planes, &to)?)));
         // A map that is replaced under its reader fails in many ways, and this is the cause of them all.
         input.vigil.map_or(Ok(()), |vigil| vigil.check())?;
         let (parts, mut outcome) = written?;
-        let (parts, parts_id) = parts.unzip();
+        let solid_pixels = parts.as_ref().and_then(|parts| parts.solid_pixels);
+        let (parts, parts_id) = parts
+            .map(|parts| (parts.description, parts.content_id))
+            .unzip();
         outcome.content_id = outcome.content_id.wrapping_add(parts_id.unwrap_or(0));
 
         let changes = old.and_then(|old| recipe.changes_from(&old, parts.as_ref()));
@@ -107,6 +124,12 @@ impl Slicer {
             self.lacks(objects, props)
                 .map(|lack| format!("{name}: {lack}")),
         );
+        let area = recipe.pyramid.size().map(u64::from).iter().product();
+        warnings.extend(
+            solid_pixels
+                .and_then(|count| doubt_of_solid(count, area))
+                .map(|doubt| format!("{name}: {doubt}")),
+        );
         let (bytes, unchanged) = output.finish(recipe.manifest(&outcome, parts), &self.cancel)?;
         Ok(Sliced {
             path: target,
@@ -118,6 +141,7 @@ impl Slicer {
             objects,
             objects_left_out: input.objects_left_out,
             props,
+            solid_pixels,
             channels: recipe.channels,
             sources: files,
             warnings,
@@ -151,7 +175,7 @@ impl Slicer {
         input: &Input<'_>,
         layout: Layout,
         channels: &[Channel<'_>],
-        lifts: bool,
+        has_blobs: bool,
     ) -> Result<Recipe> {
         let map = input.map.as_ref();
         let recipe = Recipe {
@@ -176,14 +200,14 @@ impl Slicer {
                 "this map holds data, and {harm}, or add --no-data"
             )));
         }
-        if (lifts || !channels.is_empty()) && !layout.takes_parts() {
+        if (has_blobs || !channels.is_empty()) && !layout.takes_parts() {
             let remedy = if map.is_some() {
                 "; for its picture alone, `vastmap join` it and slice that"
             } else {
                 ""
             };
             return Err(Error::usage(format!(
-                "objects, props and channels go with the grid and pmtiles layouts, not {layout}{remedy}"
+                "objects, props, channels and solid ground go with the grid and pmtiles layouts, not {layout}{remedy}"
             )));
         }
         Ok(recipe)
@@ -231,6 +255,16 @@ fn counts(parts: Option<&Description>) -> (u64, u64) {
             .and_then(|parts| parts.props.as_ref())
             .map_or(0, |facts| facts.count),
     )
+}
+
+fn doubt_of_solid(solid_pixels: u64, area: u64) -> Option<String> {
+    let outcome = [(0, "none"), (area, "all")]
+        .into_iter()
+        .find(|(count, _)| *count == solid_pixels)?
+        .1;
+    Some(format!(
+        "{outcome} of the ground is solid; --solid takes what has an alpha of 128 or more, or what is dark in an opaque picture"
+    ))
 }
 
 fn hint_for_empty(has_layers: bool, hides_shapes: bool) -> &'static str {

@@ -9,7 +9,7 @@
 mod changes;
 mod grids;
 mod objects;
-mod pages;
+pub(super) mod pages;
 mod props;
 mod quads;
 
@@ -36,6 +36,7 @@ use vastmap_map::Map;
 
 /// All maps' pages may take this part of the budget.
 const PART_FOR_PAGES: u64 = 4;
+const MOST_LOADS: usize = 16;
 
 /// What one node has of them. The objects that are near and the game's changes outlast a patch.
 #[derive(Default)]
@@ -89,7 +90,7 @@ impl Level {
         self.has_updated = false;
         self.open = map.map(|map| OpenLevel {
             map: map.clone(),
-            pages: PageCache::new(streamer.new_feed_id(), map),
+            pages: PageCache::new(streamer.new_feed_id(), map, MOST_LOADS),
             props: (map.prop_count() > 0).then(|| Props::new(map, &self.changes.follow(map))),
             is_short: false,
         });
@@ -183,16 +184,18 @@ impl Level {
 }
 
 impl Node {
-    /// The map whose objects and props it has. Fog has a level's size, and nothing else of it.
+    /// The map whose parts it has, under any canvas. Fog has a level's size, and nothing else of it.
     pub(super) fn level_map(&self) -> Option<&Map> {
         let is_filled = self
             .settings
             .canvas
             .as_ref()
             .is_some_and(|canvas| canvas.fill.is_some());
-        self.map
+        let map = self
+            .map
             .as_ref()
-            .filter(|_| !is_filled && self.settings.has_parts)
+            .filter(|_| !is_filled && self.settings.has_parts);
+        map.map(Map::bottom)
     }
 
     fn plane(&self) -> Option<Plane> {

@@ -1,4 +1,4 @@
-//! The pages of one map's objects and props that are wanted. Each is asked for anew in every update, and goes soon after that ends.
+//! The pages of one map's objects, props or solid ground that are wanted. Each is asked for anew in every update, and goes soon after that ends.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,18 +16,18 @@ use vastmap_map::parts::{Page, PageKey};
 
 /// A page stays for so many updates after it was last wanted, if there is room.
 const KEPT_UPDATES: u64 = 120;
-/// What a page takes is known only once it is there, so this bounds how far they can overshoot their room.
-const MOST_LOADS: usize = 16;
 
-pub(super) struct PageCache {
-    pub(super) id: FeedId,
+pub(crate) struct PageCache {
+    pub(crate) id: FeedId,
     source: Arc<Source>,
     slots: FxHashMap<PageKey, Slot>,
     failures: Failures,
+    /// What a page takes is known only once it is there, so this bounds how far they can overshoot their room.
+    most_loads: usize,
     update: u64,
     bytes: u64,
     /// It grows whenever a page comes or goes.
-    pub(super) version: u64,
+    pub(crate) version: u64,
     is_short: bool,
     is_crowded: bool,
     /// Kept between updates for its memory.
@@ -44,8 +44,9 @@ struct Slot {
 }
 
 impl PageCache {
-    pub(super) fn new(id: FeedId, map: &Map) -> Self {
+    pub(crate) fn new(id: FeedId, map: &Map, most_loads: usize) -> Self {
         Self {
+            most_loads,
             id,
             source: Arc::new(Source::new(&map.pages_part(), Form::Page, Link::default())),
             slots: FxHashMap::default(),
@@ -59,25 +60,40 @@ impl PageCache {
         }
     }
 
-    pub(super) fn get(&self, key: PageKey) -> Option<&Arc<Page>> {
+    pub(crate) fn get(&self, key: PageKey) -> Option<&Arc<Page>> {
         self.slots.get(&key)?.page.as_ref()
     }
 
+    /// Whether it has been asked for.
+    #[cfg(feature = "solid")]
+    pub(crate) fn has(&self, key: PageKey) -> bool {
+        self.slots.contains_key(&key)
+    }
+
+    /// Gives a page that has come away.
+    #[cfg(feature = "solid")]
+    pub(crate) fn take(&mut self, key: PageKey) -> Option<Arc<Page>> {
+        let page = self.slots.get_mut(&key)?.page.take()?;
+        self.slots.remove(&key);
+        self.bytes -= page.bytes;
+        Some(page)
+    }
+
     /// Whether a page has come after the cache had this version.
-    pub(super) fn is_newer(&self, key: PageKey, version: u64) -> bool {
+    pub(crate) fn is_newer(&self, key: PageKey, version: u64) -> bool {
         self.slots
             .get(&key)
             .is_some_and(|slot| slot.since > version)
     }
 
     /// Those that are loaded, with their cells.
-    pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (TileId, &Page)> {
+    pub(crate) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (TileId, &Page)> {
         let slots = self.slots.iter().filter(move |(key, _)| key.kind == kind);
         slots.filter_map(|(key, slot)| Some((key.tile, slot.page.as_deref()?)))
     }
 
     /// Asks for a page in this update. Returns whether it is there, or is not to be waited for.
-    pub(super) fn want(&mut self, key: PageKey, urgency: Urgency) -> bool {
+    pub(crate) fn want(&mut self, key: PageKey, urgency: Urgency) -> bool {
         let slot = self.slots.entry(key).or_insert(Slot {
             page: None,
             ticket: None,
@@ -94,29 +110,29 @@ impl PageCache {
     }
 
     /// Why a page has failed for good.
-    pub(super) fn loss(&self, key: PageKey) -> Option<&Error> {
+    pub(crate) fn loss(&self, key: PageKey) -> Option<&Error> {
         let key = self.key(key);
         self.failures
             .error(key)
             .filter(|_| self.failures.is_lost(key))
     }
 
-    pub(super) fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.bytes
     }
 
     /// Whether a page in view has found no room.
-    pub(super) fn is_short(&self) -> bool {
+    pub(crate) fn is_short(&self) -> bool {
         self.is_short
     }
 
     /// Whether only the pages in view are loaded.
-    pub(super) fn is_crowded(&self) -> bool {
+    pub(crate) fn is_crowded(&self) -> bool {
         self.is_crowded
     }
 
     /// Ends an update: lets go of what is not wanted, and orders what is, as far as there is room.
-    pub(super) fn request(&mut self, room: u64, now: Duration) -> Orders {
+    pub(crate) fn request(&mut self, room: u64, now: Duration) -> Orders {
         let mut orders = Orders::default();
         let update = self.update;
         self.update += 1;
@@ -157,7 +173,7 @@ impl PageCache {
         missing
             .retain(|(_, urgency)| self.bytes < room && (urgency.is_in_view() || !self.is_crowded));
         missing.sort_unstable_by(|a, b| a.1.compare(b.1).then(a.0.cmp(&b.0)));
-        for &(key, urgency) in missing.iter().take(MOST_LOADS.saturating_sub(loads)) {
+        for &(key, urgency) in missing.iter().take(self.most_loads.saturating_sub(loads)) {
             let ticket = Arc::new(Ticket::new(urgency));
             orders
                 .jobs
@@ -171,7 +187,7 @@ impl PageCache {
     }
 
     /// Takes in a load that has ended. Returns its failure, if that is news.
-    pub(super) fn receive(&mut self, done: Done, now: Duration) -> Option<Error> {
+    pub(crate) fn receive(&mut self, done: Done, now: Duration) -> Option<Error> {
         let slot = self.slots.get_mut(&PageKey::of_tile(done.key.tile))?;
         slot.ticket
             .take_if(|ticket| Arc::ptr_eq(ticket, &done.ticket))?;
@@ -192,7 +208,7 @@ impl PageCache {
         }
     }
 
-    pub(super) fn next_update(&self, now: Duration) -> Option<Duration> {
+    pub(crate) fn next_update(&self, now: Duration) -> Option<Duration> {
         let waits = self
             .slots
             .iter()
@@ -213,7 +229,7 @@ impl PageCache {
     }
 
     /// Cancels its loads.
-    pub(super) fn abandon(mut self) -> Orders {
+    pub(crate) fn abandon(mut self) -> Orders {
         let mut orders = Orders::default();
         self.evict(&mut orders, |_| true);
         orders

@@ -19,7 +19,7 @@ pub struct TileRange {
 }
 
 /// One tile in one repeat of the map.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
     pub tile: TileId,
     pub lap: [i64; 2],

@@ -18,6 +18,8 @@ pub enum Treatment {
     Data,
     /// The same, with a palette's indices for its colours.
     Indices,
+    /// As data, with a level's tiles as their collision shapes or their cells.
+    Solid,
     /// Neither turned nor converted.
     Unchanged,
 }
@@ -32,7 +34,7 @@ impl Opening {
 impl Treatment {
     pub(super) fn apply(self, stored: &mut Stored) -> Result<()> {
         match self {
-            Self::Shown => return Ok(()),
+            Self::Shown | Self::Solid => return Ok(()),
             Self::Data if matches!(stored.model, Model::Cmyk | Model::CmykAlpha) => {
                 let message =
                     "a CMYK picture's values cannot be kept as data; save it as grey or RGB";

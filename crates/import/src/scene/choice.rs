@@ -22,6 +22,7 @@ pub(crate) struct Choice<'a> {
     misnamed: Option<String>,
     /// Whether the layers are only listed.
     is_survey: bool,
+    draws_pixels: bool,
     /// Each path once, from the bottom up, with a group before its layers.
     met: Vec<WorkingLayer>,
     paths: FxHashSet<String>,
@@ -56,6 +57,7 @@ impl<'a> Choice<'a> {
             object_kind,
             misnamed: None,
             is_survey: false,
+            draws_pixels: false,
             met: Vec::new(),
             paths: FxHashSet::default(),
         }
@@ -132,14 +134,21 @@ impl<'a> Choice<'a> {
                 objects: 0,
             });
         }
+        let is_drawn = is_chosen(is_named, group.is_drawn) && !is_taken;
+        self.draws_pixels |= is_drawn && kind == LayerKind::Pixels;
         Place {
             path,
-            is_drawn: is_chosen(is_named, group.is_drawn) && !is_taken,
+            is_drawn,
             is_named: is_named && !is_taken && !is_unwanted,
             gives_props,
             gives_objects,
             is_left_out: is_unwanted || group.is_left_out,
         }
+    }
+
+    /// Whether a layer of pixels is among those that are drawn.
+    pub(crate) fn draws_pixels(&self) -> bool {
+        self.draws_pixels
     }
 
     /// Fails if a name was not met.

@@ -50,6 +50,9 @@ impl Selection<'_> {
 impl Request<'_> {
     /// Whether the layers hold values, which take no opacity, tint or blend mode: those are only how the editor shows them.
     pub(crate) fn is_data(&self) -> bool {
-        matches!(self.opening.treatment, Treatment::Data | Treatment::Indices)
+        matches!(
+            self.opening.treatment,
+            Treatment::Data | Treatment::Indices | Treatment::Solid
+        )
     }
 }

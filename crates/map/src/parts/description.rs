@@ -1,4 +1,4 @@
-//! What the manifest says of a level's objects and props.
+//! What the manifest says of a level's objects, props and solid ground.
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,8 @@ pub struct Description {
     pub objects: Option<ObjectFacts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub props: Option<PropFacts>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub solid: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

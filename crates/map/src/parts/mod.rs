@@ -1,4 +1,4 @@
-//! What a level has besides its ground: channels, objects and props. docs/formats.md specifies how they are stored.
+//! What a level has besides its ground: channels, objects, props and solid ground. docs/formats.md specifies how they are stored.
 //!
 //! - A channel travels in its tile's own file, so it costs no request and cannot be a frame apart.
 //! - All else is a *blob*, found by its key in one [table](table). Objects and props lie in pages by the [cells](cells) of a grid, the
@@ -13,6 +13,8 @@ pub mod objects;
 mod pages;
 pub mod props;
 mod query;
+#[cfg(feature = "solid")]
+pub mod solid;
 pub mod table;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -129,6 +131,12 @@ impl Map {
     /// How many props it has.
     pub fn prop_count(&self) -> u64 {
         self.prop_facts().map_or(0, |facts| facts.count)
+    }
+
+    /// Whether it was sliced with solid ground.
+    pub fn has_solid(&self) -> bool {
+        self.own_description()
+            .is_some_and(|description| description.solid)
     }
 
     #[doc(hidden)]
@@ -330,6 +338,6 @@ impl Map {
 
 fn damaged(cause: &str) -> Error {
     Error::corrupt(format!(
-        "its objects or props are damaged ({cause}); slice the map again"
+        "its objects, props or solid ground are damaged ({cause}); slice the map again"
     ))
 }

@@ -40,6 +40,8 @@ pub struct Page {
     pub objects: Vec<(Rect, Arc<Object>)>,
     pub props: Vec<Prop>,
     index: Vec<IndexEntry>,
+    #[cfg(feature = "solid")]
+    pub solid: super::solid::SolidPage,
     /// What it takes in memory, and took to read.
     pub bytes: u64,
     pub stored_bytes: usize,
@@ -121,6 +123,14 @@ impl Map {
         let page = match key.kind {
             Kind::Objects => self.objects_page(&bytes, cancel).await,
             Kind::Props => self.props_page(&bytes),
+            #[cfg(feature = "solid")]
+            Kind::Solid => super::solid::SolidPage::decode(key.tile, &bytes).map(|solid| Page {
+                bytes: solid.bytes(),
+                solid,
+                ..Page::default()
+            }),
+            #[cfg(not(feature = "solid"))]
+            Kind::Solid => Ok(Page::default()),
             _ => unpack(&bytes).map(|index: Vec<IndexEntry>| Page {
                 bytes: size_of_val(&index[..]) as u64,
                 index,

@@ -18,6 +18,7 @@ const ENTRY_BYTES: usize = KEY_BYTES + 20;
 const SHORTEST_PAGE: usize = 32;
 const USUAL_PAGE: u64 = 224;
 const LONGEST_PAGE: usize = 1024;
+const SOLID_GROUP: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -27,6 +28,7 @@ pub enum Kind {
     Picture = 3,
     Sheet = 4,
     Far = 5,
+    Solid = 6,
 }
 
 /// A kind, a level, a row and a column, in the order that they sort by.
@@ -63,6 +65,7 @@ impl Kind {
             Self::Picture,
             Self::Sheet,
             Self::Far,
+            Self::Solid,
         ];
         all.get(usize::from(number)).copied()
     }
@@ -150,16 +153,21 @@ pub fn write(
 }
 
 fn page_length(entries: &[Entry], depth: u8) -> usize {
-    let begins_page = |entry: &Entry| {
-        entry
-            .key
-            .hash()
-            .rotate_left(8 * u32::from(depth))
-            .is_multiple_of(USUAL_PAGE)
+    let begins_page = |index: usize| {
+        let [before, own] = [entries[index - 1].key, entries[index].key];
+        // A path reads a few tiles of each group that it crosses, so a page has little besides one group.
+        let group_of = |key: Key| (key.tile().row, key.tile().column / SOLID_GROUP);
+        let begins_group =
+            depth == 1 && own.kind() == Some(Kind::Solid) && group_of(own) != group_of(before);
+        begins_group
+            || own
+                .hash()
+                .rotate_left(8 * u32::from(depth))
+                .is_multiple_of(USUAL_PAGE)
     };
     let most = entries.len().min(LONGEST_PAGE);
     (SHORTEST_PAGE..most)
-        .find(|index| begins_page(&entries[*index]))
+        .find(|index| begins_page(*index))
         .unwrap_or(most)
 }
 

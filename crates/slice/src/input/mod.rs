@@ -3,12 +3,14 @@
 mod map;
 mod mosaic;
 mod pattern;
+mod solid;
 mod source;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub(super) use self::solid::Marking;
 pub(super) use self::source::{Channel, Named};
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 use vastmap_core::base::location::{url_of, without_password};
@@ -26,7 +28,7 @@ pub(super) struct Input<'a> {
     /// Where its editor's (0, 0) lies in it.
     pub(super) origin: [i64; 2],
     pub(super) has_layers: bool,
-    /// Whether it has shapes that only `--data` would draw.
+    /// Whether it has shapes that only `--data` would draw or, as solid ground, nothing but cells and shapes.
     pub(super) has_shapes: bool,
     /// Its props and objects, and how many objects were not asked for.
     pub(super) lifted: Option<Lifted>,

@@ -126,7 +126,11 @@ fn has_layer(input: &Path, name: &str, request: &Request<'_>) -> Result<bool> {
     }))
 }
 
-fn open_file(file: &str, size: [u32; 2], request: &Request<'_>) -> Result<Picture<'static>> {
+pub(super) fn open_file(
+    file: &str,
+    size: [u32; 2],
+    request: &Request<'_>,
+) -> Result<Picture<'static>> {
     let Input { picture, .. } = Input::open(
         Path::new(file),
         &Request {

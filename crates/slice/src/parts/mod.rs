@@ -1,4 +1,4 @@
-//! A level's objects and props, from what its input lifts off the ground to blobs.
+//! A level's objects, props and `solid` ground, from its input to blobs.
 //!
 //! 1. `collector` takes them from the input. It cuts each distinct picture into `pieces`, which wait in a file.
 //! 2. `channels` cuts each piece's share out of the channels.
@@ -12,8 +12,10 @@ mod order;
 mod pieces;
 mod records;
 mod sheets;
+mod solid;
 
 use self::collector::Collector;
+pub(super) use self::solid::SolidSource;
 use super::Slicer;
 use super::input::Channel;
 use super::output::{Blobs, Output};
@@ -22,15 +24,23 @@ use vastmap_core::base::error::{At, Result};
 use vastmap_import::scene::lifted::Lifted;
 use vastmap_map::parts::Description;
 
-/// Returns what the manifest is to say of them and a hash of them, unless there are none.
+pub(super) struct Written {
+    /// What the manifest is to say of them.
+    pub(super) description: Description,
+    pub(super) content_id: u128,
+    pub(super) solid_pixels: Option<u64>,
+}
+
+/// `None` if there are none.
 pub(super) fn write(
     lifted: Vec<Lifted>,
+    solid: Option<SolidSource>,
     channels: &[Channel<'_>],
     options: &Slicer,
     recipe: &Recipe,
     output: &Output,
-) -> Result<Option<(Description, u128)>> {
-    if lifted.is_empty() {
+) -> Result<Option<Written>> {
+    if lifted.is_empty() && solid.is_none() {
         return Ok(None);
     }
     let scratch = output.scratch();
@@ -41,13 +51,14 @@ pub(super) fn write(
     let Collector {
         objects, mut props, ..
     } = collector;
-    if objects.is_empty() && props.list.is_empty() {
+    if objects.is_empty() && props.list.is_empty() && solid.is_none() {
         return Ok(None);
     }
     let blobs = Blobs::new(&scratch).at(scratch.display())?;
     let size = recipe.pyramid.size();
     let mut description = Description {
         objects: records::write_objects(objects, size, options, &blobs)?,
+        solid: solid.is_some(),
         ..Description::default()
     };
     if !props.list.is_empty() {
@@ -57,6 +68,13 @@ pub(super) fn write(
         let sheets = sheets::write(&mut props, options, recipe, &blobs)?;
         description.props = Some(records::write_props(&props, sheets, size, options, &blobs)?);
     }
+    let solid_pixels = solid
+        .map(|solid| solid::write(solid, size, options, &blobs))
+        .transpose()?;
     let content_id = output.put_blobs(blobs, &mut description)?;
-    Ok(Some((description, content_id)))
+    Ok(Some(Written {
+        description,
+        content_id,
+        solid_pixels,
+    }))
 }

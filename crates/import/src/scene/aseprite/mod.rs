@@ -84,7 +84,10 @@ fn frame(
     opening: Opening,
 ) -> Result<Stored> {
     let is_indices = opening.treatment == Treatment::Indices && document.is_indexed();
-    let is_data = matches!(opening.treatment, Treatment::Data | Treatment::Indices);
+    let is_data = matches!(
+        opening.treatment,
+        Treatment::Data | Treatment::Indices | Treatment::Solid
+    );
     let stack = painting::choose(
         &tree::of_frame(document, number, is_indices),
         wanted,

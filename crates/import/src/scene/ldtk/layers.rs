@@ -10,6 +10,7 @@ use crate::scene::area::{Area, overlap};
 use crate::scene::level::affine::Affine;
 use crate::scene::level::figure::Figure;
 use crate::scene::level::files::{Files, beside};
+use crate::scene::level::fill::{self, WHITE};
 use crate::scene::level::look::{Laid, Look};
 use crate::scene::level::paint::{Paint, Pixel, Solidity};
 use crate::scene::level::props::Cell;
@@ -69,6 +70,21 @@ impl Drawing<'_> {
             pixels,
             ..figure
         })
+    }
+
+    /// The cells of those tiles, for solid ground.
+    pub(super) fn filled_cells(&self, layer: &Layer, files: &mut Files<'_>) -> Result<Vec<Figure>> {
+        let tiles = layer.auto_layer_tiles.iter().chain(&layer.grid_tiles);
+        files.hold(tiles.clone().count() as u64 * ELEMENT_BYTES, "its tiles")?;
+        let cells = tiles.map(|tile| {
+            Area::new(
+                [0, 1].map(|axis| self.corner[axis] + tile.px[axis].0),
+                [layer.grid_size.0; 2],
+            )
+        });
+        Ok(cells
+            .map(|cell| fill::block(cell.within(&self.clip), WHITE))
+            .collect())
     }
 
     /// The same tiles, for props.
@@ -161,7 +177,12 @@ impl Drawing<'_> {
     }
 
     /// Each cell in its value's colour or, as data, in a grey of that value. A cell of 0 stays empty.
-    pub(super) fn values(self, layer: Layer, files: &mut Files<'_>) -> Result<Figure> {
+    pub(super) fn values(
+        self,
+        layer: Layer,
+        is_solid: bool,
+        files: &mut Files<'_>,
+    ) -> Result<Figure> {
         let (columns, side) = (i64::from(layer.columns.0), layer.grid_size.0);
         if layer.int_grid_csv.len() as u64 != u64::from(layer.columns.0) * u64::from(layer.rows.0)
             || side <= 0
@@ -180,6 +201,7 @@ impl Drawing<'_> {
             .collect();
         let color_of = |value: &u32| match u8::try_from(*value) {
             Ok(0) => Ok([0; 4]),
+            _ if is_solid => Ok(WHITE),
             _ if self.opacity.is_some() => Ok(colors.get(value).copied().unwrap_or_default()),
             Ok(grey) => Ok([grey, grey, grey, 255]),
             Err(_) => Err(Error::limit(format!(

@@ -166,7 +166,9 @@ impl Levels<'_, '_> {
         let definition = self.definitions.layers.get(&layer.layer_def_uid.0);
         let definition =
             definition.ok_or_else(|| Error::damaged("project", "the layer has no definition"))?;
-        let is_data = self.reading.is_data;
+        let Reading {
+            is_data, is_solid, ..
+        } = *self.reading;
         let drawing = layers::Drawing {
             corner,
             clip: area.clone(),
@@ -179,7 +181,9 @@ impl Levels<'_, '_> {
         if layer.kind == LayerType::IntGrid
             && (is_data || (place.is_named && layer.tileset.is_none()))
         {
-            self.figures.push(drawing.values(layer, files)?);
+            self.figures.push(drawing.values(layer, is_solid, files)?);
+        } else if is_solid {
+            self.figures.extend(drawing.filled_cells(&layer, files)?);
         } else if has_tiles {
             let tileset = layer
                 .tileset

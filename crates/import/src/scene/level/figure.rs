@@ -17,6 +17,8 @@ const FREE_PIXELS: u128 = 1 << 32;
 /// A line of tiles, an object or an image layer.
 pub(crate) struct Figure {
     pub(crate) rows: Range<i64>,
+    /// It draws in no others.
+    pub(crate) columns: Range<i64>,
     /// How many pictures it lays, and the pixels of them all.
     pub(crate) pictures: u64,
     pub(crate) pixels: u64,
@@ -50,6 +52,7 @@ impl Figure {
     pub(crate) fn new(area: &Area, draw: impl FnMut(&mut Band) -> Result<()> + 'static) -> Self {
         Self {
             rows: area.rows.clone(),
+            columns: area.columns.clone(),
             pictures: 1,
             pixels: area.pixels(),
             bytes: 0,

@@ -8,7 +8,7 @@ use super::paint::Pixel;
 use crate::scene::area::{Area, overlap};
 use crate::scene::sweep::Sweep;
 
-const WHITE: Pixel = [255; 4];
+pub(crate) const WHITE: Pixel = [255; 4];
 const FARTHEST: f64 = (1u64 << 40) as f64;
 
 /// From its upper end to its lower one.
@@ -113,7 +113,7 @@ fn draw_line(edges: impl Iterator<Item = Edge>, y: i64, band: &mut Band) {
     }
 }
 
-fn span(band: &mut Band, y: i64, columns: Range<i64>, color: Pixel) {
+pub(crate) fn span(band: &mut Band, y: i64, columns: Range<i64>, color: Pixel) {
     let columns = overlap(&columns, &band.area.columns);
     band.row(y, &columns).fill(color);
 }

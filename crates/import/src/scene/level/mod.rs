@@ -12,6 +12,7 @@ pub(crate) mod object;
 pub(crate) mod paint;
 pub(crate) mod props;
 pub(crate) mod sheet;
+pub(crate) mod silhouette;
 pub(crate) mod stamp;
 
 use std::path::Path;
@@ -47,6 +48,8 @@ pub(crate) struct Reading<'a> {
     pub(crate) files: Files<'a>,
     pub(crate) choice: Choice<'a>,
     pub(crate) is_data: bool,
+    /// Whether tiles are drawn as what a body collides with.
+    pub(crate) is_solid: bool,
     /// Whether any props or objects are asked for.
     pub(crate) lifts: bool,
     /// Those that are kept, in the editor's pixels.
@@ -102,7 +105,11 @@ pub(super) fn open(path: &Path, request: &Request<'_>) -> Result<Scene> {
         origin: [x - left, y - top],
         lifted: request.selection.lifts().then_some(lifted),
         objects_left_out: reading.left_out,
-        has_shapes: !reading.counts.is_empty(),
+        has_shapes: if reading.is_solid {
+            !reading.choice.draws_pixels()
+        } else {
+            !reading.counts.is_empty()
+        },
     })
 }
 
@@ -126,6 +133,7 @@ impl<'a> Reading<'a> {
         Self {
             files: Files::new(request),
             is_data: request.is_data(),
+            is_solid: request.opening.treatment == Treatment::Solid,
             lifts: request.selection.lifts(),
             choice,
             objects: Vec::new(),

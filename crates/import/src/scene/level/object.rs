@@ -7,6 +7,8 @@ pub(crate) use vastmap_core::object::{Object, ObjectTile, Properties, Shape, Val
 /// How far a polygon may stray from the curve that it stands for, in pixels.
 const FLATNESS: f64 = 0.05;
 const MOST_CURVE_POINTS: f64 = 1024.0;
+/// What one edge of a filled shape takes.
+pub(crate) const EDGE_BYTES: u64 = 80;
 
 /// The corners of a box.
 pub(crate) fn corners([left, top]: [f64; 2], [width, height]: [f64; 2]) -> Vec<[f64; 2]> {
@@ -89,7 +91,6 @@ pub(crate) fn outline(object: &Object) -> Option<Vec<[f64; 2]>> {
 
 /// What the figure of its filled shape takes.
 pub(crate) fn figure_bytes(object: &Object) -> u64 {
-    const EDGE_BYTES: u64 = 80;
     outline(object).map_or(object.points.len(), |outline| outline.len()) as u64 * EDGE_BYTES
 }
 

@@ -110,6 +110,37 @@ impl Geometry {
         }
     }
 
+    /// A cell's corners, around its anchor.
+    pub(super) fn cell_outline(&self) -> Vec<[f64; 2]> {
+        let [width, height] = self.tile.map(|side| side as f64);
+        let (size, slopes, slack) = match self.kind {
+            Kind::Orthogonal => ([width, height], [0.0; 2], 0.0),
+            // With an odd side the anchors are rounded, and the cells must overlap to leave no cracks.
+            Kind::Isometric(_) => (
+                [width, height],
+                [width / 2.0, height / 2.0],
+                ((self.tile[0] | self.tile[1]) & 1) as f64,
+            ),
+            Kind::Staggered(Stagger { step, size, .. }) => (
+                size.map(|side| side as f64),
+                [0, 1].map(|axis| (size[axis] - step[axis]) as f64),
+                0.0,
+            ),
+        };
+        let [left, right, top, bottom] = [-slack, size[0] + slack, -size[1] - slack, slack];
+        let [across, down] = slopes.map(|slope| slope + slack);
+        vec![
+            [left + across, top],
+            [right - across, top],
+            [right, top + down],
+            [right, bottom - down],
+            [right - across, bottom],
+            [left + across, bottom],
+            [left, bottom - down],
+            [left, top + down],
+        ]
+    }
+
     /// The pixels that some cells cover.
     pub(super) fn bounds(&self, cells: &Area) -> Area {
         let [width, height] = self.tile;

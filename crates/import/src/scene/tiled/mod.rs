@@ -1,6 +1,7 @@
 //! Tiled's maps and worlds, drawn as its `tmxrasterizer` draws them without smoothing.
 
 mod cells;
+mod collision;
 mod geometry;
 mod library;
 mod map;

@@ -186,6 +186,7 @@ pub(super) struct Tileset {
     pub(super) image: Option<Image>,
     pub(super) transparentcolor: Tint,
     pub(super) tileoffset: Offset,
+    pub(super) grid: Grid,
     pub(super) objectalignment: Alignment,
     pub(super) tilerendersize: String,
     pub(super) fillmode: String,
@@ -197,6 +198,15 @@ pub(super) struct Tileset {
 pub(super) struct Offset {
     pub(super) x: Number,
     pub(super) y: Number,
+}
+
+/// What a tileset's collision shapes are drawn on.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Grid {
+    pub(super) orientation: String,
+    pub(super) width: Number,
+    pub(super) height: Number,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -234,7 +244,15 @@ pub(super) struct Tile {
     pub(super) width: Count,
     pub(super) height: Count,
     pub(super) animation: Vec<Frame>,
+    pub(super) objectgroup: Option<Collisions>,
     pub(super) properties: PropertyList,
+}
+
+/// A tile's collision shapes.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Collisions {
+    pub(super) objects: Vec<Object>,
 }
 
 #[derive(Deserialize)]

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::collision;
 use super::geometry::Geometry;
 use super::library::{Library, Template};
 use super::map::Context;
@@ -99,7 +100,17 @@ impl<'a> Objects<'a> {
                     at: [0, 0],
                     paint,
                 };
-                if place.gives_props {
+                if reading.is_solid {
+                    let shapes = resolved.collisions(tile);
+                    reading.files.hold(
+                        shapes
+                            .iter()
+                            .map(|shape| ELEMENT_BYTES + shape.pictures * object::EDGE_BYTES)
+                            .sum(),
+                        "its objects",
+                    )?;
+                    figures.extend(shapes);
+                } else if place.gives_props {
                     let Object { id, properties, .. } = describe()?;
                     reading.props.add_object(
                         place,
@@ -257,12 +268,28 @@ impl Resolved<'_> {
         [0, 1].map(|axis| -size[axis] * alignment[axis])
     }
 
-    fn stamp(&self, tile: &Tile) -> Stamp {
+    /// From a tile's own pixels to the map.
+    fn tile_placement(&self, tile: &Tile) -> Affine {
         let fitted = tile.fitted(self.size(), self.cell(), self.geometry.is_hexagonal);
-        Stamp::new(
-            tile.piece.clone(),
-            self.placed(fitted.moved(self.tile_corner())),
-        )
+        self.placed(fitted.moved(self.tile_corner()))
+    }
+
+    fn stamp(&self, tile: &Tile) -> Stamp {
+        Stamp::new(tile.piece.clone(), self.tile_placement(tile))
+    }
+
+    /// Its tile's collision shapes, or else its box.
+    fn collisions(&self, tile: &Tile) -> Vec<Figure> {
+        let placement = self.tile_placement(tile);
+        collision::shapes(tile, placement).unwrap_or_else(|| {
+            let corners = object::corners([0.0; 2], tile.piece.size.map(|side| side as f64));
+            collision::polygon(
+                corners
+                    .into_iter()
+                    .map(|corner| placement.apply(corner))
+                    .collect(),
+            )
+        })
     }
 
     /// With its points around its place, before it is turned. Tiles and texts stand upright on an isometric map, and the rest lie flat.
@@ -271,30 +298,8 @@ impl Resolved<'_> {
         if self.cell() != 0 {
             return (Shape::Tile, object::corners(self.tile_corner(), size));
         }
-        let frame = object::corners([0.0; 2], size);
-        let pairs = |points: &Vec<Point>| points.iter().map(|point| point.pair()).collect();
-        let declared = self.value(|object| match object {
-            model::Object {
-                polygon: Some(points),
-                ..
-            } => Some((Shape::Polygon, pairs(points))),
-            model::Object {
-                polyline: Some(points),
-                ..
-            } => Some((Shape::Polyline, pairs(points))),
-            _ if object.text.is_some() => Some((Shape::Text, frame.clone())),
-            _ if object.point.0 => Some((Shape::Point, vec![[0.0; 2]])),
-            _ if object.ellipse.0 => Some((Shape::Ellipse, frame.clone())),
-            _ if object.capsule.0 => Some((Shape::Capsule, frame.clone())),
-            _ => None,
-        });
-        // Before Tiled had points, a rectangle without a size stood for one.
-        let plain = if size == [0.0; 2] {
-            (Shape::Point, vec![[0.0; 2]])
-        } else {
-            (Shape::Rectangle, frame.clone())
-        };
-        let (shape, mut points) = declared.unwrap_or(plain);
+        let of_template = self.template.as_ref().map(|template| &template.object);
+        let (shape, mut points) = shape_of([self.own].into_iter().chain(of_template), size);
         if shape != Shape::Text {
             let [x, y] = self.geometry.project([0.0; 2]);
             for point in &mut points {
@@ -372,6 +377,36 @@ impl Resolved<'_> {
         });
         Ok(object)
     }
+}
+
+/// That of the first of these objects that declares one.
+pub(super) fn shape_of<'a>(
+    mut objects: impl Iterator<Item = &'a model::Object>,
+    size: [f64; 2],
+) -> (Shape, Vec<[f64; 2]>) {
+    let frame = object::corners([0.0; 2], size);
+    let pairs = |points: &Vec<Point>| points.iter().map(|point| point.pair()).collect();
+    let declared = objects.find_map(|object| match object {
+        model::Object {
+            polygon: Some(points),
+            ..
+        } => Some((Shape::Polygon, pairs(points))),
+        model::Object {
+            polyline: Some(points),
+            ..
+        } => Some((Shape::Polyline, pairs(points))),
+        _ if object.text.is_some() => Some((Shape::Text, frame.clone())),
+        _ if object.point.0 => Some((Shape::Point, vec![[0.0; 2]])),
+        _ if object.ellipse.0 => Some((Shape::Ellipse, frame.clone())),
+        _ if object.capsule.0 => Some((Shape::Capsule, frame.clone())),
+        _ => None,
+    });
+    // Before Tiled had points, a rectangle without a size stood for one.
+    declared.unwrap_or(if size == [0.0; 2] {
+        (Shape::Point, vec![[0.0; 2]])
+    } else {
+        (Shape::Rectangle, frame)
+    })
 }
 
 /// Tiled 1.9 alone wrote it as `class`.

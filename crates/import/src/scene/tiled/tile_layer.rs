@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::cells::Block;
+use super::collision;
 use super::geometry::Geometry;
 use super::library::Library;
 use super::object::{class_of, foot_of};
@@ -17,6 +18,7 @@ use crate::scene::level::files::Files;
 use crate::scene::level::look::{Laid, Look};
 use crate::scene::level::paint::Paint;
 use crate::scene::level::props::Cell;
+use crate::scene::level::silhouette::Silhouette;
 use crate::scene::level::stamp::Stamp;
 use crate::scene::xml::ELEMENT_BYTES;
 use vastmap_core::base::error::{Error, Result};
@@ -35,6 +37,8 @@ pub(super) struct TileLayer {
     stamps: Vec<Stamp>,
     /// The same, where there may be props.
     looks: Vec<Rc<Look>>,
+    /// The same, for solid ground.
+    silhouettes: Vec<Silhouette>,
 }
 
 /// Cells at places that follow one another, each as the index of its stamp.
@@ -53,6 +57,7 @@ impl TileLayer {
             paint,
             stamps: Vec::new(),
             looks: Vec::new(),
+            silhouettes: Vec::new(),
         }
     }
 
@@ -64,7 +69,7 @@ impl TileLayer {
         library: &mut Library,
         reading: &mut Reading<'_>,
     ) -> Result<Vec<Figure>> {
-        let files = &mut reading.files;
+        let (files, is_solid) = (&mut reading.files, reading.is_solid);
         let mut indices = FxHashMap::default();
         let mut lines: FxHashMap<i64, Vec<Run>> = FxHashMap::default();
         for (number, block) in blocks.iter().enumerate() {
@@ -73,7 +78,7 @@ impl TileLayer {
                     Some(index) => *index,
                     None => *indices
                         .entry(cell)
-                        .or_insert(self.add_stamp(cell, tilesets, library, files)?),
+                        .or_insert(self.add_stamp(cell, is_solid, tilesets, library, files)?),
                 };
                 let [line, place] = self.geometry.locate(position);
                 let runs = lines.entry(line).or_default();
@@ -123,6 +128,7 @@ impl TileLayer {
     fn add_stamp(
         &mut self,
         cell: u32,
+        is_solid: bool,
         tilesets: &mut Tilesets,
         library: &mut Library,
         files: &mut Files<'_>,
@@ -133,13 +139,12 @@ impl TileLayer {
         };
         let grid = self.geometry.tile.map(|side| side as f64);
         let size = if tile.fills_cell { grid } else { tile.size };
-        let stamp = |tile: &Tile| {
-            let fitted = tile.fitted(size, cell, self.geometry.is_hexagonal);
-            Stamp::new(
-                tile.piece.clone(),
-                fitted.moved([0.0, -size[1]]).moved(self.offset),
-            )
+        let placement = |tile: &Tile| {
+            tile.fitted(size, cell, self.geometry.is_hexagonal)
+                .moved([0.0, -size[1]])
+                .moved(self.offset)
         };
+        let stamp = |tile: &Tile| Stamp::new(tile.piece.clone(), placement(tile));
         if library.plays {
             let described = tile.description().map(|tile| {
                 library.classes.resolve(
@@ -150,7 +155,17 @@ impl TileLayer {
             self.looks
                 .push(tile.look(described.transpose()?.as_deref().and_then(foot_of), stamp));
         }
-        self.stamps.push(stamp(&tile));
+        let mut stamp = stamp(&tile);
+        if is_solid {
+            let shapes = collision::shapes(&tile, placement(&tile))
+                .unwrap_or_else(|| collision::cell(self.geometry, self.offset));
+            stamp.area = self
+                .silhouettes
+                .push_mut(Silhouette::of(shapes, files)?)
+                .area
+                .clone();
+        }
+        self.stamps.push(stamp);
         Ok(self.stamps.len() as u32 - 1)
     }
 
@@ -231,6 +246,7 @@ impl TileLayer {
         }
         Figure {
             rows: reach.moved(self.geometry.anchor(line, 0)).rows,
+            columns: Area::ALL.columns,
             pictures,
             pixels,
             bytes: 0,
@@ -250,7 +266,9 @@ impl TileLayer {
                 } else {
                     cells.next()
                 } {
-                    if let Some(stamp) = self.stamps.get(index as usize) {
+                    if let Some(silhouette) = self.silhouettes.get(index as usize) {
+                        silhouette.lay(self.geometry.anchor(line, place), band);
+                    } else if let Some(stamp) = self.stamps.get(index as usize) {
                         stamp.lay(self.geometry.anchor(line, place), &self.paint, &clip, band)?;
                     }
                 }

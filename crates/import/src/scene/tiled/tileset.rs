@@ -261,6 +261,10 @@ impl Tile {
         self.tileset.tiles.0.get(&self.id)
     }
 
+    pub(super) fn grid(&self) -> &model::Grid {
+        &self.tileset.grid
+    }
+
     pub(super) fn tileset_name(&self) -> &str {
         &self.tileset.name
     }

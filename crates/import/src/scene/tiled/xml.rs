@@ -7,7 +7,8 @@ use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
 use super::model::{
-    Cells, Chunk, Document, Image, Layer, LayerType, Map, Object, Template, Text, Tile, Tileset,
+    Cells, Chunk, Collisions, Document, Image, Layer, LayerType, Map, Object, Template, Text, Tile,
+    Tileset,
 };
 use super::properties::PropertyList;
 use crate::scene::level::json::{Flag, Point, Tint};
@@ -127,6 +128,11 @@ fn tileset(mut node: Node) -> Result<Tileset> {
             .map(fields)
             .transpose()?
             .unwrap_or_default(),
+        grid: node
+            .child("grid")
+            .map(fields)
+            .transpose()?
+            .unwrap_or_default(),
         tiles: node
             .take("tile")
             .into_iter()
@@ -136,7 +142,11 @@ fn tileset(mut node: Node) -> Result<Tileset> {
     })
 }
 
-fn tile(node: Node) -> Result<Tile> {
+fn tile(mut node: Node) -> Result<Tile> {
+    let shapes = node
+        .take("objectgroup")
+        .pop()
+        .map(|mut group| each(group.take("object"), object));
     let (image, transparentcolor) = image(&node)?;
     let frames = node
         .named("animation")
@@ -144,6 +154,7 @@ fn tile(node: Node) -> Result<Tile> {
     Ok(Tile {
         image,
         transparentcolor,
+        objectgroup: shapes.transpose()?.map(|objects| Collisions { objects }),
         animation: frames.map(fields).collect::<Result<_>>()?,
         properties: PropertyList::of_xml(&node),
         ..fields(&node)?
