@@ -4,6 +4,7 @@ import subprocess
 import glade
 import numpy as np
 import pytest
+import walled
 from helpers import CORPUS, eventually, pixels, vastmap
 from PIL import Image, ImageGrab
 
@@ -85,4 +86,12 @@ def level(tmp_path_factory):
     """The folder of the glade's files."""
     folder = tmp_path_factory.mktemp("level")
     glade.make(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def walls(tmp_path_factory):
+    """The folder of the hill's and the yard's files."""
+    folder = tmp_path_factory.mktemp("walls")
+    walled.make(folder)
     return folder

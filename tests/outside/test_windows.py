@@ -247,3 +247,22 @@ def test_the_minimal_example_draws_its_last_view(tmp_path):
 def test_the_bevy_rpg_can_be_played(desktop, tmp_path):
     desktop.start(ENGINES_BUILT / "examples/rpg", tmp_path / "art")
     play(desktop, tmp_path / "art")
+
+
+def test_the_viewer_shows_solid_ground_and_walks_its_figure_round_it(desktop, walls):
+    def figure():
+        y, x = np.nonzero((desktop.screenshot()[..., :3] == [230, 40, 150]).all(axis=2))
+        return len(x) > 0 and (round(x.mean()), round(y.mean()))
+
+    def has_color(color):
+        return (desktop.screenshot()[..., :3] == color).all(axis=2).any()
+
+    desktop.start(BUILT / "vastmap", "view", walls / "yard.pmtiles")
+    desktop.do("key", "g")
+    eventually(lambda: has_color([255, 70, 60]))
+    # The figure appears in the long wall, and is walked out of it.
+    desktop.do("key", "f", "keydown", "Left", "sleep", 0.4, "keyup", "Left", "sleep", 0.5)
+    start = eventually(figure)
+    desktop.do("mousemove", 850, 300, "click", 1)
+    eventually(lambda: has_color([120, 255, 120]))
+    assert start[0] < 490 and eventually(lambda: figure() and np.abs(np.subtract(figure(), (850, 284))).max() <= 1)

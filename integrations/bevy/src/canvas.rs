@@ -26,6 +26,9 @@ pub struct CanvasState {
 #[derive(Debug)]
 enum Order {
     Draw(vastmap::Image, Vec2, Blend),
+    Polygon(Vec<[f64; 2]>, [u8; 4], Blend),
+    #[cfg(feature = "solid")]
+    Solid(vastmap::Image, Vec2, Blend),
     Restore(Vec<u8>),
     Clear,
 }
@@ -35,6 +38,13 @@ impl Order {
         let mut stage = map.stage.write();
         match self {
             Self::Draw(stamp, center, blend) => stage.draw(map.id, stamp, point(*center), *blend),
+            Self::Polygon(points, color, blend) => {
+                stage.draw_polygon(map.id, points, *color, *blend)
+            }
+            #[cfg(feature = "solid")]
+            Self::Solid(stamp, center, blend) => {
+                stage.draw_solid(map.id, stamp, point(*center), *blend)
+            }
             Self::Restore(save) => stage.restore(map.id, save),
             Self::Clear => stage.clear_canvas(map.id),
         }
@@ -65,9 +75,24 @@ impl MapCanvas {
     }
 
     /// Draws a stamp around a point of the world. The stamp is in the map's pixels, and lies along its axes. The map need not be
-    /// open yet.
+    /// open yet. Erasing also opens its solid ground.
     pub fn draw(&mut self, stamp: &vastmap::Image, center: Vec2, blend: Blend) {
         self.order(Order::Draw(stamp.clone(), center, blend));
+    }
+
+    /// Lays a polygon of the world on in one colour, or erases with it.
+    pub fn draw_polygon(&mut self, points: &[Vec2], color: Color, blend: Blend) {
+        self.order(Order::Polygon(
+            points.iter().copied().map(point).collect(),
+            color.to_srgba().to_u8_array(),
+            blend,
+        ));
+    }
+
+    /// [Changes the solid ground](vastmap::Canvas::draw_solid) and not the picture, as for a door.
+    #[cfg(feature = "solid")]
+    pub fn draw_solid(&mut self, stamp: &vastmap::Image, center: Vec2, blend: Blend) {
+        self.order(Order::Solid(stamp.clone(), center, blend));
     }
 
     /// Puts a [save's](Snapshot::to_bytes) changes in place of its own, once the map is open. A save that is refused
@@ -109,7 +134,7 @@ impl MapCanvas {
         let fresh_start = self
             .orders
             .iter()
-            .rposition(|order| !matches!(order, Order::Draw(..)));
+            .rposition(|order| matches!(order, Order::Restore(_) | Order::Clear));
         let first_due = if is_new {
             Order::Clear.give_to(map);
             Some(0)

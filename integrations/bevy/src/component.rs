@@ -39,6 +39,9 @@ pub struct VastMap {
     /// An object [enters](crate::ObjectEntered) within so many map pixels of a camera's view, and leaves beyond twice that. The default
     /// is 256.
     pub object_margin: f32,
+    /// Whether its solid ground becomes children with a [`MapOutline`](crate::MapOutline), for a physics engine.
+    #[cfg(feature = "solid")]
+    pub outlines: bool,
 }
 
 /// Where a [`VastMap`]'s tiles come from.
@@ -115,6 +118,13 @@ impl VastMap {
         Self { hot_reload, ..self }
     }
 
+    /// Sets [`outlines`](Self::outlines).
+    #[cfg(feature = "solid")]
+    #[must_use]
+    pub fn with_outlines(self, outlines: bool) -> Self {
+        Self { outlines, ..self }
+    }
+
     /// `None` leaves it to the map and the app.
     pub(crate) fn filter(&self) -> Option<Filter> {
         if self.nearest {
@@ -140,6 +150,8 @@ impl VastMap {
             compressed: false,
             hot_reload: cfg!(debug_assertions),
             object_margin: 256.0,
+            #[cfg(feature = "solid")]
+            outlines: false,
         }
     }
 }

@@ -14,11 +14,15 @@ mod depth;
 mod lens;
 mod level;
 mod material;
+#[cfg(feature = "solid")]
+mod outline;
 #[cfg(feature = "picking")]
 mod picking;
 mod preload;
 mod sampler;
 mod settings;
+#[cfg(feature = "solid")]
+mod solid;
 mod sprites;
 mod stage;
 mod stream;
@@ -34,8 +38,12 @@ pub use canvas::{CanvasState, MapCanvas};
 pub use component::{MapSource, VastMap};
 pub use level::{MapObject, ObjectEntered, ObjectLeft, ObjectsFound};
 pub use material::{MapMaterial, MapMaterialPlugin, MapTile, VastMapMaterial};
+#[cfg(feature = "solid")]
+pub use outline::MapOutline;
 pub use preload::Preload;
 pub use sampler::{MapCast, MapRegion, MapSampler};
+#[cfg(feature = "solid")]
+pub use solid::{MapPath, MapSlide, PathCut, PathFound};
 pub use stage::MapBudget;
 pub use stream::{MapFailed, MapLoaded, MapStream};
 pub use vastmap;
@@ -76,6 +84,13 @@ impl Plugin for VastMapPlugin {
             .init_resource::<preload::PreloadIds>();
         #[cfg(feature = "picking")]
         picking::add_to(app);
+        #[cfg(feature = "solid")]
+        app.add_observer(outline::despawn_all).add_systems(
+            PostUpdate,
+            (outline::spawn, solid::drop_orphaned_paths)
+                .after(stream::announce)
+                .in_set(Step::Stream),
+        );
         app.configure_sets(PostUpdate, steps).add_systems(
             PostUpdate,
             (

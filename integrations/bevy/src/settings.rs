@@ -135,6 +135,10 @@ fn settings_of(
     settings.budget = Some(options.budget);
     settings.hot_reload = options.hot_reload;
     settings.object_margin = options.object_margin.into();
+    #[cfg(feature = "solid")]
+    {
+        settings.outlines = options.outlines;
+    }
     settings
 }
 

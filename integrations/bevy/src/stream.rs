@@ -20,6 +20,11 @@ pub struct MapStream {
     pub(crate) depths: Depths,
     /// Those that are under way.
     pub(crate) searches: Vec<(ReadId, vastmap::Query)>,
+    #[cfg(feature = "solid")]
+    pub(crate) outlines: crate::outline::Outlines,
+    /// Each actor's.
+    #[cfg(feature = "solid")]
+    pub(crate) paths: bevy::ecs::entity::EntityHashMap<vastmap::PathId>,
     /// Copies of the stage's, to lend out.
     map: Option<Map>,
     error: Option<Error>,
@@ -53,6 +58,10 @@ impl MapStream {
             is_drawn: false,
             depths: Depths::default(),
             searches: Vec::new(),
+            #[cfg(feature = "solid")]
+            outlines: default(),
+            #[cfg(feature = "solid")]
+            paths: default(),
             map: None,
             error: None,
         }
@@ -197,6 +206,9 @@ pub(crate) fn announce(
                     });
                 }
             }
+            #[cfg(feature = "solid")]
+            event => crate::solid::announce(event, &mut stream, &mut commands),
+            #[cfg(not(feature = "solid"))]
             _ => {}
         }
     }

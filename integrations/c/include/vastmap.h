@@ -146,6 +146,14 @@ typedef enum {
   VASTMAP_STAGE_EVENT_KIND_FOUND = 6,
   // A search has given all its objects, or has failed.
   VASTMAP_STAGE_EVENT_KIND_SEARCH_ENDED = 7,
+  // A piece of the solid ground is kept now: make a collider of it.
+  VASTMAP_STAGE_EVENT_KIND_OUTLINE_ADDED = 8,
+  // An outline that was added is no longer kept, or has changed.
+  VASTMAP_STAGE_EVENT_KIND_OUTLINE_REMOVED = 9,
+  // The search for a path has ended, or has failed.
+  VASTMAP_STAGE_EVENT_KIND_PATH = 10,
+  // A wall has come to cross a path that was given, or the map was patched: ask again.
+  VASTMAP_STAGE_EVENT_KIND_PATH_CUT = 11,
 } VastmapStageEventKind;
 
 // How colour and alpha are stored in a tile.
@@ -471,6 +479,8 @@ typedef struct {
   bool hot_reload;
   // An object enters within this many map pixels of a camera's view, and leaves beyond twice that. The default is 256.
   double object_margin;
+  // Whether its solid ground comes as outlines in the events, around the cameras and what vastmap_node_keep_solid keeps.
+  bool outlines;
 } VastmapNodeSettings;
 
 // What a node shows: a path, an open map or a blank size.
@@ -547,10 +557,62 @@ typedef struct {
   uint32_t height;
 } VastmapObject;
 
+// A body that slides. Set its centre, and either its radius or its width and height.
+typedef struct {
+  size_t size;
+  double x;
+  double y;
+  double radius;
+  double width;
+  double height;
+  // Given back: the unit vector that points away from the last wall that it met, or zeros.
+  double normal[2];
+} VastmapSlider;
+
+// Some points, each as an x and a y.
+typedef struct {
+  const double *coordinates;
+  size_t count;
+} VastmapPoints;
+
 // The maps of a game, with the cameras that see them, within one budget. None of its functions waits for a read.
 typedef struct {
   uint64_t id;
 } VastmapStage;
+
+// A connected part of the solid ground. No ring crosses another or repeats its first point.
+typedef struct {
+  // Clockwise, with y down.
+  VastmapPoints outer;
+  const VastmapPoints *holes;
+  size_t hole_count;
+} VastmapPolygon;
+
+// The solid ground within one square, in map pixels. It is valid until the stage is next updated, or destroyed.
+typedef struct {
+  size_t size;
+  // No other outline of its node has this.
+  uint64_t id;
+  VastmapRect bounds;
+  // Its surface, for a physics engine: lines with solid ground on their right. A closed one ends with its first point, and any other
+  // where one of the next square begins.
+  const VastmapPoints *chains;
+  size_t chain_count;
+  // Its area, cut off at the square's edge.
+  const VastmapPolygon *polygons;
+  size_t polygon_count;
+} VastmapOutline;
+
+// A way over the solid ground, in the world. It is valid until the stage is next updated, or destroyed.
+typedef struct {
+  size_t size;
+  // From the start on. The last is the goal, or else the nearest point to it that can be reached.
+  VastmapPoints points;
+  // Whether it ends at the goal.
+  bool arrives;
+  // Whether the body overlaps a wall at the start. The first line then leads out of that, if any does.
+  bool starts_in_wall;
+} VastmapPath;
 
 // Something that happened to a node.
 typedef struct {
@@ -563,8 +625,12 @@ typedef struct {
   const char *message;
   // The object that has entered, left or been found, or null.
   const VastmapObject *object;
-  // What vastmap_node_find gave, or zero.
+  // What vastmap_node_find or vastmap_node_find_path gave, or zero.
   uint64_t search;
+  // The outline that was added or removed, or null.
+  const VastmapOutline *outline;
+  // The path that was found, or null.
+  const VastmapPath *path;
 } VastmapStageEvent;
 
 // A destination that a stage keeps loaded.
@@ -851,6 +917,61 @@ VastmapCode vastmap_node_cast(VastmapNode node,
 
 // Gives an object's property of that name, or null.
 VastmapCode vastmap_object_property(const VastmapObject *object, const char *name, const VastmapProperty **property);
+
+// Keeps the solid ground in an area of the world, with its outlines, as each camera does around its view. Call it on each frame for
+// each body that is out of view. The optional `is_loaded` tells whether all of it is there.
+VastmapCode vastmap_node_keep_solid(VastmapNode node,
+                                    VastmapRect area,
+                                    bool *is_loaded);
+
+// Moves a body by (dx, dy), as far as it gets and along the walls that it meets. Ground that is still loading holds it back.
+VastmapCode vastmap_node_slide(VastmapNode node,
+                               VastmapSlider *body,
+                               double dx,
+                               double dy);
+
+// Tells whether no wall lies between two points. That is false while the ground there is loading. Give one point twice to ask whether
+// it is open.
+VastmapCode vastmap_node_sees(VastmapNode node,
+                              double from_x,
+                              double from_y,
+                              double to_x,
+                              double to_y,
+                              bool *sees);
+
+// Gives the polygon that is seen from a point within a range, for vastmap_node_draw_polygon on a fog. It has no points in a wall, and
+// while the ground is loading. It is valid until the stage next gives one, or is destroyed.
+VastmapCode vastmap_node_sight(VastmapNode node,
+                               double x,
+                               double y,
+                               double range,
+                               VastmapPoints *polygon);
+
+// Lays a polygon of the world on a node's canvas in one colour, or erases with it, by a VastmapBlend.
+VastmapCode vastmap_node_draw_polygon(VastmapNode node, VastmapPoints polygon, VastmapColor color, uint32_t blend);
+
+// Changes the solid ground and not the picture, as for a door, with a stamp as for vastmap_node_draw. Where its alpha is at least 128,
+// VASTMAP_BLEND_OVER closes the ground and VASTMAP_BLEND_ERASE opens it.
+VastmapCode vastmap_node_draw_solid(VastmapNode node,
+                                    const uint8_t *pixels,
+                                    uint32_t width,
+                                    uint32_t height,
+                                    double x,
+                                    double y,
+                                    uint32_t blend);
+
+// Looks for a way between two points, for a round body. The node need not be open yet. An event with this `search` brings it, and
+// another tells when a wall cuts it.
+VastmapCode vastmap_node_find_path(VastmapNode node,
+                                   double from_x,
+                                   double from_y,
+                                   double to_x,
+                                   double to_y,
+                                   double radius,
+                                   uint64_t *search);
+
+// Cancels the search for a path, or stops watching it.
+VastmapCode vastmap_node_drop_path(VastmapNode node, uint64_t search);
 
 // Makes a stage.
 VastmapCode vastmap_stage_create(const VastmapStreamerOptions *options, VastmapStage *stage);

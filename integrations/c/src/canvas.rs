@@ -177,7 +177,7 @@ pub(crate) unsafe fn stamp(pixels: *const u8, width: u32, height: u32) -> Result
     let length = usize::try_from(u128::from(width) * u128::from(height) * 4)
         .map_err(|_| misuse(format!("no stamp is {width}×{height} px")))?;
     Image::from_pixels(width, height, unsafe {
-        pointers::bytes(pixels, length, "pixels")
+        pointers::array(pixels, length, "pixels")
     }?)
 }
 

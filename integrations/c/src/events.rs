@@ -8,6 +8,7 @@ use crate::error::Code;
 use crate::node::Node;
 use crate::object::{Loans, Object};
 use crate::pointers::Growable;
+use crate::solid::{Outline, Path};
 
 /// What happened to a node. A later version may add kinds.
 #[repr(C)]
@@ -29,6 +30,14 @@ pub enum StageEventKind {
     Found = 6,
     /// A search has given all its objects, or has failed.
     SearchEnded = 7,
+    /// A piece of the solid ground is kept now: make a collider of it.
+    OutlineAdded = 8,
+    /// An outline that was added is no longer kept, or has changed.
+    OutlineRemoved = 9,
+    /// The search for a path has ended, or has failed.
+    Path = 10,
+    /// A wall has come to cross a path that was given, or the map was patched: ask again.
+    PathCut = 11,
 }
 
 /// Something that happened to a node.
@@ -44,8 +53,12 @@ pub struct StageEvent {
     message: *const c_char,
     /// The object that has entered, left or been found, or null.
     object: *const Object,
-    /// What vastmap_node_find gave, or zero.
+    /// What vastmap_node_find or vastmap_node_find_path gave, or zero.
     search: u64,
+    /// The outline that was added or removed, or null.
+    outline: *const Outline,
+    /// The path that was found, or null.
+    path: *const Path,
 }
 
 unsafe impl Growable for StageEvent {}
@@ -88,6 +101,21 @@ impl Events {
             Given::Found(_, search, Err(error)) => {
                 self.push_failure(node, Kind::SearchEnded, error).search = search.0
             }
+            Given::OutlineAdded(_, outline) => {
+                self.push(node, Kind::OutlineAdded).outline = self.loans.outline(outline)
+            }
+            Given::OutlineRemoved(_, outline) => {
+                self.push(node, Kind::OutlineRemoved).outline = self.loans.outline(outline)
+            }
+            Given::Path(_, search, Ok(path)) => {
+                let path = self.loans.path(path);
+                let found = self.push(node, Kind::Path);
+                (found.path, found.search) = (path, search.0);
+            }
+            Given::Path(_, search, Err(error)) => {
+                self.push_failure(node, Kind::Path, error).search = search.0
+            }
+            Given::PathCut(_, search) => self.push(node, Kind::PathCut).search = search.0,
             _ => {}
         }
     }
@@ -108,6 +136,8 @@ impl Events {
             message: c"".as_ptr(),
             object: std::ptr::null(),
             search: 0,
+            outline: std::ptr::null(),
+            path: std::ptr::null(),
         })
     }
 }

@@ -151,7 +151,7 @@ pub unsafe extern "C" fn vastmap_node_restore_props(
     length: usize,
 ) -> Code {
     node.run(|session, map| {
-        let save = unsafe { pointers::bytes(bytes.cast(), length, "bytes") }?;
+        let save = unsafe { pointers::array(bytes.cast::<u8>(), length, "bytes") }?;
         session.stage.restore_props(map, &save);
         Ok(())
     })

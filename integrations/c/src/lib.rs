@@ -24,4 +24,5 @@ mod node;
 mod node_pixels;
 mod object;
 mod settings;
+mod solid;
 mod stage;

@@ -78,7 +78,7 @@ pub unsafe extern "C" fn vastmap_map_from_bytes(
 ) -> Code {
     guard(|| {
         let map = output(map, "map")?;
-        let bytes = unsafe { pointers::bytes(bytes.cast(), length, "bytes") }?;
+        let bytes = unsafe { pointers::array(bytes.cast::<u8>(), length, "bytes") }?;
         map.write(Map::of(vastmap::Map::from_bytes(bytes)?));
         Ok(())
     })

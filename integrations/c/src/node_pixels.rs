@@ -81,7 +81,7 @@ pub unsafe extern "C" fn vastmap_node_restore(
 ) -> Code {
     node.run(|session, map| {
         session.stage.restore(map, &unsafe {
-            pointers::bytes(bytes.cast(), length, "bytes")
+            pointers::array(bytes.cast::<u8>(), length, "bytes")
         }?);
         Ok(())
     })

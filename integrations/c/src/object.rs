@@ -177,7 +177,7 @@ impl Loans {
         property
     }
 
-    fn array<T: 'static>(&mut self, items: Vec<T>) -> *const T {
+    pub(crate) fn array<T: 'static>(&mut self, items: Vec<T>) -> *const T {
         let start = items.as_ptr();
         self.0.push(Box::new(items));
         start

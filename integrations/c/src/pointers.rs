@@ -30,8 +30,8 @@ pub(crate) unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a st
     text.map_err(|_| misuse(format!("`{name}` is not UTF-8; convert it")))
 }
 
-/// A copy of the caller's bytes.
-pub(crate) unsafe fn bytes(start: *const u8, length: usize, name: &str) -> Result<Vec<u8>> {
+/// A copy of the caller's array.
+pub(crate) unsafe fn array<T: Copy>(start: *const T, length: usize, name: &str) -> Result<Vec<T>> {
     if start.is_null() {
         return Err(null(name));
     }
@@ -39,7 +39,7 @@ pub(crate) unsafe fn bytes(start: *const u8, length: usize, name: &str) -> Resul
     copy.try_reserve_exact(length).map_err(|_| {
         Error::new(
             ErrorKind::Limit,
-            format!("there is no memory for {length} bytes of `{name}`; check that length"),
+            format!("there is no memory for {length} elements of `{name}`; check that length"),
         )
     })?;
     copy.extend_from_slice(unsafe { std::slice::from_raw_parts(start, length) });

@@ -65,6 +65,8 @@ pub struct NodeSettings {
     hot_reload: bool,
     /// An object enters within this many map pixels of a camera's view, and leaves beyond twice that. The default is 256.
     object_margin: f64,
+    /// Whether its solid ground comes as outlines in the events, around the cameras and what vastmap_node_keep_solid keeps.
+    outlines: bool,
 }
 
 unsafe impl Growable for Source {}
@@ -140,6 +142,7 @@ pub(crate) unsafe fn settings_of(
     settings.filter = choice(given.filter, "VastmapFilter", &FILTERS)?;
     settings.canvas = unsafe { canvas_of(&given) }?;
     settings.wrap = given.wrap;
+    settings.outlines = given.outlines;
     settings.hot_reload = given.hot_reload;
     if given.object_margin != 0.0 {
         settings.object_margin = given.object_margin;

@@ -43,6 +43,8 @@ pub(crate) struct StageSession {
     events: Events,
     /// The last save or region that it has given out.
     pub(crate) lent: Vec<u8>,
+    /// The polygon that it last gave.
+    pub(crate) sight: Vec<[f64; 2]>,
 }
 
 impl StageSession {
@@ -87,6 +89,7 @@ pub unsafe extern "C" fn vastmap_stage_create(
             preloads: Vec::new(),
             events: Events::default(),
             lent: Vec::new(),
+            sight: Vec::new(),
         });
         place.write(Stage { id });
         Ok(())

@@ -1,5 +1,6 @@
 //! A GDExtension with one node, `VastMap2D`. The manual's page on Godot says how to use it.
 
+mod colliders;
 mod export;
 mod files;
 mod images;
@@ -8,6 +9,7 @@ mod look;
 mod materials;
 mod node;
 mod objects;
+mod path;
 mod pieces;
 mod request;
 mod source;

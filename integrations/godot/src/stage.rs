@@ -45,6 +45,13 @@ pub(crate) fn with_stage<R>(work: impl FnOnce(&mut Stage) -> R) -> R {
     with_shared(|shared| work(&mut shared.stage))
 }
 
+/// A path may outlive the stage.
+pub(crate) fn drop_path(path: vastmap::PathId) {
+    if let Some(shared) = &mut *lock() {
+        shared.stage.drop_path(path);
+    }
+}
+
 /// Makes every node let go of its map, and ends the stage.
 pub(crate) fn close() {
     for (_, mut node) in nodes() {
@@ -197,5 +204,8 @@ fn run_frame(survey: &Survey) {
         if let Some(node) = nodes.get_mut(&event.map()) {
             node.bind_mut().announce(event);
         }
+    }
+    for node in nodes.values_mut() {
+        node.bind_mut().follow_outlines();
     }
 }

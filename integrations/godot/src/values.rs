@@ -38,6 +38,10 @@ pub(crate) fn color([red, green, blue, alpha]: [u8; 4]) -> Color {
     Color::from_rgba8(red, green, blue, alpha)
 }
 
+pub(crate) fn rgba(color: Color) -> [u8; 4] {
+    [color.r8(), color.g8(), color.b8(), color.a8()]
+}
+
 pub(crate) fn mebibytes(count: u32) -> u64 {
     u64::from(count) << 20
 }

@@ -42,22 +42,43 @@ impl Canvas {
         Map(self.0.map())
     }
 
+    /// `corner` is an x and a y.
     pub fn draw(
         &mut self,
         pixels: Vec<u8>,
         width: u32,
         height: u32,
-        x: f64,
-        y: f64,
+        corner: &[f64],
         blend: &str,
+        is_solid: bool,
     ) -> Result<()> {
         let stamp = Image::from_pixels(width, height, pixels)?;
         let blend = one_of("blend", blend, &BLENDS)?;
-        if x.is_finite() && y.is_finite() {
-            self.0
-                .draw(&stamp, [x, y].map(|at| at.round() as i64), blend);
+        let draw = if is_solid {
+            vastmap::Canvas::draw_solid
+        } else {
+            vastmap::Canvas::draw
+        };
+        if let [x, y] = *corner
+            && x.is_finite()
+            && y.is_finite()
+        {
+            draw(
+                &mut self.0,
+                &stamp,
+                [x, y].map(|at| at.round() as i64),
+                blend,
+            );
         }
         Ok(())
+    }
+
+    pub fn draw_polygon(&mut self, coordinates: &[f64], color: u32, blend: &str) -> Result<()> {
+        Ok(self.0.draw_polygon(
+            coordinates.as_chunks().0,
+            color.to_be_bytes(),
+            one_of("blend", blend, &BLENDS)?,
+        )?)
     }
 
     pub fn set_wrap(&mut self, x: bool, y: bool) {

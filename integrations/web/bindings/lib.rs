@@ -5,6 +5,7 @@ mod canvas;
 mod level;
 mod map;
 mod sampling;
+mod solid;
 mod stage;
 mod streamer;
 mod textures;

@@ -66,8 +66,12 @@ impl Map {
                 "channels",
                 Array::from_iter(self.0.channels().iter().map(JsValue::from)).into(),
             ),
-            ("objectCount", (self.0.object_count() as f64).into()),
-            ("propCount", (self.0.prop_count() as f64).into()),
+            (
+                "objectCount",
+                (self.0.bottom().object_count() as f64).into(),
+            ),
+            ("propCount", (self.0.bottom().prop_count() as f64).into()),
+            ("hasSolid", self.0.bottom().has_solid().into()),
             (
                 "warnings",
                 Array::from_iter(self.0.warnings().iter().map(JsValue::from)).into(),

@@ -10,6 +10,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::level::object_of;
 use crate::map::{Map, Url};
+use crate::solid::{outline_of, path_of};
 use crate::textures::{Textures, numbers_of};
 use crate::values::{Result, area, object, stamp_of, stats_of, to_js};
 
@@ -55,6 +56,16 @@ fn event_of(event: &StageEvent) -> Option<Object> {
             let search = ("search", (search.0 as u32).into());
             ("found", object([search, ("answer", answer)]).into())
         }
+        StageEvent::OutlineAdded(_, outline) => ("outlineAdded", outline_of(outline).into()),
+        StageEvent::OutlineRemoved(_, outline) => ("outlineRemoved", (outline.id as f64).into()),
+        StageEvent::Path(_, search, answer) => {
+            let answer = ("answer", answer.as_ref().map_or_else(to_js, path_of));
+            (
+                "path",
+                object([("search", (search.0 as u32).into()), answer]).into(),
+            )
+        }
+        StageEvent::PathCut(_, search) => ("pathCut", (search.0 as u32).into()),
         _ => return None,
     };
     Some(object([

@@ -58,11 +58,23 @@ export class Canvas {
     return new Canvas(RawCanvas.over(map.handle.raw), options, map);
   }
 
-  /** Draws a stamp, whose top left pixel goes to `corner`. The ground there need not be loaded. It follows its map's `wrap`. */
-  draw({ data, width, height }: Stamp, [x, y]: Pair, blend: Blend = "over"): void {
-    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  /**
+   * Draws a stamp, whose top left pixel goes to `corner`. The ground there need not be loaded. It follows its map's `wrap`. Erasing
+   * also opens a level's solid ground.
+   */
+  draw(stamp: Stamp, corner: Pair, blend: Blend = "over"): void {
+    this.#stamp(stamp, corner, blend, false);
+  }
+
+  /** Changes a level's solid ground and not the picture, as for a door. Where the stamp's alpha is at least 128, `over` closes and `erase` opens. */
+  drawSolid(stamp: Stamp, corner: Pair, blend: Blend = "over"): void {
+    this.#stamp(stamp, corner, blend, true);
+  }
+
+  /** Lays a polygon on in one colour, or erases with it, as with what a level's `solid.sight` gives. */
+  drawPolygon(points: readonly Pair[], color: Color, blend: Exclude<Blend, "replace"> = "over"): void {
     this.#handle.raw.set_wrap(...this.map.wrap);
-    this.#handle.raw.draw(bytes, width, height, x, y, blend);
+    this.#handle.raw.draw_polygon(Float64Array.from(points.flat()), packColor(color), blend);
     stage.wake();
   }
 
@@ -93,5 +105,12 @@ export class Canvas {
   destroy(): void {
     this.#handle.free();
     this.map.destroy();
+  }
+
+  #stamp({ data, width, height }: Stamp, corner: Pair, blend: Blend, isSolid: boolean): void {
+    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    this.#handle.raw.set_wrap(...this.map.wrap);
+    this.#handle.raw.draw(bytes, width, height, Float64Array.from(corner), blend, isSolid);
+    stage.wake();
   }
 }

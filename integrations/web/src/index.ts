@@ -2,6 +2,7 @@ export { Canvas, type Blend, type CanvasOptions, type Restored, type Stamp } fro
 export type { LevelOptions, MapLevel, MapObject, ObjectQuery, Prop, Property } from "./level.js";
 export { TileMap, type OpenOptions, type TextureFormat } from "./map.js";
 export { Sampler, type Cast, type SamplerOptions } from "./sampler.js";
+export type { Body, MapSolid, Moved, Outline, Path, PathOptions, SolidOptions } from "./solid.js";
 export { setBudget, totalStats, type MapSource } from "./stage.js";
 export type { MapOptions, MapStream, Preload } from "./stream.js";
 export { Streamer } from "./streamer.js";

@@ -42,6 +42,8 @@ export class TileMap {
   declare readonly objectCount: number;
   /** How many props it has. */
   declare readonly propCount: number;
+  /** Whether it was sliced with solid ground. */
+  declare readonly hasSolid: boolean;
   /** What had to be assumed to open another tool's tiles. */
   declare readonly warnings: readonly string[];
   /**

@@ -4,13 +4,15 @@ import type { MapLevel } from "./level.js";
 import type { TileMap } from "./map.js";
 import { type Slicer, sortAmongSiblings } from "./phaser/depth.js";
 import { QuadImage, dress } from "./phaser/images.js";
+import { type MatterOptions, matterListeners } from "./phaser/matter.js";
 import { MapShader } from "./phaser/shader.js";
 import { type Item, Sight, withChildren } from "./phaser/sight.js";
 import { type PhaserTexture, deviceOf } from "./phaser/textures.js";
+import type { MapSolid } from "./solid.js";
 import type { MapSource } from "./stage.js";
 import { type Lens, type MapOptions, type MapStream, Stream } from "./stream.js";
 import type { Quad } from "./textures.js";
-import { type Rect, failure } from "./values.js";
+import { type Pair, type Rect, failure } from "./values.js";
 
 type Camera = Phaser.Cameras.Scene2D.Camera;
 type Container = Phaser.GameObjects.Container;
@@ -27,6 +29,8 @@ type Parts = Phaser.GameObjects.Components.Flip &
 export interface PhaserMapOptions extends MapOptions {
   /** Draws each tile and prop as a Shader object would. Its uniforms are `uMainSampler`, `uAlpha`, and a sampler named as each channel. */
   shader?: Phaser.Types.GameObjects.Shader.ShaderQuadConfig;
+  /** Makes its solid ground static bodies of the scene's Matter world, where the map lies as each comes. */
+  matter?: boolean | MatterOptions;
 }
 
 const drawContainer = (Phaser.GameObjects.Container.prototype as unknown as { renderWebGL: Draw }).renderWebGL;
@@ -75,7 +79,10 @@ export class VastMap extends ImageLike {
     this.#holder = new Phaser.GameObjects.Container(scene);
     this.#shader = options.shader && new MapShader(scene, options.shader);
     const nearest = options.nearest ?? (scene.game.config.antialias ? undefined : true);
-    this.#stream = new Stream(source, { ...options, nearest }, deviceOf(renderer), {
+    const matter = options.matter === true ? {} : options.matter;
+    const ground = { toWorld: (pixel: Pair) => this.#toWorld(pixel), isSolid: (pixel: Pair) => this.solid.isSolid(pixel) };
+    const listeners = matter ? matterListeners(scene, matter, options, ground) : {};
+    this.#stream = new Stream(source, { ...options, ...listeners, nearest }, deviceOf(renderer), {
       screenLens: () => this.#lens(scene.cameras.main, this.parentContainer?.getWorldTransformMatrix()),
       opened: (map) => this.#takeSize(map),
     });
@@ -95,6 +102,11 @@ export class VastMap extends ImageLike {
   /** Its objects and props. */
   get level(): MapLevel {
     return this.#stream.level;
+  }
+
+  /** Its walls: sliding, sight and paths. */
+  get solid(): MapSolid {
+    return this.#stream.solid;
   }
 
   /** Shows only a part of the map, which stays where it is. With no arguments it shows all again. */
@@ -203,6 +215,11 @@ export class VastMap extends ImageLike {
     const x = (this.flipX ? this.width : 0) - this.displayOriginX;
     const y = (this.flipY ? this.height : 0) - this.displayOriginY;
     return [this.flipX ? -1 : 1, this.flipY ? -1 : 1, x, y];
+  }
+
+  #toWorld(pixel: Pair): { x: number; y: number } {
+    const [scaleX, scaleY, x, y] = this.#framing();
+    return this.getWorldTransformMatrix().transformPoint(x + scaleX * pixel[0], y + scaleY * pixel[1]);
   }
 
   #lens(camera: Camera, parent?: Matrix): Lens {

@@ -14,6 +14,7 @@ import { lineage, screenLens, targetLens } from "./pixi/lens.js";
 import type { MakeShader } from "./pixi/meshes.js";
 import { PixiDevice, type PixiTexture } from "./pixi/textures.js";
 import { Views } from "./pixi/views.js";
+import type { MapSolid } from "./solid.js";
 import type { MapSource } from "./stage.js";
 import { type MapOptions, type MapStream, Stream } from "./stream.js";
 
@@ -61,6 +62,11 @@ export class VastMap extends Container {
   /** Its objects and props. */
   get level(): MapLevel {
     return this.#stream.level;
+  }
+
+  /** Its walls: sliding, sight and paths. */
+  get solid(): MapSolid {
+    return this.#stream.solid;
   }
 
   /** The point of it that lies at its position, with its size as 1. */

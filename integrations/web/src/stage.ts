@@ -4,6 +4,7 @@ import type { Stamp } from "./canvas.js";
 import type { RawObject } from "./level.js";
 import { type OpenOptions, TileMap, locate } from "./map.js";
 import { start } from "./runtime.js";
+import type { Outline, Path } from "./solid.js";
 import type { Stats } from "./streamer.js";
 import { TextureTable, type Tile } from "./textures.js";
 import { type Failure, failure } from "./values.js";
@@ -26,7 +27,10 @@ export type StageEvent =
   | { kind: "region"; value: { read: number; answer: Stamp | Failure } }
   | { kind: "entered"; value: RawObject }
   | { kind: "left"; value: string }
-  | { kind: "found"; value: { search: number; answer: RawObject[] | Failure } };
+  | { kind: "found"; value: { search: number; answer: RawObject[] | Failure } }
+  | { kind: "outlineAdded"; value: Outline }
+  | { kind: "outlineRemoved" | "pathCut"; value: number }
+  | { kind: "path"; value: { search: number; answer: Path | Failure } };
 
 /** @internal A map of the stage. */
 export interface Member {

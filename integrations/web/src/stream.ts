@@ -1,5 +1,6 @@
 import { Level, type LevelOptions } from "./level.js";
 import { type OpenOptions, type TextureFormat, TileMap } from "./map.js";
+import { Solid, type SolidOptions } from "./solid.js";
 import { type MapSource, type Member, type StageEvent, type Uploaded, stage } from "./stage.js";
 import type { Stats } from "./streamer.js";
 import type { PropQuad, Quad, Tile } from "./textures.js";
@@ -7,7 +8,7 @@ import { type Failure, type Pair, type Rect, type Wrap, failure, numbersOfRect }
 import type { RawStage } from "./wasm/bindings.js";
 
 /** How an engine's `VastMap` shows its map. */
-export interface MapOptions extends OpenOptions, LevelOptions {
+export interface MapOptions extends OpenOptions, LevelOptions, SolidOptions {
   /** The most bytes of the page's budget that its tiles take. */
   budget?: number;
   /** Whether it repeats without end in x and in y. By default that is the `TileMap`'s own `wrap`. */
@@ -110,6 +111,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
   readonly opened: Promise<TileMap>;
   readonly allowance: number | undefined;
   readonly level: Level;
+  readonly solid: Solid;
   map: TileMap | undefined;
   failure: Failure | undefined;
   readonly #source: MapSource;
@@ -133,6 +135,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
     this.#host = host;
     this.allowance = options.allowance;
     this.level = new Level(options);
+    this.solid = new Solid(options);
     this.opened = new Promise((resolve, reject) => (this.#opening = { resolve, reject }));
     // The failure is reported anyway.
     this.opened.catch(() => {});
@@ -230,7 +233,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
     [...this.#pins.keys()].forEach((preload) => this.#release(preload));
     this.#seat = undefined;
     this.#sights.clear();
-    this.#end(failure("cancelled", "the map was destroyed before it had opened"));
+    this.#end(failure("cancelled", "the map was destroyed"));
     stage.remove(this);
   }
 
@@ -242,6 +245,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
     this.setDevice(this.#device);
     this.#startPins();
     this.level.joined(raw, id);
+    this.solid.joined(raw, id);
   }
 
   upload(tile: Tile, device: number): Texture | undefined {
@@ -259,6 +263,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
       this.#report(event.value);
     } else {
       this.level.hear(event);
+      this.solid.hear(event);
     }
   }
 
@@ -298,6 +303,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
   #end(error: Failure): void {
     this.#isOver = true;
     this.level.end(error);
+    this.solid.end(error);
     this.#opening.reject(error);
     this.#waiting.splice(0).forEach((resolve) => resolve());
   }

@@ -1,7 +1,7 @@
 // Usage: functions FOLDER
 // Calls every function of vastmap.h, rightly and wrongly. FOLDER has `world`, `world.pmtiles` and `holed`, which lacks
-// tile 0/1_1. All are 1000×700 with a gutter of 1, and pixel (x, y) is expected(x, y). It also has the level
-// `glade.pmtiles`.
+// tile 0/1_1. All are 1000×700 with a gutter of 1, and pixel (x, y) is expected(x, y). It also has the levels
+// `glade.pmtiles` and `yard.pmtiles`.
 
 #define _POSIX_C_SOURCE 200809L
 #include <dirent.h>
@@ -747,6 +747,54 @@ static void null_wrong_and_stale_arguments_are_errors(void) {
   for (size_t index = 0; index < sizeof stale / sizeof *stale; index++) every_function_refuses_this_handle(stale[index]);
 }
 
+static void solid_ground_stops_bodies_sight_and_paths(void) {
+  Engine engine = {0};
+  const VastmapStreamerOptions options = options_for(&engine);
+  const VastmapNodeSettings settings = {.size = sizeof settings, .canvas = VASTMAP_CANVAS_MODE_OVER, .outlines = true};
+  VastmapStage stage;
+  VastmapNode yard;
+  uint64_t search, dropped;
+  bool truth = false;
+  OK(vastmap_stage_create(&options, &stage));
+  OK(vastmap_stage_add(stage, &(VastmapSource){.size = sizeof(VastmapSource), .path = "yard.pmtiles"}, &settings, &yard));
+  OK(vastmap_node_find_path(yard, 1, 1, 9, 9, 0, &dropped));
+  OK(vastmap_node_drop_path(yard, dropped));
+  OK(vastmap_node_find_path(yard, 420, 400, 560, 400, 4, &search));
+  const VastmapStageEvent found = wait_for(stage, yard, VASTMAP_STAGE_EVENT_KIND_PATH);
+  CHECK(found.search == search && found.path->arrives && found.path->points.count > 2);
+  CHECK(found.path->points.coordinates[0] == 420 && found.path->points.coordinates[3] < 300);
+
+  OK(vastmap_node_keep_solid(yard, (VastmapRect){490, 600, 500, 610}, NULL));
+  VastmapView view = view_of(400, 600);
+  OK(vastmap_stage_set_camera(stage, 0, &view));
+  const VastmapOutline *outline = wait_for(stage, yard, VASTMAP_STAGE_EVENT_KIND_OUTLINE_ADDED).outline;
+  CHECK(outline->chain_count > 0 && outline->chains[0].count > 1 && outline->polygons[0].outer.count > 2);
+  CHECK(outline->polygons[0].outer.coordinates[0] >= outline->bounds.left && outline->polygons[0].hole_count == 0);
+  for (int tries = 0; !truth; pause_briefly(&tries)) {
+    OK(vastmap_stage_update(stage));
+    OK(vastmap_node_keep_solid(yard, (VastmapRect){200, 200, 700, 700}, &truth));
+  }
+
+  VastmapSlider body = {.size = sizeof body, .x = 420, .y = 400, .radius = 10};
+  OK(vastmap_node_slide(yard, &body, 200, 20));
+  CHECK(fabs(body.x - 490) < 0.1 && fabs(body.y - 420) < 0.1 && body.normal[0] == -1);
+  OK(vastmap_node_sees(yard, 420, 400, 560, 400, &truth));
+  CHECK(!truth);
+  VastmapPoints seen;
+  OK(vastmap_node_sight(yard, 420, 400, 100, &seen));
+  CHECK(seen.count > 8);
+  for (size_t index = 0; index < seen.count; index++) CHECK(seen.coordinates[2 * index] < 500.01);
+  OK(vastmap_node_draw_polygon(yard, seen, (VastmapColor){0, 0, 0, 99}, VASTMAP_BLEND_OVER));
+  MISUSE(vastmap_node_draw_polygon(yard, (VastmapPoints){NULL, 3}, (VastmapColor){0}, 0), "is null");
+  MISUSE(vastmap_node_slide(yard, NULL, 0, 0), "`body` is null");
+
+  uint8_t door[60 * 4];
+  memset(door, 255, sizeof door);
+  OK(vastmap_node_draw_solid(yard, door, 1, 60, 510, 270, VASTMAP_BLEND_OVER));
+  CHECK(wait_for(stage, yard, VASTMAP_STAGE_EVENT_KIND_PATH_CUT).search == search);
+  OK(vastmap_stage_destroy(stage));
+}
+
 static void *run_all(void *unused) {
   CHECK(!*vastmap_error_message());
   a_path_bytes_and_a_reader_give_the_source();
@@ -757,6 +805,7 @@ static void *run_all(void *unused) {
   a_canvas_is_drawn_on_streamed_sampled_and_saved();
   a_stage_opens_draws_paints_samples_and_saves();
   a_level_gives_its_objects_props_and_channels();
+  solid_ground_stops_bodies_sight_and_paths();
   a_filled_canvas_arrives_premultiplied_when_asked();
   null_wrong_and_stale_arguments_are_errors();
   return unused;

@@ -54,7 +54,7 @@ def prefix(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def checks(prefix, level, tmp_path_factory):
+def checks(prefix, level, walls, tmp_path_factory):
     folder = build(HERE, tmp_path_factory.mktemp("checks"), prefix)
     y, x = np.mgrid[:700, :1000]
     Image.fromarray(np.dstack([x % 251, y % 241, x // 251 + 16 * (y // 241)]).astype(np.uint8)).save(
@@ -63,6 +63,7 @@ def checks(prefix, level, tmp_path_factory):
     for name in ("world", "world.pmtiles"):
         vastmap("slice", folder / "world.png", "-o", folder / name)
     shutil.copy(level / "glade.pmtiles", folder)
+    shutil.copy(walls / "yard.pmtiles", folder)
     shutil.copytree(folder / "world", folder / "holed")
     (folder / "holed/0/1_1.png").unlink()
     return folder

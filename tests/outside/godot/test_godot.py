@@ -10,6 +10,7 @@ from pathlib import Path
 import glade
 import numpy as np
 import pytest
+import walled
 from helpers import (
     BUILT,
     ENGINES_BUILT,
@@ -241,6 +242,24 @@ def test_a_hero_walks_among_a_levels_props_and_objects(driver, desktop, project,
     glade.check_lighting(run.shot)
 
 
+def test_a_ball_rolls_over_solid_ground_and_drops_into_a_crater_and_walls_stop_light(desktop, project, walls, tmp_path):
+    for name in ("hill.pmtiles", "yard.pmtiles"):
+        shutil.copy(walls / name, tmp_path)
+    run = Run(desktop, "--path", project, *DRIVERS["opengl3"], "--fixed-fps", "60", checks=["solid"])
+    report = run.report
+    assert "ERROR" not in run.output, run.output
+    walled.check_roll(report["track"], 10, 0.15)
+    assert report["crater"] == [pytest.approx(397, abs=1), True, 0] and report["rest"] == pytest.approx(390, abs=2)
+    assert report["path"][0] == [700, 400] and report["path"][-1] == [420, 400] and len(report["path"]) > 4
+    assert report["slide"] == [490, 430, -1, 480] and report["sees"] == [True, False, True]
+    assert report["ends"] == [True, 0, 0]
+    plain = around(pixels(walls / "yard.png"), 512, 400)[..., :3]
+    lit, fogged = (run.shot(name)[..., :3] for name in ("shadows", "fog"))
+    west, east = (240, 260), (240, 370)
+    assert (lit[west] > plain[west]).all() and (lit[east] == plain[east]).all()
+    assert (fogged[west] == plain[west]).all() and not fogged[east].any()
+
+
 def test_a_map_is_a_node_like_any_other(desktop, project):
     report = Run(
         desktop, "--path", project, *DRIVERS["opengl3"], checks=["names", "off_the_tree", "interpolation"]
@@ -249,10 +268,11 @@ def test_a_map_is_a_node_like_any_other(desktop, project):
 
 
 @both_manuals
-def test_the_manuals_snippets_run_at_100_places(manual, project, source, level, tmp_path):
+def test_the_manuals_snippets_run_at_100_places(manual, project, source, level, walls, tmp_path):
     game = shutil.copytree(project, tmp_path / "game")
     shutil.copy(game / "world.pmtiles", game / "sky.pmtiles")
     shutil.copy(level / "glade.pmtiles", game / "level.pmtiles")
+    shutil.copy(walls / "yard.pmtiles", game / "cave.pmtiles")
     script = (Path(__file__).parent / "places.gd").read_text()
     for number, snippet in enumerate(snippets(manual / "docs/godot.md", "gdscript")):
         script += f"\nfunc snippet_{number}():\n" + textwrap.indent(snippet, "\t")

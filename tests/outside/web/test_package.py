@@ -11,6 +11,7 @@ from pathlib import Path
 import glade
 import numpy as np
 import pytest
+import walled
 from helpers import (
     ROOT,
     both_manuals,
@@ -151,7 +152,7 @@ def test_the_manuals_snippets_run_at_100_places(engine, play, wide, tmp_path):
         (tmp_path / name).symlink_to(wide / "world")
     other = "phaser" if engine == "pixi" else "pixi"
     own = [text for text in snippets(ROOT / "docs/browser.md", "js") if f"vastmap/{other}" not in text]
-    own = [text for text in own if "onEnter" not in text]
+    own = [text for text in own if "onEnter" not in text and "findPath" not in text]
     # The page gives them what they import.
     bodies = [re.sub(r"^import .*", "", text, flags=re.MULTILINE) for text in own]
     if engine == "phaser":
@@ -180,6 +181,25 @@ def test_the_manuals_level_is_played(engine, play, level, tmp_path):
     report = play("levelSnippet", engine, snippet=re.sub(r"^import .*", "", snippet))
     assert report["start"] == [1900, 1060] and sorted(report["spawned"]) == ["10", "11"]
     assert glade.error(picture(report["picture"], tmp_path / "seen.png"), glade.picture(glade.BEHIND)) <= 2
+
+
+def test_enemies_find_the_hero_round_walls_and_the_fog_stops_at_them(play, walls, tmp_path):
+    (tmp_path / "level.pmtiles").symlink_to(walls / "yard.pmtiles")
+    (snippet,) = (text for text in snippets(ROOT / "docs/browser.md", "js") if "findPath" in text)
+    report = play("chase", "pixi", snippet=re.sub(r"^import .*", "", snippet, flags=re.MULTILINE))
+    shots = {title: picture(url, tmp_path / f"{title}.png") for title, url in report["pictures"].items()}
+    assert walled.is_open(walls, report["steps"])
+    is_lifted = shots["fog"][..., :3].any(axis=2)
+    assert is_lifted[200, 306] and not is_lifted[100:, 309:].any() and not is_lifted[110, 90]
+    assert report["aborted"] == "cancelled" and report["length"] == 140
+
+
+def test_a_matter_ball_rolls_over_solid_ground_and_drops_into_a_crater(play, walls, tmp_path):
+    (tmp_path / "hill.pmtiles").symlink_to(walls / "hill.pmtiles")
+    report = play("roll", "phaser", config={"physics": {"default": "matter", "matter": {"debug": True}}})
+    picture(report["picture"], tmp_path / "crater.png")
+    walled.check_roll(report["track"], 10, 0.5)
+    assert report["rest"] == pytest.approx(390, abs=3) and report["left"] == [0, 2]
 
 
 def test_a_games_header_follows_a_redirect_within_its_origin_alone(play):
@@ -319,6 +339,7 @@ def test_the_manuals_snippets_fit_the_packages_types(manual, project, tmp_path):
         declare const map: import("vastmap").TileMap, VastMap: typeof import("vastmap/pixi").VastMap;
         declare const imageData: ImageData, canvas: HTMLCanvasElement, bar: { width: number };
         declare const x: number, y: number, zoom: number, upload: any, free: any, draw: any;
+        declare const enemies: any[], keys: { x: number, y: number };
         declare const scene: Phaser.Scene, hero: any, spawn: (object: import("vastmap").MapObject) => void, despawn: typeof spawn;"""
     )
     options = ["--noEmit", "--allowJs", "--checkJs", "--skipLibCheck", "--target", "esnext", "--module", "preserve"]

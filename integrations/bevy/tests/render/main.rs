@@ -4,6 +4,7 @@ mod atlas;
 mod features;
 mod level;
 mod scenes;
+mod solid;
 mod sources;
 
 use std::sync::{Arc, Mutex};
@@ -57,6 +58,10 @@ struct Eye(Entity, Arc<Mutex<Vec<u8>>>);
 
 impl Game {
     fn new() -> Self {
+        Self::with(|_| {})
+    }
+
+    fn with(add_plugins: impl FnOnce(&mut App)) -> Self {
         let assets = tempfile::tempdir().unwrap();
         vastmap::Image::from_fn(MAP.x, MAP.y, source)
             .save_png(assets.path().join("source.png"))
@@ -95,6 +100,7 @@ impl Game {
             bevy_vastmap::MapMaterialPlugin::<features::Coordinates>::default(),
             bevy_vastmap::MapMaterialPlugin::<level::Normals>::default(),
         ));
+        add_plugins(&mut app);
         app.finish();
         app.cleanup();
         Self { app, assets }

@@ -13,7 +13,7 @@ use crate::request::VastMapRequest;
 use crate::source::source_of;
 use crate::stage::{Stage, StagedMap, with_stage};
 use crate::textures;
-use crate::values::{area, matrix, mebibytes, point};
+use crate::values::{area, matrix, mebibytes, point, rgba};
 use crate::viewports::Survey;
 
 impl VastMap2D {
@@ -70,12 +70,19 @@ impl VastMap2D {
         match event {
             StageEvent::Opened(_) => {
                 self.base_mut().update_configuration_warnings();
+                if let Some(warning) = self.solid_warning() {
+                    godot_warn!("{}: {warning}", self.base().get_name());
+                }
                 self.emit_later("opened", &[]);
             }
             StageEvent::Progress(_, progress) => {
                 self.emit_later("progress_changed", vslice![progress])
             }
-            StageEvent::Loaded(_) => self.emit_later("loaded", &[]),
+            StageEvent::Loaded(_) => {
+                // The bodies come first.
+                self.follow_outlines();
+                self.emit_later("loaded", &[]);
+            }
             StageEvent::Failed(_, error) => self.tell_of(&error),
             StageEvent::Warning(_, text) => godot_warn!("{}: {text}", self.base().get_name()),
             StageEvent::Region(_, read, answer) => {
@@ -100,6 +107,13 @@ impl VastMap2D {
                     found.iter().map(|object| dictionary_of(object)).collect();
                 self.answer(search, objects.to_variant());
             }
+            StageEvent::OutlineAdded(_, outline) => self.state.colliders.add(outline),
+            StageEvent::OutlineRemoved(_, outline) => self.state.colliders.remove(&outline),
+            StageEvent::Path(_, id, answer) => {
+                let path = answer.inspect_err(|error| self.tell_of(error)).ok();
+                self.state.paths.answer(id, path.as_ref());
+            }
+            StageEvent::PathCut(_, id) => self.state.paths.cut(id),
             _ => {}
         }
     }
@@ -142,6 +156,7 @@ impl VastMap2D {
         // The editor shows a map where it is placed.
         if !Engine::singleton().is_editor_hint() {
             settings.parallax = point(self.parallax);
+            settings.outlines = self.solid_enabled;
         }
         settings.wrap = [self.wrap_x, self.wrap_y];
         settings.budget = Some(mebibytes(self.budget_mib));
@@ -189,13 +204,10 @@ impl VastMap2D {
     }
 
     fn canvas(&self) -> Option<CanvasSettings> {
-        let color = self.canvas_color;
         let canvas = match self.canvas_mode {
             CanvasMode::None => return None,
             CanvasMode::Over => CanvasSettings::over(),
-            CanvasMode::Filled => {
-                CanvasSettings::filled([color.r8(), color.g8(), color.b8(), color.a8()])
-            }
+            CanvasMode::Filled => CanvasSettings::filled(rgba(self.canvas_color)),
         };
         Some(if self.canvas_name.is_empty() {
             canvas

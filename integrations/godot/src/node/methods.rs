@@ -8,7 +8,7 @@ use vastmap::{Blend, Error, ErrorKind, Map, Result, WorldCast};
 use super::*;
 use crate::images::{image_of, stamp_of};
 use crate::stage;
-use crate::values::{area, color, point, rectangle, vector};
+use crate::values::{area, color, point, rectangle, rgba, vector};
 
 /// The least alpha at which `cast` stops, and at which a Sprite2D's pixel counts as opaque.
 const SOLID: u8 = 128;
@@ -233,15 +233,26 @@ impl VastMap2D {
     }
 
     /// Draws a stamp on the canvas, around a global point. The stamp is in the map's pixels, and lies along its axes. The map
-    /// need not be open yet.
+    /// need not be open yet. BLEND_ERASE also opens its solid ground.
     #[func]
     fn draw_stamp(&mut self, stamp: Gd<Image>, center: Vector2, #[opt(default = 0)] blend: i32) {
-        match self
-            .check_canvas()
-            .and_then(|()| Ok((stamp_of(&stamp)?, blend_of(blend)?)))
-        {
-            Ok((stamp, blend)) => {
-                self.on_stage(|stage, map| stage.draw(map, &stamp, point(center), blend))
+        if let Some((stamp, blend)) = self.stroke_of(&stamp, blend) {
+            self.on_stage(|stage, map| stage.draw(map, &stamp, point(center), blend));
+        }
+    }
+
+    /// The same for a global polygon of one colour, such as a level's `get_sight`, with BLEND_OVER or BLEND_ERASE.
+    #[func]
+    fn draw_polygon_stamp(
+        &mut self,
+        points: PackedVector2Array,
+        color: Color,
+        #[opt(default = 0)] blend: i32,
+    ) {
+        let points: Vec<_> = points.as_slice().iter().copied().map(point).collect();
+        match self.check_canvas().and_then(|()| blend_of(blend)) {
+            Ok(blend) => {
+                self.on_stage(|stage, map| stage.draw_polygon(map, &points, rgba(color), blend))
             }
             Err(error) => self.tell_of(&error),
         }
@@ -345,6 +356,18 @@ impl VastMap2D {
 impl VastMap2D {
     fn map(&mut self) -> Option<Map> {
         self.on_stage(|stage, map| stage.map(map).cloned())
+    }
+
+    /// It tells the script why, if they cannot be drawn.
+    pub(super) fn stroke_of(
+        &mut self,
+        stamp: &Gd<Image>,
+        blend: i32,
+    ) -> Option<(vastmap::Image, Blend)> {
+        let stroke = self
+            .check_canvas()
+            .and_then(|()| Ok((stamp_of(stamp)?, blend_of(blend)?)));
+        stroke.inspect_err(|error| self.tell_of(error)).ok()
     }
 
     fn check_canvas(&self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The node's properties and its life. `frame` has what it does by itself, `drawing` how it draws, and `methods` and `level` what scripts call.
+//! The node's properties and its life. `frame` has what it does by itself, `drawing` how it draws, and `methods`, `level` and `solid` what scripts call.
 
 mod drawing;
 mod frame;
@@ -10,8 +10,10 @@ use godot::classes::notify::CanvasItemNotification;
 use godot::prelude::*;
 use vastmap::{MapSource, PreloadId, ReadId};
 
+use crate::colliders::Colliders;
 use crate::items::Items;
 use crate::materials::Materials;
+use crate::path::Paths;
 use crate::pieces::Pieces;
 use crate::request::VastMapRequest;
 use crate::stage::{StagedMap, with_stage};
@@ -100,6 +102,18 @@ pub(crate) struct VastMap2D {
     /// Without a path, the canvas has this size, and no picture under it.
     #[export]
     canvas_size: Vector2i,
+    /// Whether its solid ground becomes static bodies and light occluders, around each viewport and what `keep_solid` keeps.
+    #[export_group(name = "Solid", prefix = "solid_")]
+    #[export]
+    solid_enabled: bool,
+    /// The physics layers of those bodies.
+    #[export(flags_2d_physics)]
+    #[init(val = 1)]
+    solid_collision_layer: u32,
+    /// The light mask of those occluders. Without any layer there are none.
+    #[export(flags_2d_render)]
+    #[init(val = 1)]
+    solid_light_mask: u32,
     /// The most memory that the tiles for `sample` and `cast` take. With 0, all maps share half of the budget for theirs.
     #[export_group(name = "Sampler", prefix = "sampler_")]
     #[export(range = (0.0, 64.0, or_greater, suffix = "MiB"))]
@@ -112,6 +126,7 @@ pub(crate) struct VastMap2D {
 // After the class, whose derive defines a macro that the methods need.
 mod level;
 mod methods;
+mod solid;
 
 /// What it has on the stage and in the rendering server.
 #[derive(Default)]
@@ -129,6 +144,8 @@ struct State {
     before_tick: Option<Transform2D>,
     preloads: HashMap<String, PreloadId>,
     requests: HashMap<ReadId, Gd<VastMapRequest>>,
+    colliders: Colliders,
+    paths: Paths,
     has_warned_of_repeats: bool,
 }
 
@@ -149,6 +166,7 @@ impl INode2D for VastMap2D {
                 self.state.before_tick = None;
                 self.join_stage();
             }
+            CanvasItemNotification::PREDELETE => self.state.paths.abandon(),
             CanvasItemNotification::DRAW => {
                 if let Some((pieces, transform)) = &self.state.own_drawing {
                     pieces.draw_on_node(self.base().get_canvas_item(), *transform);
@@ -165,6 +183,7 @@ impl INode2D for VastMap2D {
             self.error().or(hint),
             self.repeat_warning(),
             self.sorting_warning(),
+            self.solid_warning(),
         ];
         warnings.iter().flatten().map(GString::from).collect()
     }
@@ -183,6 +202,12 @@ impl VastMap2D {
         (is_level && !self.base().is_y_sort_enabled()).then(|| {
             "Turn on Y Sort Enabled, so that its children walk behind and before its props.".into()
         })
+    }
+
+    fn solid_warning(&self) -> Option<String> {
+        let map = self.state.staged.as_ref().filter(|_| self.solid_enabled)?.0;
+        let lacks_it = with_stage(|stage| stage.map(map).is_some_and(|map| !map.has_solid()));
+        lacks_it.then(|| "This map has no solid ground; slice it with --solid.".into())
     }
 
     fn repeat_warning(&self) -> Option<String> {

@@ -297,3 +297,8 @@ func off_the_tree():
 func level():
 	var glade = load("res://level.gd").new()
 	await glade.play(self)
+
+
+func solid():
+	var walled = load("res://solid.gd").new()
+	await walled.play(self)

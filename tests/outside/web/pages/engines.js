@@ -20,14 +20,14 @@ export async function pixi() {
   };
 }
 
-export async function phaser() {
+export async function phaser(config) {
   const Phaser = await import("phaser");
   const { VastMap } = await import("vastmap/phaser");
   const scene = await new Promise((resolve) => {
     function create() {
       resolve(this);
     }
-    new Phaser.Game({ type: Phaser.WEBGL, width: WIDTH, height: HEIGHT, audio: { noAudio: true }, scene: { create } });
+    new Phaser.Game({ type: Phaser.WEBGL, width: WIDTH, height: HEIGHT, audio: { noAudio: true }, scene: { create }, ...config });
   });
   return {
     scene,

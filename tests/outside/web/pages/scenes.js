@@ -3,12 +3,13 @@
 import { live, post } from "./probes.js";
 import * as engines from "./engines.js";
 import { playLevel, stagehands } from "./level.js";
+import { chase, roll } from "./solid.js";
 import { tables } from "./tables.js";
 import { Canvas, Sampler, Streamer, TileMap, setBudget, totalStats } from "vastmap";
 import { start } from "/node_modules/vastmap/dist/runtime.js";
 
 const orders = await (await fetch("orders.json")).json();
-const engine = await engines[orders.engine]?.();
+const engine = await engines[orders.engine]?.(orders.config);
 const MIB = 2 ** 20;
 
 const frame = () => new Promise(requestAnimationFrame);
@@ -44,6 +45,10 @@ const scenes = {
   async level() {
     return playLevel(engine, await stagehands[orders.engine](engine, orders.isChild), { shoot, until });
   },
+
+  chase: () => chase(engine, orders.snippet, { shoot, until }),
+
+  roll: () => roll(engine, { shoot, until }),
 
   async levelSnippet() {
     const { VastMap } = await import(`vastmap/${orders.engine}`);
