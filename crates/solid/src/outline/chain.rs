@@ -35,13 +35,11 @@ pub(super) fn of_ring(corners: &[Corner], mask: Mask<'_>, region: Region) -> Vec
             parts.push(None);
             from = end;
         }
-        parts.extend((from != next).then(|| {
-            Some(Part {
-                from,
-                to: next,
-                is_sharp: corner.is_sharp,
-            })
-        }));
+        parts.extend((from != next).then_some(Some(Part {
+            from,
+            to: next,
+            is_sharp: corner.is_sharp,
+        })));
     }
     soften_steps_at_cuts(&mut parts);
     let start = parts
