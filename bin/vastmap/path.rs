@@ -90,6 +90,7 @@ fn read_queries(file: &std::path::Path) -> Result<Vec<Query>> {
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         let numbers = line
             .split_whitespace()
+            .take_while(|word| !word.starts_with('#'))
             .map(|word| word.parse().ok().filter(|number: &f64| number.is_finite()));
         match numbers.collect::<Option<Vec<f64>>>().as_deref() {
             Some([]) => {}
@@ -115,13 +116,19 @@ fn check_points(queries: &[Query], [width, height]: [u32; 2]) -> Result<()> {
     let is_off = |[x, y]: &&[f64; 2]| {
         !(0.0..=width.into()).contains(x) || !(0.0..=height.into()).contains(y)
     };
-    match queries.as_flattened().iter().find(is_off) {
-        Some([x, y]) => Err(Error::new(
-            ErrorKind::Usage,
-            format!("the point {x},{y} is off the map; give one within its {width}×{height} px"),
-        )),
-        None => Ok(()),
-    }
+    let Some((index, [x, y])) = queries
+        .as_flattened()
+        .iter()
+        .enumerate()
+        .find(|(_, point)| is_off(point))
+    else {
+        return Ok(());
+    };
+    let message = format!(
+        "the point {x},{y} of query {} is off the map; give one within its {width}×{height} px",
+        index / 2 + 1
+    );
+    Err(Error::new(ErrorKind::Usage, message))
 }
 
 /// Why it is no way from its start to its goal.

@@ -182,11 +182,12 @@ fn report_parts(sliced: &Sliced) {
     }
     parts.extend(sliced.channels.iter().map(|name| format!("channel {name}")));
     let area = f64::from(sliced.pyramid.width()) * f64::from(sliced.pyramid.height());
-    parts.extend(
-        sliced
-            .solid_pixels
-            .map(|pixels| format!("solid ground ({:.1}% of it)", 100.0 * pixels as f64 / area)),
-    );
+    parts.extend(sliced.solid_pixels.map(|pixels| {
+        format!(
+            "solid ground ({pixels} px, {:.1}%)",
+            100.0 * pixels as f64 / area
+        )
+    }));
     if !parts.is_empty() {
         say!("with {}", parts.join(", "));
     }

@@ -137,10 +137,10 @@ impl Canvas {
     /// Draws a stamp with straight alpha, whose top left pixel goes to `corner`. What falls off the map is left out, unless the
     /// canvas [wraps](Self::set_wrap). This never waits, whether or not the ground there is loaded.
     ///
-    /// Over a map with solid ground, erasing opens that too, wherever the stamp's alpha is at least 128.
+    /// Over a map with solid ground, a stamp opens that wherever it takes at least half of the picture away.
     pub fn draw(&mut self, stamp: &Image, [x, y]: [i64; 2], blend: Blend) {
-        if self.has_solid && blend == Blend::Erase {
-            self.draw_solid(stamp, [x, y], blend);
+        if self.has_solid && blend != Blend::Over {
+            self.change_solid(stamp, [x, y], blend, false);
         }
         let mut changes = Vec::new();
         for top in self.repeats(1, y, stamp.height()) {
@@ -177,11 +177,17 @@ impl Canvas {
 
     /// Changes the solid ground of the map under it, and not the picture. Where the stamp's alpha is at least 128, [`Blend::Over`]
     /// closes the ground and [`Blend::Erase`] opens it; [`Blend::Replace`] also opens the rest. A stage that shows the canvas follows.
-    pub fn draw_solid(&mut self, stamp: &Image, [x, y]: [i64; 2], blend: Blend) {
+    pub fn draw_solid(&mut self, stamp: &Image, corner: [i64; 2], blend: Blend) {
+        self.change_solid(stamp, corner, blend, true);
+    }
+
+    fn change_solid(&mut self, stamp: &Image, [x, y]: [i64; 2], blend: Blend, may_close: bool) {
         for top in self.repeats(1, y, stamp.height()) {
             for left in self.repeats(0, x, stamp.width()) {
                 let stroke = self.stroke(stamp, [left, top], blend);
-                self.drawn.solid.draw(&stroke, self.drawn.sheet.origin);
+                self.drawn
+                    .solid
+                    .draw(&stroke, self.drawn.sheet.origin, may_close);
             }
         }
         self.publish_solid();

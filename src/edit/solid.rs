@@ -109,7 +109,7 @@ impl SolidEdits {
     }
 
     /// `origin` is the map's pixel at which the editor's (0, 0) lies.
-    pub(super) fn draw(&mut self, stroke: &Stroke<'_>, origin: [i64; 2]) {
+    pub(super) fn draw(&mut self, stroke: &Stroke<'_>, origin: [i64; 2], may_close: bool) {
         let region = stroke.region;
         if region.width == 0 || region.height == 0 {
             return;
@@ -144,7 +144,7 @@ impl SolidEdits {
                     let (opens, closes) = match stroke.blend {
                         Blend::Over => (0, marked),
                         Blend::Erase => (marked, 0),
-                        Blend::Replace => (covered & !marked, marked),
+                        Blend::Replace => (covered & !marked, if may_close { marked } else { 0 }),
                     };
                     let index = (y - top) as usize;
                     block.opened[index] = block.opened[index] & !closes | opens;

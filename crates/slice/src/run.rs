@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::input::{Channel, Input, Marking, Named};
+use super::input::{Channel, Input, Marking, Named, split_values};
 use super::output::{self, Output};
 use super::parts::SolidSource;
 use super::pipeline::{self, Destination, Plane};
@@ -124,10 +124,14 @@ impl Slicer {
             self.lacks(objects, props)
                 .map(|lack| format!("{name}: {lack}")),
         );
+        let names_values = self
+            .solid
+            .iter()
+            .any(|(source, _)| split_values(source).1.is_some());
         let area = recipe.pyramid.size().map(u64::from).iter().product();
         warnings.extend(
             solid_pixels
-                .and_then(|count| doubt_of_solid(count, area))
+                .and_then(|count| doubt_of_solid(count, area, names_values))
                 .map(|doubt| format!("{name}: {doubt}")),
         );
         let (bytes, unchanged) = output.finish(recipe.manifest(&outcome, parts), &self.cancel)?;
@@ -257,14 +261,17 @@ fn counts(parts: Option<&Description>) -> (u64, u64) {
     )
 }
 
-fn doubt_of_solid(solid_pixels: u64, area: u64) -> Option<String> {
+fn doubt_of_solid(solid_pixels: u64, area: u64, names_values: bool) -> Option<String> {
     let outcome = [(0, "none"), (area, "all")]
         .into_iter()
         .find(|(count, _)| *count == solid_pixels)?
         .1;
-    Some(format!(
-        "{outcome} of the ground is solid; --solid takes what has an alpha of 128 or more, or what is dark in an opaque picture"
-    ))
+    let rule = if names_values {
+        "the numbers after = are an IntGrid's values from 1 up, or a picture's greys"
+    } else {
+        "--solid takes what has an alpha of 128 or more, or what is dark in an opaque picture"
+    };
+    Some(format!("{outcome} of the ground is solid; {rule}"))
 }
 
 fn hint_for_empty(has_layers: bool, hides_shapes: bool) -> &'static str {

@@ -37,7 +37,7 @@ use vastmap_map::parts::solid::no_solid;
 /// All maps' solid ground may take this part of the budget.
 const PART_OF_BUDGET: u64 = 4;
 /// What lies this close to a camera's view is kept, up to this far from its middle.
-const MARGIN: f64 = 128.0;
+const MARGIN: f64 = 256.0;
 const REACH: f64 = 2048.0;
 
 #[derive(Default)]

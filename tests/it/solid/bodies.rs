@@ -330,6 +330,13 @@ fn a_canvas_of_the_games_own_brings_its_levels_ground_along() {
     assert_eq!(game.stage.is_solid(game.map, [510.5, 100.5]), Some(true));
     canvas.draw(&disc(40), [490, 80], Blend::Erase);
     assert_eq!(game.stage.is_solid(game.map, [510.5, 100.5]), Some(false));
+    // Its transparent corners leave no invisible wall, and the rest makes none.
+    canvas.draw(&disc(40), [470, 10], Blend::Replace);
+    assert_eq!(
+        [[509.5, 10.5], [505.5, 30.5], [490.5, 30.5]]
+            .map(|point| game.stage.is_solid(game.map, point)),
+        [false, true, false].map(Some)
+    );
     game.frame();
     assert!(!game.is_outlined([510.5, 100.5]) && game.is_outlined([510.5, 140.5]));
 }

@@ -39,7 +39,7 @@ fn a_designer_checks_a_level_from_the_command_line() {
 
     std::fs::write(
         shell.0.path().join("q.txt"),
-        "\u{feff}1 1 290 1\r\n\r\n1\t1 25.5 25.5\r\n1 1 255 30\n255 30 1 1",
+        "\u{feff}1 1 290 1 # along the top\r\n\r\n1\t1 25.5 25.5\r\n1 1 255 30\n255 30 1 1",
     )
     .unwrap();
     let paths = &shell.json("path level --queries q.txt")["paths"];

@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub(super) use self::solid::Marking;
+pub(super) use self::solid::{Marking, split_values};
 pub(super) use self::source::{Channel, Named};
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 use vastmap_core::base::location::{url_of, without_password};

@@ -159,7 +159,7 @@ impl Source<'_> {
 }
 
 /// From `Collisions=1,3`.
-fn split_values(text: &str) -> (&str, Option<Vec<u8>>) {
+pub(crate) fn split_values(text: &str) -> (&str, Option<Vec<u8>>) {
     let listed = text.rsplit_once('=').and_then(|(name, list)| {
         Some((
             name,

@@ -259,7 +259,7 @@ fn is_on_map(point: Point, size: [u32; 2]) -> bool {
 fn check(from: Point, to: Point, radius: f64, size: [u32; 2]) -> Result<()> {
     if !(0.0..=LARGEST_RADIUS).contains(&radius) {
         return Err(Error::usage(format!(
-            "a radius of {radius} px is not possible; give one from 0 to {LARGEST_RADIUS}"
+            "a radius of {radius:.1} of the map's pixels is not possible; give one from 0 to {LARGEST_RADIUS}"
         )));
     }
     let is_usable = to.iter().all(|at| at.abs() < (SIDE as f64).powi(5));
