@@ -747,9 +747,12 @@ static void null_wrong_and_stale_arguments_are_errors(void) {
   for (size_t index = 0; index < sizeof stale / sizeof *stale; index++) every_function_refuses_this_handle(stale[index]);
 }
 
+static uint64_t create_any_texture(void *user, const VastmapTile *tile) { return copy_tile(user, tile); }
+
 static void solid_ground_stops_bodies_sight_and_paths(void) {
   Engine engine = {0};
-  const VastmapStreamerOptions options = options_for(&engine);
+  VastmapStreamerOptions options = options_for(&engine);
+  options.create_texture = create_any_texture;
   const VastmapNodeSettings settings = {.size = sizeof settings, .canvas = VASTMAP_CANVAS_MODE_OVER, .outlines = true};
   VastmapStage stage;
   VastmapNode yard;
