@@ -141,7 +141,7 @@ fn a_damaged_save_is_named_and_changes_nothing() {
 
     let folder = tempdir().unwrap();
     let path = folder.path().join("fog");
-    let newer = [&save[..8], &[3], &save[9..]].concat();
+    let newer = [&save[..8], &[99], &save[9..]].concat();
     assert_eq!(
         canvas.restore(&path).unwrap_err().kind(),
         ErrorKind::NotFound
@@ -149,7 +149,7 @@ fn a_damaged_save_is_named_and_changes_nothing() {
     for (bytes, cause) in [
         (&save[..99], "cut short"),
         (b"{}", "not a canvas's save"),
-        (&newer, "version 3"),
+        (&newer, "version 99"),
     ] {
         std::fs::write(&path, bytes).unwrap();
         let message = canvas.restore(&path).unwrap_err().to_string();
