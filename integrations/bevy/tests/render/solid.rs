@@ -73,7 +73,8 @@ fn a_ball_rolls_over_tile_borders_and_drops_into_a_crater_and_a_door_cuts_a_path
     let place = |game: &Game| game.app.world().get::<Transform>(ball).unwrap().translation;
     for _ in 0..70 {
         game.app.update();
-        assert!((place(&game).y - 10.0).abs() < 0.3, "{}", place(&game));
+        // Without speculative contacts a body sinks in a little, but it must not hop.
+        assert!((9.0..10.3).contains(&place(&game).y), "{}", place(&game));
     }
     assert!(place(&game).x > 30.0);
     let (crater, center) = (
