@@ -86,7 +86,10 @@ fn a_ball_rolls_over_tile_borders_and_drops_into_a_crater_and_a_door_cuts_a_path
         .get_mut::<MapCanvas>(map)
         .unwrap()
         .draw(&crater, center, Blend::Erase);
-    (0..40).for_each(|_| game.app.update());
+    // Its spin would take it up the crater's side.
+    let at_rest = (LinearVelocity::ZERO, AngularVelocity::ZERO);
+    game.app.world_mut().entity_mut(ball).insert(at_rest);
+    (0..60).for_each(|_| game.app.update());
     assert!((place(&game).y + 50.0).abs() < 3.0, "{}", place(&game));
 
     let world = game.app.world_mut();
