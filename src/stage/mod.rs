@@ -5,7 +5,7 @@
 //! - It has no engine's types, and takes its time from the executor, so a deterministic one runs without threads or a GPU.
 //!
 //! `sources` opens and reopens, `views` turns cameras and preloads into the streamer's layers, `painting` and `sampling` work in
-//! world space, `level` has the objects and props, `solid` the walls, and `update` runs them in turn.
+//! world space, `level` has the objects and props, `solid` the walls, `pages` the records of both, and `update` runs them in turn.
 
 mod affine;
 mod builder;
@@ -14,6 +14,7 @@ mod events;
 mod framing;
 mod level;
 mod node;
+mod pages;
 mod painting;
 mod report;
 mod sampling;

@@ -30,10 +30,7 @@ impl<T> Stage<T> {
         self.streamer.update_with(uploader);
 
         for done in self.streamer.take_ordered() {
-            if let Some(done) = self
-                .receive_page(done)
-                .and_then(|done| self.receive_solid(done))
-            {
+            if let Some(done) = self.receive_page(done) {
                 self.receive_sample(done);
             }
         }

@@ -1,8 +1,8 @@
 //! Where a viewer's pages are: the grids of one kind of record, on a map that may wrap.
 
-use super::pages::PageCache;
 use super::{Viewer, ViewerId};
 use crate::load::Urgency;
+use crate::stage::pages::PageCache;
 use vastmap_core::grid::Rect;
 use vastmap_map::parts::PageKey;
 use vastmap_map::parts::cells::Reach;

@@ -1,6 +1,6 @@
 //! A level's objects and props, on a stage.
 //!
-//! - `pages` keeps the records around the cameras, with a share of the streamer's budget and executor, as a sampler does.
+//! - A `PageCache` keeps the records around the cameras, with a share of the streamer's budget and executor, as a sampler does.
 //! - `objects` tells which are near, and looks them up.
 //! - `props` picks what each camera draws, and asks the streamer for the sheets. `changes` has what the game did to them.
 //!
@@ -9,7 +9,6 @@
 mod changes;
 mod grids;
 mod objects;
-pub(super) mod pages;
 mod props;
 mod quads;
 
@@ -20,17 +19,17 @@ pub use self::quads::PropQuad;
 use self::changes::Changes;
 use self::grids::Plane;
 use self::objects::Objects;
-use self::pages::PageCache;
 use self::props::Props;
 use super::camera::CameraId;
 use super::events::StageEvent;
 use super::node::Node;
+use super::pages::PageCache;
 use super::settings::MapSettings;
 use super::views::PreloadId;
 use super::{MapId, Stage};
-use crate::load::{Done, FeedId};
+use crate::load::FeedId;
 use crate::stream::{Outlook, Streamer};
-use vastmap_core::base::error::{Error, ErrorKind};
+use vastmap_core::base::error::Error;
 use vastmap_core::base::text;
 use vastmap_map::Map;
 
@@ -118,6 +117,10 @@ impl Level {
                 .into_iter()
                 .for_each(|mut props| props.clear(streamer));
         }
+    }
+
+    pub(super) fn pages(&mut self) -> Option<&mut PageCache> {
+        Some(&mut self.open.as_mut()?.pages)
     }
 
     pub(super) fn page_bytes(&self) -> u64 {
@@ -244,24 +247,6 @@ impl<T> Stage<T> {
             self.pending
                 .extend(failure.map(|error| StageEvent::Failed(id, error)));
         }
-    }
-
-    /// Takes a load that has ended, if it is of a page.
-    pub(super) fn receive_page(&mut self, done: Done) -> Option<Done> {
-        let mut open = self
-            .nodes
-            .iter_mut()
-            .filter_map(|(id, node)| Some((*id, node.level.open.as_mut()?)));
-        let Some((id, open)) = open.find(|(_, open)| open.pages.id == done.key.feed) else {
-            return Some(done);
-        };
-        let failure = open
-            .pages
-            .receive(done, self.streamer.now())
-            .filter(|error| error.kind() != ErrorKind::Replaced);
-        self.pending
-            .extend(failure.map(|error| StageEvent::Failed(id, error)));
-        None
     }
 
     pub(super) fn update_levels(&mut self) {

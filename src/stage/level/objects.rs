@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::grids::{Grids, Plane};
-use super::pages::PageCache;
 use super::{Scene, ViewerId};
 use crate::load::Urgency;
 use crate::stage::events::StageEvent;
+use crate::stage::pages::PageCache;
 use crate::stage::sampling::ReadId;
 use crate::stage::{MapId, Stage};
 use vastmap_core::base::error::{Error, Result};

@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 
 use super::changes::Changes;
 use super::grids::{Grids, Plane};
-use super::pages::PageCache;
 use super::{Scene, Viewer, ViewerId};
 use crate::load::{FeedId, Style, Urgency};
 use crate::stage::camera::CameraId;
 use crate::stage::node::news_of;
+use crate::stage::pages::PageCache;
 use crate::stage::settings::MapSettings;
 use crate::stage::views::{Views, in_format, is_jump};
 use crate::stream::{Demand, LayerId, Streamer};

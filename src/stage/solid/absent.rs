@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::events::StageEvent;
+use super::pages::PageCache;
 use super::views::PreloadId;
 use super::{MapId, Stage};
-use crate::load::Done;
 use crate::stream::Streamer;
 
 #[derive(Default)]
@@ -19,6 +19,10 @@ impl SolidGround {
         1.0
     }
 
+    pub(super) fn pages(&mut self) -> Option<&mut PageCache> {
+        None
+    }
+
     pub(super) fn bytes(&self) -> u64 {
         0
     }
@@ -30,10 +34,6 @@ impl SolidGround {
 
 impl<T> Stage<T> {
     pub(super) fn follow_solid(&mut self, _: MapId) {}
-
-    pub(super) fn receive_solid(&mut self, done: Done) -> Option<Done> {
-        Some(done)
-    }
 
     pub(super) fn update_solid(&mut self) {}
 }

@@ -24,12 +24,13 @@ use self::paths::Paths;
 use self::tiles::Tiles;
 use super::events::StageEvent;
 use super::node::{Node, news_of};
+use super::pages::PageCache;
 use super::views::{PreloadId, Views};
 use super::{MapId, Stage};
 use crate::edit::solid::SolidEdits;
-use crate::load::{Done, Urgency};
+use crate::load::Urgency;
 use crate::stream::Streamer;
-use vastmap_core::base::error::{Error, ErrorKind};
+use vastmap_core::base::error::Error;
 use vastmap_core::base::text;
 use vastmap_core::grid::Rect;
 use vastmap_map::parts::solid::no_solid;
@@ -75,6 +76,10 @@ impl SolidGround {
                 .fold(1.0, |least, (_, share)| share.min(least)),
             None => f64::from(self.tiles.is_none()),
         }
+    }
+
+    pub(super) fn pages(&mut self) -> Option<&mut PageCache> {
+        Some(&mut self.tiles.as_mut()?.pages)
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -175,24 +180,6 @@ impl<T> Stage<T> {
         {
             solid.outlines.doubt_all();
         }
-    }
-
-    /// Takes a load that has ended, if it is of solid ground.
-    pub(super) fn receive_solid(&mut self, done: Done) -> Option<Done> {
-        let mut open = self
-            .nodes
-            .iter_mut()
-            .filter_map(|(id, node)| Some((*id, node.solid.tiles.as_mut()?)));
-        let Some((id, tiles)) = open.find(|(_, tiles)| tiles.pages.id == done.key.feed) else {
-            return Some(done);
-        };
-        let failure = tiles
-            .pages
-            .receive(done, self.streamer.now())
-            .filter(|error| error.kind() != ErrorKind::Replaced);
-        self.pending
-            .extend(failure.map(|error| StageEvent::Failed(id, error)));
-        None
     }
 
     pub(super) fn update_solid(&mut self) {

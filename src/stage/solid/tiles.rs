@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::changes::{Change, Edits};
 use crate::edit::solid::SolidEdits;
 use crate::load::{FeedId, Orders, Urgency};
-use crate::stage::level::pages::PageCache;
+use crate::stage::pages::PageCache;
 use vastmap_core::base::error::Result;
 use vastmap_core::grid::{Pyramid, Rect};
 use vastmap_map::Map;

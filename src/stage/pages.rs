@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::Stage;
+use super::events::StageEvent;
 use crate::load::{
     Done, Failures, FeedId, Form, Job, Key, Link, Orders, Payload, Source, Ticket, Urgency,
 };
-use vastmap_core::base::error::Error;
+use vastmap_core::base::error::{Error, ErrorKind};
 use vastmap_core::grid::TileId;
 use vastmap_map::Map;
 use vastmap_map::parts::table::Kind;
@@ -187,7 +189,7 @@ impl PageCache {
     }
 
     /// Takes in a load that has ended. Returns its failure, if that is news.
-    pub(crate) fn receive(&mut self, done: Done, now: Duration) -> Option<Error> {
+    fn receive(&mut self, done: Done, now: Duration) -> Option<Error> {
         let slot = self.slots.get_mut(&PageKey::of_tile(done.key.tile))?;
         slot.ticket
             .take_if(|ticket| Arc::ptr_eq(ticket, &done.ticket))?;
@@ -259,5 +261,24 @@ impl PageCache {
 impl Drop for PageCache {
     fn drop(&mut self) {
         self.evict(&mut Orders::default(), |_| true);
+    }
+}
+
+impl<T> Stage<T> {
+    /// Takes a load that has ended, if it is of a page.
+    pub(super) fn receive_page(&mut self, done: Done) -> Option<Done> {
+        let mut caches = self.nodes.iter_mut().flat_map(|(id, node)| {
+            let caches = node.level.pages().into_iter().chain(node.solid.pages());
+            caches.map(|pages| (*id, pages))
+        });
+        let Some((id, pages)) = caches.find(|(_, pages)| pages.id == done.key.feed) else {
+            return Some(done);
+        };
+        let failure = pages
+            .receive(done, self.streamer.now())
+            .filter(|error| error.kind() != ErrorKind::Replaced);
+        self.pending
+            .extend(failure.map(|error| StageEvent::Failed(id, error)));
+        None
     }
 }
