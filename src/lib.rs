@@ -55,6 +55,9 @@ struct Manual;
 mod compose;
 mod edit;
 mod load;
+#[cfg(feature = "npm")]
+#[doc(hidden)]
+pub mod npm;
 mod sample;
 mod stage;
 mod stream;
@@ -67,14 +70,14 @@ pub use vastmap_atlas as atlas;
 pub use vastmap_core::Http;
 #[doc(inline)]
 pub use vastmap_core::{
-    Alpha, CallbackTransport, Cancel, Effort, Error, ErrorKind, Filter, Image, Object, ObjectTile,
-    Pyramid, Rect, Region, Request, Result, Shape, TextureFormat, TileFormat, TileId, TileRange,
-    Transport, Value, View, join_threads,
+    Alpha, CallbackTransport, Cancel, DownloadCache, Effort, Error, ErrorKind, Filter, Image,
+    Object, ObjectTile, Pyramid, Rect, Region, Request, Result, Shape, TextureFormat, TileFormat,
+    TileId, TileRange, Transport, Value, View, join_threads, set_download_cache,
 };
 #[doc(inline)]
 pub use vastmap_map::{
-    Coverage, Fault, Layout, Map, MapWatcher, Opening, Prop, PropId, Query, Throttle, TileData,
-    TileSource, Verification,
+    Coverage, Download, Fault, Layout, Map, MapWatcher, Opening, Prop, PropId, Query, Throttle,
+    TileData, TileSource, Verification,
 };
 #[cfg(feature = "slice")]
 #[doc(inline)]

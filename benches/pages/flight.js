@@ -6,8 +6,8 @@ const WARM_UP = 1;
 const SECONDS = 9.5;
 const options = Object.fromEntries(new URLSearchParams(location.search));
 
-// All that vastmap does in a frame: its hook in the renderer, and the callbacks of its downloads, which enter the
-// WebAssembly from outside that.
+// All that vastmap does in a frame: its hook in the renderer, the callbacks of its downloads, which enter the WebAssembly
+// from outside that, and its messages to and from its worker.
 let spent = 0;
 let depth = 0;
 function timed(work) {
@@ -22,20 +22,32 @@ function timed(work) {
   };
 }
 
+let memory;
+
 function timeWebAssembly() {
   const { instantiate } = WebAssembly;
-  WebAssembly.instantiate = async (...words) => {
-    const { instance, module } = await instantiate(...words);
-    const entries = Object.entries(instance.exports).map(([name, item]) => [name, item.call ? timed(item) : item]);
-    return { instance: { exports: Object.fromEntries(entries) }, module };
+  WebAssembly.instantiate = async (module, imports) => {
+    memory = imports.state.memory;
+    const { exports } = await instantiate(module, imports);
+    return { exports: Object.fromEntries(Object.entries(exports).map(([name, item]) => [name, item.call ? timed(item) : item])) };
   };
+}
+
+function timeWorker() {
+  const { set } = Object.getOwnPropertyDescriptor(Worker.prototype, "onmessage");
+  Worker.prototype.postMessage = timed(Worker.prototype.postMessage);
+  Object.defineProperty(Worker.prototype, "onmessage", {
+    set(listener) {
+      set.call(this, timed(listener));
+    },
+  });
 }
 
 async function pixi() {
   timeWebAssembly();
+  timeWorker();
   const { Application } = await import("pixi.js");
   const { VastMap } = await import("/vastmap/pixi.js");
-  const memory = await (await import("/vastmap/runtime.js")).start();
   const app = new Application();
   await app.init({ width: SIZE[0], height: SIZE[1], autoStart: false, preference: "webgl" });
   document.getElementById("map").append(app.canvas);

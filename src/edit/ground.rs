@@ -7,6 +7,7 @@ use lru::LruCache;
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::Result;
 use vastmap_core::base::image::{Image, Region};
+use vastmap_core::codec::apart::Fidelity;
 use vastmap_core::grid::TileId;
 use vastmap_map::Map;
 
@@ -52,15 +53,12 @@ impl Ground {
         {
             return Ok(top.map(|top| (top.clone(), self.map.top_channels().to_vec())));
         }
-        let data = self.map.fetch(tile, cancel).await;
-        let planes = data.and_then(|data| {
-            let channels = self.map.decode_channels(tile, &data)?;
-            Ok(self
-                .map
-                .decode(tile, data, Vec::new)?
-                .map(|image| (image, channels)))
-        });
-        planes.map_err(|error| self.map.weigh(error))
+        let planes = match self.map.fetch(tile, cancel).await {
+            Ok(data) => self.map.decode_planes(tile, data, Fidelity::Exact).await,
+            Err(error) => Err(error),
+        };
+        let (image, channels) = planes.map_err(|error| self.map.weigh(error))?;
+        Ok(image.map(|image| (image, channels)))
     }
 
     pub(super) async fn tile(&self, tile: TileId, cancel: &Cancel) -> Result<Tile> {

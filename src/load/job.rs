@@ -9,9 +9,11 @@ use super::payload::{Form, Payload};
 use super::source::Source;
 use super::spares::Spares;
 use super::ticket::Ticket;
+use vastmap_core::base::color::Alpha;
 use vastmap_core::base::error::{Error, ErrorKind, Result, contain};
 use vastmap_core::base::task::finish;
 use vastmap_core::codec::TextureFormat;
+use vastmap_core::codec::apart::Fidelity;
 use vastmap_map::TileData;
 
 /// Like a real request, a [delayed](crate::Map::delayed) one keeps its place on the link when it is cancelled. Only
@@ -86,6 +88,42 @@ impl Job {
         let version = self.source.version();
         version.fetch(self.key.tile, self.ticket.flag()).await
     }
+
+    async fn payload(&self, data: Result<TileData>, spares: &Spares) -> Result<Payload> {
+        let result = match data {
+            _ if self.ticket.is_cancelled() => Err(cancelled()),
+            Ok(TileData::Page(page)) => Ok(Payload::Page(page)),
+            Ok(data) => self.picture(data, spares).await,
+            Err(error) => Err(error),
+        };
+        result.map_err(|error| self.source.map.weigh(error))
+    }
+
+    async fn picture(&self, data: TileData, spares: &Spares) -> Result<Payload> {
+        let (map, form, tile) = (&self.source.map, self.source.form, self.key.tile);
+        let spare = || {
+            // Spare buffers are kept for RGBA textures. Any other form would use them up.
+            let is_plain = matches!(form, Form::Texture(TextureFormat::Rgba, _));
+            let buffer = is_plain.then(|| spares.take()).flatten();
+            buffer
+                .filter(|buffer| buffer.len() == map.pyramid().tile_bytes())
+                .unwrap_or_default()
+        };
+        let (channels, is_shown) = match form {
+            Form::Texture(_, style) => (
+                map.decode_channels(tile, &data).await?,
+                style.alpha == Alpha::Premultiplied || map.is_opaque(),
+            ),
+            _ => (Vec::new(), false),
+        };
+        let fidelity = if is_shown {
+            Fidelity::Shown
+        } else {
+            Fidelity::Exact
+        };
+        let image = map.decode(tile, data, fidelity, spare).await?;
+        Payload::new(image, channels, map.pyramid().tile_size(), form).await
+    }
 }
 
 impl Fetched {
@@ -104,51 +142,31 @@ impl Fetched {
         self.bytes() > 0 && !self.job.ticket.is_cancelled()
     }
 
+    /// Decodes on this thread.
     pub(super) fn decode(self, link: Link, spares: &Spares) -> Done {
-        let Job {
-            key,
-            source,
-            ticket,
-            ..
-        } = self.job;
-        let was_encoded = matches!(self.data, Ok(TileData::Encoded(_)));
-        let tile_bytes = source.map.pyramid().tile_bytes();
-        let spare = || {
-            // Spare buffers are kept for RGBA textures. Any other form would use them up.
-            let is_plain = matches!(source.form, Form::Texture(TextureFormat::Rgba, _));
-            is_plain
-                .then(|| spares.take())
-                .flatten()
-                .filter(|buffer| buffer.len() == tile_bytes)
-                .unwrap_or_default()
-        };
-        let data = if ticket.is_cancelled() {
-            Err(cancelled())
-        } else {
-            self.data
-        };
-        let map = &source.map;
-        let result = data.and_then(|data| {
-            let channels = match (source.form, &data) {
-                (_, TileData::Page(page)) => return Ok(Payload::Page(page.clone())),
-                (Form::Texture(..), _) => map.decode_channels(key.tile, &data)?,
-                _ => Vec::new(),
-            };
-            let image = map.decode(key.tile, data, spare)?;
-            Ok(Payload::new(
-                image,
-                channels,
-                map.pyramid().tile_size(),
-                source.form,
-            ))
-        });
-        let result = result.map_err(|error| map.weigh(error));
+        let (done, job) = (self.unfinished(link), self.job);
         Done {
-            key,
-            ticket,
-            result,
-            is_for_stage: !matches!(source.form, Form::Texture(..)),
-            was_encoded,
+            result: finish(job.payload(self.data, spares)),
+            ..done
+        }
+    }
+
+    #[cfg(target_os = "unknown")]
+    pub(super) async fn decode_apart(self, link: Link, spares: Spares) -> Done {
+        let (done, job) = (self.unfinished(link), self.job);
+        Done {
+            result: job.payload(self.data, &spares).await,
+            ..done
+        }
+    }
+
+    fn unfinished(&self, link: Link) -> Done {
+        Done {
+            key: self.job.key,
+            ticket: self.job.ticket.clone(),
+            result: Ok(Payload::Empty),
+            is_for_stage: !matches!(self.job.source.form, Form::Texture(..)),
+            was_encoded: matches!(self.data, Ok(TileData::Encoded(_))),
             decode_time: Duration::ZERO,
             link,
         }

@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::packed::PackedTile;
+use vastmap_core::base::chunk::SAMPLERS;
 use vastmap_core::base::color::{Alpha, alpha_range};
+use vastmap_core::base::error::Result;
 use vastmap_core::base::image::Image;
 use vastmap_core::base::names::Filter;
 use vastmap_core::codec::TextureFormat;
@@ -76,25 +78,31 @@ impl Style {
 
 impl Payload {
     /// Takes straight pixels, or `None` for a tile that has none.
-    pub(crate) fn new(image: Option<Image>, channels: Vec<Image>, side: u32, form: Form) -> Self {
+    pub(crate) async fn new(
+        image: Option<Image>,
+        channels: Vec<Image>,
+        side: u32,
+        form: Form,
+    ) -> Result<Self> {
         let Form::Texture(format, style) = form else {
-            return Self::Samples(PackedTile::new(image));
+            return SAMPLERS
+                .call(|| Ok(Self::Samples(PackedTile::new(image))))
+                .await;
         };
         // Zero is a value like any other in data, so a shader must get it too.
         let Some(image) = image.or_else(|| style.is_data.then(|| Image::new(side, side))) else {
-            return Self::Empty;
+            return Ok(Self::Empty);
         };
         let (least, greatest) = alpha_range(image.pixels());
         if greatest == 0 && !style.is_data {
-            return Self::Empty;
+            return Ok(Self::Empty);
         }
-        let mut texels = Texels::new(image, least == 255, format, style);
+        let mut texels = Texels::new(image, least == 255, format, style).await?;
         for channel in channels {
             let is_opaque = alpha_range(channel.pixels()).0 == 255;
-            let channel = Texels::new(
+            let channel = Texels::plain(
                 channel,
                 is_opaque,
-                TextureFormat::Rgba,
                 Style {
                     alpha: Alpha::Straight,
                     is_data: true,
@@ -104,7 +112,7 @@ impl Payload {
             texels.digest = texels.digest.and(channel.digest);
             texels.channels.push(channel);
         }
-        Self::Texels(texels)
+        Ok(Self::Texels(texels))
     }
 }
 
@@ -123,26 +131,31 @@ impl Digest {
 }
 
 impl Texels {
-    fn new(mut image: Image, opaque: bool, format: TextureFormat, style: Style) -> Self {
-        let side = image.width();
-        if !opaque && !style.is_data {
-            format.convert(&mut image, style.alpha);
-        }
+    #[cfg_attr(not(feature = "compress"), expect(unused_variables))]
+    async fn new(image: Image, opaque: bool, format: TextureFormat, style: Style) -> Result<Self> {
         #[cfg(feature = "compress")]
         if let Some(codec) = format.blocks() {
-            let is_premultiplied = !matches!(style.alpha, Alpha::Straight | Alpha::Spread);
-            let blocks = codec.encode(&image, is_premultiplied);
-            let digest = Digest::new(&blocks, format, style);
-            return Self {
+            let side = image.width();
+            let blocks =
+                vastmap_core::codec::apart::compress(image, codec, style.alpha, opaque).await?;
+            return Ok(Self {
                 format,
                 style,
                 side,
-                digest,
+                digest: Digest::new(&blocks, format, style),
                 blocks,
                 image: OnceLock::new(),
                 opaque,
                 channels: Vec::new(),
-            };
+            });
+        }
+        Ok(Self::plain(image, opaque, style))
+    }
+
+    fn plain(mut image: Image, opaque: bool, style: Style) -> Self {
+        let side = image.width();
+        if !opaque && !style.is_data {
+            TextureFormat::Rgba.convert(&mut image, style.alpha);
         }
         Self {
             format: TextureFormat::Rgba,
@@ -159,7 +172,7 @@ impl Texels {
     /// What its texture is made from, and costs.
     pub(crate) fn data(&self) -> &[u8] {
         match self.format {
-            TextureFormat::Rgba => self.image().pixels(),
+            TextureFormat::Rgba => self.image.get().map_or(&[], Image::pixels),
             _ => &self.blocks,
         }
     }

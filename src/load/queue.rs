@@ -99,6 +99,7 @@ impl Queue {
             lane.silent_since = now;
         }
         let outcome = match &fetched.data {
+            Ok(_) if job.ticket.flag().receipt().is_from_cache() => Outcome::Cached,
             Ok(_) if fetched.bytes() > 0 => Outcome::Data,
             _ if job.ticket.is_cancelled() => Outcome::CutShort,
             Ok(_) => Outcome::NoData,
@@ -121,6 +122,21 @@ impl Queue {
             None if has_decoder => most_urgent(fetched.map(|fetched| &fetched.job))?.0,
             None => return None,
         };
+        Some(self.to_decode.swap_remove(index))
+    }
+
+    /// The most urgent finished read that has a file to decode.
+    #[cfg(target_os = "unknown")]
+    pub(super) fn next_file(&mut self) -> Option<(Fetched, Link)> {
+        let files = self
+            .to_decode
+            .iter()
+            .enumerate()
+            .filter(|(_, (fetched, _))| {
+                matches!(fetched.data, Ok(vastmap_map::TileData::Encoded(_)))
+            });
+        let urgencies = files.map(|(index, (fetched, _))| (index, fetched.job.ticket.urgency()));
+        let (index, _) = urgencies.min_by(|a, b| a.1.compare(b.1))?;
         Some(self.to_decode.swap_remove(index))
     }
 

@@ -20,6 +20,7 @@ pub(super) enum Outcome {
     /// It was dropped, and would have taken longer.
     CutShort,
     Failed,
+    Cached,
 }
 
 enum Progress {
@@ -134,7 +135,7 @@ impl Traffic {
             Outcome::Data => true,
             Outcome::NoData => seconds >= usual / 8.0,
             Outcome::CutShort => seconds >= usual && usual > 0.0,
-            Outcome::Failed => false,
+            Outcome::Failed | Outcome::Cached => false,
         };
         if is_telling {
             read.progress = Progress::Ended(Sample {

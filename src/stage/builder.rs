@@ -1,6 +1,6 @@
 //! Making a stage.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -90,9 +90,9 @@ impl<T> StageBuilder<T> {
             budget: self.budget,
             caps: FxHashMap::default(),
             sources: Sources::default(),
-            nodes: BTreeMap::new(),
-            cameras: BTreeMap::new(),
-            preloads: BTreeMap::new(),
+            nodes: LiteMap::new(),
+            cameras: LiteMap::new(),
+            preloads: LiteMap::new(),
             lease_clock: LeaseClock::default(),
             events: Vec::new(),
             pending: Vec::new(),

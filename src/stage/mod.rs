@@ -27,11 +27,13 @@ mod stamp;
 mod update;
 mod views;
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+#[cfg(feature = "npm")]
+pub(crate) use self::solid::answer_searches;
 pub use builder::StageBuilder;
 pub use camera::{Camera, CameraId};
 pub use events::StageEvent;
@@ -50,6 +52,7 @@ use self::views::Preload;
 use crate::load::FeedId;
 use crate::sample::LeaseClock;
 use crate::stream::Streamer;
+use vastmap_core::base::chunk::LEVELS;
 use vastmap_core::base::error::Result;
 
 /// The maps of a game, with the cameras that see them, within one budget. `T` is the engine's texture.
@@ -80,9 +83,9 @@ pub struct Stage<T> {
     /// Kept between updates for its memory.
     caps: FxHashMap<FeedId, u64>,
     sources: Sources,
-    nodes: BTreeMap<MapId, Node>,
-    cameras: BTreeMap<CameraId, Camera>,
-    preloads: BTreeMap<PreloadId, Preload>,
+    nodes: LiteMap<MapId, Node>,
+    cameras: LiteMap<CameraId, Camera>,
+    preloads: LiteMap<PreloadId, Preload>,
     lease_clock: LeaseClock,
     /// Those of the last update, and those that the next will give.
     events: Vec<StageEvent>,
@@ -123,14 +126,16 @@ impl<T> Stage<T> {
             self.sources.release(&node.settings.source);
             self.pending
                 .retain(|event| event.map() != id || event.is_owed());
-            node.level.start_over(
-                id,
-                node.settings.source.is_none(),
-                &mut self.streamer,
-                &mut self.pending,
-            );
-            node.solid
-                .start_over(id, &mut self.streamer, &mut self.pending);
+            LEVELS.run(|| {
+                node.level.start_over(
+                    id,
+                    node.settings.source.is_none(),
+                    &mut self.streamer,
+                    &mut self.pending,
+                );
+                node.solid
+                    .start_over(id, &mut self.streamer, &mut self.pending);
+            });
             node.start_over(&mut self.streamer);
         }
         node.settings = settings;
@@ -147,9 +152,11 @@ impl<T> Stage<T> {
     pub fn remove(&mut self, id: MapId) {
         if let Some(mut node) = self.nodes.remove(&id) {
             node.views.clear(&mut self.streamer);
-            node.level.close(&mut self.streamer);
-            node.solid
-                .start_over(id, &mut self.streamer, &mut self.pending);
+            LEVELS.run(|| {
+                node.level.close(&mut self.streamer);
+                node.solid
+                    .start_over(id, &mut self.streamer, &mut self.pending);
+            });
             self.sources.release(&node.settings.source);
             self.pending.retain(|event| event.map() != id);
             self.is_dirty = true;

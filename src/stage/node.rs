@@ -1,6 +1,6 @@
 //! One map of a stage, and how it follows its source.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use super::affine::Affine;
 use super::camera::{Camera, CameraId};
@@ -14,11 +14,12 @@ use super::views::Views;
 use super::{MapId, Stage};
 use crate::edit::Canvas;
 use crate::stream::Streamer;
+use vastmap_core::base::chunk::{CANVASES, LEVELS, OfCanvases, OfLevels};
 use vastmap_core::base::error::Error;
 use vastmap_core::base::names::Filter;
 use vastmap_map::Map;
 
-pub(super) type Cameras = BTreeMap<CameraId, Camera>;
+pub(super) type Cameras = LiteMap<CameraId, Camera>;
 
 pub(super) struct Node {
     pub(super) settings: MapSettings,
@@ -28,11 +29,11 @@ pub(super) struct Node {
     pub(super) stand_in: Option<Camera>,
     /// The version of its source that it has taken up.
     pub(super) map: Option<Map>,
-    pub(super) painting: Painting,
+    pub(super) painting: OfCanvases<Painting>,
     pub(super) sampling: Sampling,
     pub(super) views: Views,
-    pub(super) level: Level,
-    pub(super) solid: SolidGround,
+    pub(super) level: OfLevels<Level>,
+    pub(super) solid: OfLevels<SolidGround>,
     pub(super) told: Told,
 }
 
@@ -64,11 +65,11 @@ impl Node {
             own_cameras: None,
             stand_in: None,
             map: None,
-            painting: Painting::default(),
+            painting: OfCanvases::default(),
             sampling: Sampling::default(),
             views: Views::default(),
-            level: Level::default(),
-            solid: SolidGround::default(),
+            level: OfLevels::default(),
+            solid: OfLevels::default(),
             told: Told::default(),
         }
     }
@@ -77,7 +78,7 @@ impl Node {
     pub(super) fn start_over<T>(&mut self, streamer: &mut Streamer<T>) {
         // What was ordered before there was a source is meant for the first.
         if !self.settings.source.is_none() {
-            self.painting = Painting::default();
+            self.painting = OfCanvases::default();
         }
         self.map = None;
         self.sampling.forget_pixels();
@@ -146,14 +147,16 @@ impl<T> Stage<T> {
         {
             self.pending.push(StageEvent::Failed(id, Error::replaced()));
         }
-        let refusal = node.painting.follow(map, &node.settings);
+        let refusal = CANVASES
+            .run(|| node.painting.follow(map, &node.settings))
+            .flatten();
         self.pending
             .extend(refusal.map(|error| StageEvent::Failed(id, error)));
         let picture = node.picture();
         node.sampling.follow(picture, node.settings.wrap);
-        node.level
-            .follow(node.level_map().cloned().as_ref(), &mut self.streamer);
-        self.follow_solid(id);
+        let level_map = node.level_map().cloned();
+        LEVELS.run(|| node.level.follow(level_map.as_ref(), &mut self.streamer));
+        LEVELS.run(|| self.follow_solid(id));
     }
 }
 

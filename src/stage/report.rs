@@ -9,6 +9,7 @@ use super::node::Node;
 use super::views::{PreloadId, Sight, is_jump};
 use super::{MapId, Stage};
 use crate::stream::{LayerId, LayerStatus, Quad, Stats, Streamer};
+use vastmap_core::base::chunk::LEVELS;
 use vastmap_core::base::error::Error;
 use vastmap_core::base::names::Filter;
 use vastmap_core::codec::TextureFormat;
@@ -233,8 +234,12 @@ impl<T> Stage<T> {
         ];
         let of_levels = self.nodes.values().flat_map(|node| {
             [
-                node.level.next_update(self.streamer.now()),
-                node.solid.next_update(self.streamer.now()),
+                LEVELS
+                    .run(|| node.level.next_update(self.streamer.now()))
+                    .flatten(),
+                LEVELS
+                    .run(|| node.solid.next_update(self.streamer.now()))
+                    .flatten(),
             ]
         });
         waits.into_iter().chain(of_levels).flatten().min()

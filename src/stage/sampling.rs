@@ -7,6 +7,7 @@ use super::node::Node;
 use super::{MapId, Stage};
 use crate::load::Done;
 use crate::sample::{PixelReader, Stop};
+use vastmap_core::base::chunk::SAMPLERS;
 use vastmap_core::base::error::{Error, ErrorKind, Result};
 use vastmap_core::base::image::{Image, Region};
 use vastmap_core::base::text;
@@ -252,8 +253,8 @@ impl<T> Stage<T> {
         }))
     }
 
-    /// Gives each sampler its room, and passes its loads on to the streamer.
-    pub(super) fn request_samples(&mut self) {
+    /// Takes from the streamer's budget what the samplers and the pages need.
+    pub(super) fn lend_memory(&mut self) {
         self.lease_clock.tick(self.streamer.now());
         let budget = self.streamer.budget();
         let lendable = budget.saturating_sub(self.streamer.least_bytes());
@@ -263,6 +264,25 @@ impl<T> Stage<T> {
             .map(|node| node.level.page_bytes() + node.solid.bytes())
             .sum();
         let share = (budget / 2).min(lendable.saturating_sub(page_bytes));
+        let used = SAMPLERS
+            .run(|| self.request_samples(share))
+            .unwrap_or_default();
+
+        let step = (budget / LOAN_STEPS).max(1);
+        let most = (share + page_bytes).min(lendable);
+        let loan = (used + page_bytes).next_multiple_of(step).min(most);
+        if loan > self.streamer.lent()
+            || loan + step < self.streamer.lent()
+            || loan == 0
+            || self.streamer.lent() > most
+        {
+            self.streamer.lend(loan);
+        }
+    }
+
+    /// Gives each sampler its room, and passes its loads on to the streamer. Returns the bytes that they take of their `share`.
+    fn request_samples(&mut self, share: u64) -> u64 {
+        let budget = self.streamer.budget();
         let readers = || {
             self.nodes
                 .values()
@@ -308,17 +328,7 @@ impl<T> Stage<T> {
                 sampling.shortage = Some(error);
             }
         }
-
-        let step = (budget / LOAN_STEPS).max(1);
-        let most = (share + page_bytes).min(lendable);
-        let loan = (used + page_bytes).next_multiple_of(step).min(most);
-        if loan > self.streamer.lent()
-            || loan + step < self.streamer.lent()
-            || loan == 0
-            || self.streamer.lent() > most
-        {
-            self.streamer.lend(loan);
-        }
+        used
     }
 
     pub(super) fn receive_sample(&mut self, done: Done) {

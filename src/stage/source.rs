@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::edit::Canvas;
+use vastmap_core::base::chunk::{CANVASES, LAYOUTS};
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::location::url_of;
 use vastmap_core::grid::Pyramid;
@@ -72,12 +73,13 @@ impl MapSource {
         matches!(self.0, Kind::Path(_) | Kind::Custom(..))
     }
 
+    /// The npm package has neither paths nor blank maps, so it keeps those out of its first download.
     pub(super) fn open(&self) -> Option<Result<Attempt>> {
         Some(match &self.0 {
             Kind::None => return None,
-            Kind::Path(path) => Ok(Attempt::Opening(Opening::new(path))),
+            Kind::Path(path) => Ok(Attempt::Opening(LAYOUTS.run(|| Opening::new(path))?)),
             Kind::Open(map) => Ok(Attempt::Open(map.clone())),
-            Kind::Blank(size) => blank_map(*size).map(Attempt::Open),
+            Kind::Blank(size) => CANVASES.run(|| blank_map(*size))?.map(Attempt::Open),
             Kind::Custom(_, opener) => opener.open().map(Attempt::Opening),
         })
     }

@@ -1,12 +1,11 @@
 //! One frame's work.
 
-use std::ops::Bound::{Excluded, Unbounded};
-
 use super::events::StageEvent;
 use super::node::Node;
 use super::source::MapSource;
 use super::{MapId, Stage};
 use crate::stream::{Closure, Event, Tile, Uploader};
+use vastmap_core::base::chunk::{LEVELS, SAMPLERS};
 use vastmap_core::base::error::ErrorKind;
 use vastmap_map::parts::props::SHEET_SIDE;
 
@@ -25,18 +24,20 @@ impl<T> Stage<T> {
         self.size_budget();
         self.for_each_map(Self::aim);
         self.set_caps();
-        self.request_samples();
+        self.lend_memory();
 
         self.streamer.update_with(uploader);
 
         for done in self.streamer.take_ordered() {
-            if let Some(done) = self.receive_page(done) {
-                self.receive_sample(done);
-            }
+            let mut done = Some(done);
+            LEVELS.run(|| done = done.take().and_then(|done| self.receive_page(done)));
+            SAMPLERS.run(|| done.map(|done| self.receive_sample(done)));
         }
-        self.update_levels();
-        self.update_solid();
-        self.for_each_map(Self::answer_requests);
+        LEVELS.run(|| {
+            self.update_levels();
+            self.update_solid();
+        });
+        SAMPLERS.run(|| self.for_each_map(Self::answer_requests));
         self.report_tile_failures();
         self.for_each_map(Self::report_progress);
         self.events.clear();
@@ -45,10 +46,10 @@ impl<T> Stage<T> {
     }
 
     fn for_each_map(&mut self, step: impl Fn(&mut Self, MapId)) {
-        let mut after = Unbounded;
-        while let Some((&id, _)) = self.nodes.range((after, Unbounded)).next() {
-            step(self, id);
-            after = Excluded(id);
+        for index in 0..self.nodes.len() {
+            if let Some((&id, _)) = self.nodes.get_indexed(index) {
+                step(self, id);
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Turns cameras and preloads into the streamer's layers.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use super::affine::Affine;
 use super::camera::{Camera, CameraId};
@@ -10,6 +10,7 @@ use super::settings::MapSettings;
 use super::{MapId, Stage};
 use crate::load::Style;
 use crate::stream::{LayerId, Quad, Streamer};
+use vastmap_core::base::chunk::LEVELS;
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::text;
 use vastmap_core::codec::TextureFormat;
@@ -34,9 +35,9 @@ pub(super) struct Preload {
 #[derive(Default)]
 pub(super) struct Views {
     pub(super) shown: Option<Shown>,
-    pub(super) sights: BTreeMap<CameraId, Sight>,
+    pub(super) sights: LiteMap<CameraId, Sight>,
     /// Each with the point that it was aimed at.
-    pub(super) pins: BTreeMap<PreloadId, (LayerId, [f64; 2])>,
+    pub(super) pins: LiteMap<PreloadId, (LayerId, [f64; 2])>,
     /// Whether a camera has teleported since the last update.
     pub(super) has_jumped: bool,
 }
@@ -91,12 +92,13 @@ impl Views {
         let Some(shown) = &self.shown else {
             return Ok(());
         };
-        for (_, gone) in self
-            .sights
-            .extract_if(.., |id, _| !cameras.contains_key(id))
-        {
-            streamer.remove(gone.layer);
-        }
+        self.sights.retain(|id, sight| {
+            let stays = cameras.contains_key(id);
+            if !stays {
+                streamer.remove(sight.layer);
+            }
+            stays
+        });
         for (id, camera) in cameras {
             let old = self.sights.get(id);
             let layer = match old {
@@ -240,7 +242,7 @@ impl<T> Stage<T> {
         {
             self.streamer.catch_up(sight.layer);
         }
-        self.catch_up_level(id);
+        LEVELS.run(|| self.catch_up_level(id));
     }
 
     /// Keeps loaded what a map's main camera, the one with the largest viewport, would see from a point of the world. With `None` it
@@ -271,7 +273,7 @@ impl<T> Stage<T> {
     /// Lets a preload's tiles go.
     pub fn remove_preload(&mut self, id: PreloadId) {
         self.preloads.remove(&id);
-        for node in self.nodes.values_mut() {
+        for (_, node) in &mut self.nodes {
             if let Some((layer, _)) = node.views.pins.remove(&id) {
                 self.streamer.remove(layer);
             }
@@ -289,7 +291,7 @@ impl<T> Stage<T> {
             self.pending
                 .extend(failure.map(|error| StageEvent::Failed(id, error)));
         }
-        self.aim_level(id);
+        LEVELS.run(|| self.aim_level(id));
     }
 
     fn aim_layers(&mut self, id: MapId) -> Result<()> {
@@ -364,8 +366,8 @@ impl<T> Stage<T> {
                 self.streamer.reload_styled(keeper, &map, look.style)?;
                 let all = self
                     .nodes
-                    .values_mut()
-                    .filter_map(|other| other.views.shown.as_mut());
+                    .iter_mut()
+                    .filter_map(|(_, other)| other.views.shown.as_mut());
                 for shown in all.filter(|shown| shown.look == old_look) {
                     shown.look = look.clone();
                     shown.map = map.clone();

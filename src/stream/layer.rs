@@ -10,7 +10,7 @@ use super::pace::Pace;
 use super::residency::Tiles;
 use super::restraint::Restraint;
 use crate::load::{FeedId, Key};
-use vastmap_core::grid::{Pyramid, Rect, TileId, TileRange, View};
+use vastmap_core::grid::{Pyramid, Rect, TileId, TileRange, View, two_to_the};
 use vastmap_map::Map;
 
 /// Names a layer of a [`Streamer`](crate::Streamer). It is never used for another.
@@ -140,7 +140,7 @@ impl Layer {
 
     pub(super) fn level_at(&self, zoom: f64) -> u8 {
         self.pyramid
-            .level_for(zoom * (-self.camera.bias).exp2())
+            .level_for(zoom * two_to_the(-self.camera.bias))
             .max(self.first_level)
     }
 

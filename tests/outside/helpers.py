@@ -12,6 +12,7 @@ import threading
 import time
 from pathlib import Path
 
+import browsers
 import numpy as np
 import pytest
 from PIL import Image
@@ -45,37 +46,28 @@ class Pages(http.server.SimpleHTTPRequestHandler):
 
 @contextlib.contextmanager
 def served(folder, handler=Pages):
-    """Gives the command that opens a folder's index.html, and the queue of what the page posts."""
-    flags = "headless disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += " disable-sync hide-scrollbars window-size=1200,900"
-    flags += " no-sandbox" * (os.geteuid() == 0)
-    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={folder}/profile"]
+    """Gives the URL of a folder's index.html, and the queue of what the page posts."""
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(handler, directory=folder)) as server:
         server.reports = queue.Queue()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield [*command, f"http://127.0.0.1:{server.server_port}/index.html"], server.reports
+            yield f"http://127.0.0.1:{server.server_port}/index.html", server.reports
         finally:
             server.shutdown()
 
 
 def chromium(folder, *options):
     """What the browser prints of a folder's page."""
-    with served(folder) as (command, _):
-        command += ["--disable-gpu", "--virtual-time-budget=20000", *options]
+    with served(folder) as (url, _):
+        command = [*browsers.chromium(folder), "--disable-gpu", "--virtual-time-budget=20000", *options, url]
         return subprocess.run(command, check=True, capture_output=True, text=True, timeout=120).stdout
 
 
 @contextlib.contextmanager
 def reports_of(folder, handler=Pages):
     """Gives a function that waits for the next JSON that a folder's page posts. The page may use WebGL."""
-    with served(folder, handler) as (command, reports):
-        command += ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
-            try:
-                yield lambda: json.loads(reports.get(timeout=600))
-            finally:
-                browser.terminate()
+    with served(folder, handler) as (url, reports), browsers.showing(url, folder):
+        yield lambda: json.loads(reports.get(timeout=int(os.environ.get("VASTMAP_PAGE_SECONDS", "600"))))
 
 
 def report_of(folder, handler=Pages):

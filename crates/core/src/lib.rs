@@ -22,5 +22,6 @@ pub use codec::{TextureFormat, TileFormat};
 pub use grid::{Pyramid, Rect, TileId, TileRange, View};
 #[cfg(any(feature = "http", target_os = "unknown"))]
 pub use io::Http;
+pub use io::cache::{DownloadCache, set_download_cache};
 pub use io::{CallbackTransport, Request, Transport};
 pub use object::{Object, ObjectTile, Shape, Value};

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive_header::{Header, SIGNATURE};
+use super::archive_start::{FIRST_READ, Start};
 use super::directory::{self, Entry, damaged};
 use super::facts::Facts;
 use super::folder::largest_file;
@@ -18,14 +19,15 @@ use super::pages::Pages;
 use super::parts::table::{Blob, LARGEST_BLOB};
 use super::{Layout, Map, TileData, Tiles};
 use vastmap_core::base::cancel::Cancel;
+use vastmap_core::base::chunk::LAYOUTS;
 use vastmap_core::base::error::{At, Error, Result};
+use vastmap_core::base::host::host;
 use vastmap_core::base::task::finish;
-use vastmap_core::codec::{self, Expect, TileFormat};
+use vastmap_core::codec::apart::{self, Fidelity};
+use vastmap_core::codec::{Expect, TileFormat};
 use vastmap_core::grid::{Pyramid, TileId};
 use vastmap_core::io::{Caching, Store};
 
-/// The header and the root directory lie within this many bytes.
-const FIRST_READ: u64 = 16384;
 /// The largest directory or metadata, packed or unpacked.
 const MAX_SECTION: u64 = 8 << 20;
 const MAX_DEPTH: usize = 4;
@@ -36,7 +38,7 @@ pub(super) struct Archive {
     header: Header,
     root: Arc<[Entry]>,
     leaves: Pages<Entry>,
-    hashes: Option<Hashes>,
+    pub(super) hashes: Option<Hashes>,
     /// The hashes of the file's start and of its metadata. One of them differs in any other version.
     start_hash: u64,
     metadata_hash: u64,
@@ -56,37 +58,30 @@ struct Walk<'a> {
 }
 
 pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
+    let store = store.watching();
+    let start = Start::read(&store, name).await?;
+    open_with(store, name, start).await
+}
+
+/// `store` is the one that `start` came from.
+pub(super) async fn open_with(store: Store, name: &str, start: Start) -> Result<Map> {
     let place = store.describe(name);
-    let current = store.clone().caching(Caching::Revalidate);
-    let start = current.range(name, 0..FIRST_READ).await?;
-    let header = Header::parse(&start).at(&place)?;
-    let length = header.file_length();
-    if length > start.len() as u64 && current.range(name, length - 1..length).await?.is_empty() {
-        return Err(damaged(&format!("it should have {length} bytes"))).at(place);
-    }
+    let header = Header::parse(&start.bytes).at(&place)?;
+    let root = section(&store, name, &header, &header.root, &start.bytes).await?;
     let mut archive = Archive {
         store,
         name: name.to_owned(),
         header,
-        root: [].into(),
+        root: directory::parse(&root).at(&place)?.into(),
         leaves: Pages::default(),
         hashes: None,
-        start_hash: xxh3_64(&start),
-        metadata_hash: 0,
+        start_hash: xxh3_64(&start.bytes),
+        metadata_hash: xxh3_64(&start.metadata),
         modified: Mutex::default(),
         largest_tile: largest_file(Pyramid::MAX_TILE),
         sparse: true,
     };
-    let root = archive
-        .section(&archive.header.root, &start, current.clone())
-        .await?;
-    let metadata = archive
-        .section(&archive.header.metadata, &start, current)
-        .await?;
-    archive.root = directory::parse(&root).at(&place)?.into();
-
-    archive.metadata_hash = xxh3_64(&metadata);
-    let manifest = own_manifest(&metadata).at(&place)?;
+    let manifest = own_manifest(&start.metadata).await.at(&place)?;
     archive.sparse = manifest.is_none();
     let (pyramid, facts) = match manifest {
         Some(manifest) => {
@@ -106,22 +101,24 @@ pub(super) async fn open(store: Store, name: &str) -> Result<Map> {
             }
             (pyramid, facts)
         }
-        None => archive.survey().await?,
+        None => LAYOUTS.wait_for(|| archive.survey()).await?,
     };
     let agrees = facts.layout == Layout::PmTiles && pyramid.levels() == archive.header.zooms[1] + 1;
     if !archive.sparse && !agrees {
         return Err(damaged("its metadata and its header disagree")).at(place);
     }
     archive.largest_tile = largest_file(pyramid.tile_size()) * (1 + facts.channels.len() as u64);
-    let tiles = Tiles::Archive(Arc::new(archive));
-    Ok(Map::assemble(pyramid, tiles, Some(facts)).await)
+    if archive.hashes.is_some() {
+        start.remember(&archive.store, name).await;
+    }
+    Ok(Map::assemble(pyramid, Tiles::Archive(Arc::new(archive)), facts).await)
 }
 
-fn own_manifest(metadata: &[u8]) -> Result<Option<Manifest>> {
+async fn own_manifest(metadata: &[u8]) -> Result<Option<Manifest>> {
     if !Manifest::is_marked(metadata) {
         return Ok(None);
     }
-    Manifest::parse(metadata)
+    Manifest::read(metadata).await
 }
 
 impl Archive {
@@ -180,10 +177,16 @@ impl Archive {
             // A server that is down may send a notice in its place.
             return Ok(start.starts_with(SIGNATURE));
         }
-        Ok(
-            xxh3_64(&self.section(&self.header.metadata, &start, store).await?)
-                != self.metadata_hash,
-        )
+        Ok(xxh3_64(
+            &section(
+                &store,
+                &self.name,
+                &self.header,
+                &self.header.metadata,
+                &start,
+            )
+            .await?,
+        ) != self.metadata_hash)
     }
 
     /// Whether the file of its name on disk has another time than at the last call.
@@ -278,7 +281,13 @@ impl Archive {
             return Err(Error::unsupported(message)).at(place);
         };
         let [shallowest, deepest] = self.header.zooms;
-        let image = codec::decode(&first, Expect::AtMost(Pyramid::MAX_TILE), Vec::new());
+        let image = apart::decode(
+            &first,
+            Expect::AtMost(Pyramid::MAX_TILE),
+            Fidelity::Exact,
+            Vec::new,
+        )
+        .await;
         let [side, height] = image.at(&place)?.size();
         if side != height {
             let message = format!("its tiles are {side}×{height}, and only square ones are read");
@@ -309,12 +318,28 @@ impl Archive {
     async fn leaf(&self, entry: Entry, cancel: &Cancel) -> Result<Arc<[Entry]>> {
         let read = async {
             let range = self.locate(entry, &self.header.leaves)?;
-            let bytes = self
-                .read(range, MAX_SECTION, self.store.until(cancel))
-                .await?;
-            unpack(bytes, self.header.directory_compression, MAX_SECTION)
-                .and_then(|bytes| directory::parse(&bytes))
-                .at(self.describe())
+            // A leaf has no hash, so the cache knows it by the archive's version.
+            let label = format!(
+                "{} {:x} {:x} {}",
+                self.name, self.start_hash, self.metadata_hash, range.start
+            );
+            let store = self.store.until(cancel).watching();
+            let (bytes, is_new) = match store.recall(&label).await {
+                Some(bytes) => (bytes, false),
+                None => (self.read(range, MAX_SECTION, store.clone()).await?, true),
+            };
+            let entries = unpack(
+                bytes.clone(),
+                self.header.directory_compression,
+                MAX_SECTION,
+            )
+            .await
+            .and_then(|bytes| directory::parse(&bytes))
+            .at(self.describe())?;
+            if is_new && self.hashes.is_some() {
+                store.remember(&label, &bytes).await;
+            }
+            Ok(entries)
         };
         self.leaves.get_or_read(entry.offset, read).await
     }
@@ -323,17 +348,8 @@ impl Archive {
         let range = self.locate(entry, &self.header.tiles)?;
         let bytes = self.read(range, self.largest_tile, store).await?;
         unpack(bytes, self.header.tile_compression, self.largest_tile)
+            .await
             .map_err(|error| error.at(self.describe()))
-    }
-
-    /// The root directory or the metadata, which `start` usually holds.
-    async fn section(&self, range: &Range<u64>, start: &[u8], store: Store) -> Result<Vec<u8>> {
-        let bytes = if range.end <= start.len() as u64 {
-            start[range.start as usize..range.end as usize].to_vec()
-        } else {
-            self.read(range.clone(), MAX_SECTION, store).await?
-        };
-        unpack(bytes, self.header.directory_compression, MAX_SECTION).at(self.describe())
     }
 
     fn locate(&self, entry: Entry, section: &Range<u64>) -> Result<Range<u64>> {
@@ -346,16 +362,44 @@ impl Archive {
     }
 
     async fn read(&self, range: Range<u64>, most: u64, store: Store) -> Result<Vec<u8>> {
-        let length = range.end - range.start;
-        if length > most {
-            return Err(damaged(&format!("a part claims {length} bytes"))).at(self.describe());
-        }
-        let bytes = store.range(&self.name, range).await?;
-        if bytes.len() as u64 != length {
-            return Err(damaged("it ends too soon")).at(self.describe());
-        }
-        Ok(bytes)
+        read_exactly(&store, &self.name, range, most).await
     }
+}
+
+/// The root directory or the metadata, which `start` usually holds.
+pub(super) async fn section(
+    store: &Store,
+    name: &str,
+    header: &Header,
+    range: &Range<u64>,
+    start: &[u8],
+) -> Result<Vec<u8>> {
+    let bytes = if range.end <= start.len() as u64 {
+        start[range.start as usize..range.end as usize].to_vec()
+    } else {
+        read_exactly(
+            &store.clone().caching(Caching::Revalidate),
+            name,
+            range.clone(),
+            MAX_SECTION,
+        )
+        .await?
+    };
+    unpack(bytes, header.directory_compression, MAX_SECTION)
+        .await
+        .at(store.describe(name))
+}
+
+async fn read_exactly(store: &Store, name: &str, range: Range<u64>, most: u64) -> Result<Vec<u8>> {
+    let length = range.end - range.start;
+    if length > most {
+        return Err(damaged(&format!("a part claims {length} bytes"))).at(store.describe(name));
+    }
+    let bytes = store.range(name, range).await?;
+    if bytes.len() as u64 != length {
+        return Err(damaged("it ends too soon")).at(store.describe(name));
+    }
+    Ok(bytes)
 }
 
 impl Walk<'_> {
@@ -381,22 +425,31 @@ impl Walk<'_> {
     }
 }
 
-fn unpack(bytes: Vec<u8>, compression: u8, most: u64) -> Result<Vec<u8>> {
+fn gunzip(packed: &[u8], most: u64) -> Result<Vec<u8>> {
+    let mut plain = Vec::new();
+    match flate2::bufread::GzDecoder::new(packed)
+        .take(most + 1)
+        .read_to_end(&mut plain)
+    {
+        Ok(length) if length as u64 <= most => Ok(plain),
+        Ok(_) => Err(damaged(&format!(
+            "a part unpacks to more than {most} bytes"
+        ))),
+        Err(cause) => Err(Error::damaged_by("PMTiles archive", cause)),
+    }
+}
+
+async fn unpack(bytes: Vec<u8>, compression: u8, most: u64) -> Result<Vec<u8>> {
     match compression {
         _ if bytes.is_empty() => Ok(bytes),
         0 | 1 => Ok(bytes),
         2 => {
-            let mut plain = Vec::new();
-            match flate2::bufread::GzDecoder::new(bytes.as_slice())
-                .take(most + 1)
-                .read_to_end(&mut plain)
+            if let Some(host) = host()
+                && let Some(plain) = host.gunzip(&bytes, most).await
             {
-                Ok(length) if length as u64 <= most => Ok(plain),
-                Ok(_) => Err(damaged(&format!(
-                    "a part unpacks to more than {most} bytes"
-                ))),
-                Err(cause) => Err(Error::damaged_by("PMTiles archive", cause)),
+                return Ok(plain);
             }
+            LAYOUTS.call(|| gunzip(&bytes, most)).await
         }
         _ => {
             let method = ["Brotli", "Zstandard"]

@@ -12,6 +12,7 @@ use super::order::{Order, Shift};
 use super::parts::table::{Blob, LARGEST_BLOB};
 use super::source::TileData;
 use vastmap_core::base::cancel::Cancel;
+use vastmap_core::base::chunk::LAYOUTS;
 use vastmap_core::base::error::{At, Error, ErrorKind, Result, if_found};
 use vastmap_core::grid::{Pyramid, TileId};
 use vastmap_core::io::{Caching, Store, is_being_swapped};
@@ -136,7 +137,8 @@ impl Folder {
         let store = self.store.until(cancel).caching(Caching::Revalidate);
         let bytes = store.file(&description.name, MAX_TEXT).await?;
         // A server that is down may send a notice in its place.
-        let is_description = Descriptor::starts(&bytes) || Manifest::is_marked(&bytes);
+        let is_description =
+            Manifest::is_marked(&bytes) || LAYOUTS.run(|| Descriptor::starts(&bytes)) == Some(true);
         Ok(is_description && *bytes != *description.bytes)
     }
 

@@ -3,11 +3,13 @@
 
 mod archive;
 mod archive_header;
+mod archive_start;
 mod changes;
 mod coverage;
 #[doc(hidden)]
 mod deep_zoom;
 mod directory;
+mod download;
 mod facts;
 mod folder;
 mod foreign;
@@ -41,6 +43,7 @@ use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use coverage::Coverage;
+pub use download::Download;
 #[doc(hidden)]
 pub use hashes::{Builder as HashesBuilder, Page, Tree};
 pub use layout::Layout;
@@ -72,6 +75,7 @@ use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 use vastmap_core::base::image::{Image, Region};
 use vastmap_core::base::names::Filter;
 use vastmap_core::base::task::finish;
+use vastmap_core::codec::apart::Fidelity;
 use vastmap_core::codec::{TextureFormat, TileFormat};
 use vastmap_core::grid::{Pyramid, TileId};
 use vastmap_core::io::{Memory, Store, Transport};
@@ -279,11 +283,13 @@ impl Map {
     }
 
     async fn of_folder((folder, facts): (folder::Folder, Facts)) -> Self {
-        Self::assemble(folder.pyramid, Tiles::Folder(Arc::new(folder)), Some(facts)).await
+        Self::assemble(folder.pyramid, Tiles::Folder(Arc::new(folder)), facts).await
     }
 
-    async fn assemble(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
-        Self::without_top(pyramid, tiles, facts).with_top().await
+    async fn assemble(pyramid: Pyramid, tiles: Tiles, facts: Facts) -> Self {
+        Self::without_top(pyramid, tiles, Some(facts))
+            .with_top()
+            .await
     }
 
     fn without_top(pyramid: Pyramid, tiles: Tiles, facts: Option<Facts>) -> Self {
@@ -316,11 +322,12 @@ impl Map {
                 }
                 _ => 0,
             };
-            let image = data.and_then(|data| {
-                state.top_channels = self.decode_channels(top, &data)?.into();
-                self.decode(top, data, Vec::new)
-            });
-            state.top = image.ok().map(|image| image.map(Arc::new));
+            if let Ok(data) = data
+                && let Ok((image, channels)) = self.decode_planes(top, data, Fidelity::Shown).await
+            {
+                state.top = Some(image.map(Arc::new));
+                state.top_channels = channels.into();
+            }
         }
         Self(Arc::new(state))
     }

@@ -1,12 +1,14 @@
 //! `map.json`.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::facts::Facts;
 use super::hashes::Hashes;
 use super::layout::Layout;
 use super::parts::{Contents, Description, channels};
+use vastmap_core::base::chunk::LEVELS;
 use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::host::host;
 use vastmap_core::base::text;
 use vastmap_core::grid::Pyramid;
 
@@ -37,7 +39,11 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "is_default")]
     pub channels: Vec<String>,
     /// Its objects and props.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        deserialize_with = "parts_in_chunk",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub parts: Option<Description>,
     pub content_id: Option<String>,
     /// In an archive, where the other pages of hashes begin among the tiles' data.
@@ -50,6 +56,10 @@ pub struct Manifest {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+fn parts_in_chunk<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Description>, D::Error> {
+    LEVELS.run(|| Option::deserialize(json)).unwrap_or(Ok(None))
 }
 
 impl Manifest {
@@ -70,6 +80,14 @@ impl Manifest {
     /// Whether a text claims to be one. Other tools' metadata need not even be JSON.
     pub(super) fn is_marked(bytes: &[u8]) -> bool {
         bytes.windows(9).any(|word| word == b"\"vastmap\"")
+    }
+
+    /// The same as [`parse`](Self::parse), once a page has the code that a level needs.
+    pub(super) async fn read(bytes: &[u8]) -> Result<Option<Self>> {
+        if host().is_some() && text::decode(bytes)?.contains("\"parts\"") {
+            LEVELS.load().await?;
+        }
+        Self::parse(bytes)
     }
 
     /// `None` for JSON that is not ours.
@@ -122,7 +140,7 @@ impl Manifest {
         }
         let contents = self
             .parts
-            .map(|description| Contents::new(description, pyramid))
+            .and_then(|description| LEVELS.run(|| Contents::new(description, pyramid)))
             .transpose()?;
         let facts = Facts {
             channels: self.channels,

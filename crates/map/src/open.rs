@@ -3,12 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::archive_start::Start;
 use super::deep_zoom::Descriptor;
+use super::facts::Facts;
 use super::folder::{Description, Folder};
 use super::foreign::{cocos, unread, xyz};
 use super::manifest::{MANIFEST, MAX_TEXT, Manifest};
 use super::probe::Probe;
 use super::{Layout, Map, archive, archive_header, deep_zoom};
+use vastmap_core::base::chunk::LAYOUTS;
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 use vastmap_core::base::location::url_of;
 use vastmap_core::codec::{TileFormat, other_format};
@@ -54,13 +57,46 @@ pub(super) async fn at(location: &Path) -> Result<Map> {
 
 /// Opens `name` in a store; `path` is the same place, if it is on disk.
 pub(super) async fn within(store: Store, name: &str, path: Option<&Path>) -> Result<Map> {
+    // An error page mostly lacks the headers for CORS, so a page tells an outage from a wrong setting only by waiting.
+    #[cfg(target_os = "unknown")]
+    let mut pauses = [1, 2, 4].into_iter().map(std::time::Duration::from_secs);
+    #[cfg_attr(not(target_os = "unknown"), expect(clippy::never_loop))]
+    loop {
+        let error = match attempt(store.clone().watching(), name, path).await {
+            Err(error) if error.kind() == ErrorKind::Unavailable || error.is_hidden() => error,
+            outcome => return outcome,
+        };
+        if let Some(outcome) = as_last_seen(&store, name).await {
+            return outcome;
+        }
+        #[cfg(target_os = "unknown")]
+        if let Some(time) = pauses.next().filter(|_| error.is_hidden()) {
+            vastmap_core::io::pause(time).await;
+            continue;
+        }
+        return Err(error);
+    }
+}
+
+/// From the cache of downloads, for a server that is out of reach.
+async fn as_last_seen(store: &Store, name: &str) -> Option<Result<Map>> {
+    if let Some(start) = Start::recall(store, name).await {
+        return Some(archive::open_with(store.clone(), name, start).await);
+    }
+    let prefix = folder_prefix(name);
+    let bytes = store.recall(&format!("{prefix}{MANIFEST}")).await?;
+    open_folder(store, &prefix, bytes).await.transpose()
+}
+
+async fn attempt(store: Store, name: &str, path: Option<&Path>) -> Result<Map> {
     if path.is_none_or(|path| !path.is_dir()) {
         let (_, extension) = name.rsplit_once('.').unwrap_or_default();
         if extension.eq_ignore_ascii_case("pmtiles") {
             return open_archive(&store, name, path).await;
         }
         if extension.eq_ignore_ascii_case("dzi") {
-            return Ok(Map::of_folder(deep_zoom::open(&store, name).await?).await);
+            let found = LAYOUTS.wait_for(|| deep_zoom::open(&store, name)).await?;
+            return Ok(Map::of_folder(found).await);
         }
     }
     let mut probe = Probe::new(&store);
@@ -93,32 +129,44 @@ pub(super) async fn within(store: Store, name: &str, path: Option<&Path>) -> Res
 async fn recognise(probe: &mut Probe<'_>, name: &str, path: Option<&Path>) -> Result<Option<Map>> {
     let store = probe.store;
     let prefix = folder_prefix(name);
-    if let Some(map) = with_manifest(probe, &prefix).await? {
+    if let Some(bytes) = probe.file(&format!("{prefix}{MANIFEST}"), MAX_TEXT).await?
+        && let Some(map) = open_folder(store, &prefix, bytes).await?
+    {
         return Ok(Some(map));
     }
     let start = store.head(name, 512).await.unwrap_or_default();
     if start.starts_with(archive_header::SIGNATURE) {
         return open_archive(store, name, path).await.map(Some);
     }
-    if Descriptor::starts(&start) {
-        return Ok(Some(
-            Map::of_folder(deep_zoom::open(store, name).await?).await,
-        ));
+    match LAYOUTS
+        .wait_for(|| recognise_foreign(probe, name, &start))
+        .await?
+    {
+        Some(found) => Ok(Some(Map::of_folder(found).await)),
+        None => Ok(None),
     }
-    if TileFormat::sniff(&start).is_some() {
+}
+
+/// `start` is that of the file `name`, if there is one.
+async fn recognise_foreign(
+    probe: &mut Probe<'_>,
+    name: &str,
+    start: &[u8],
+) -> Result<Option<(Folder, Facts)>> {
+    let (store, prefix) = (probe.store, folder_prefix(name));
+    if Descriptor::starts(start) {
+        return deep_zoom::open(store, name).await.map(Some);
+    }
+    if TileFormat::sniff(start).is_some() {
         let message = "this is a picture, not a map; cut it with `vastmap slice` first";
         return Err(Error::unsupported(message)).at(store.describe(name));
     }
-    if let Some(refusal) = other_format(&start) {
+    if let Some(refusal) = other_format(start) {
         return Err(refusal).at(store.describe(name));
     }
-    let found = match cocos::open(probe, &prefix).await? {
-        Some(found) => Some(found),
-        None => xyz::open(probe, &prefix).await?,
-    };
-    match found {
-        Some(found) => Ok(Some(Map::of_folder(found).await)),
-        None => Ok(None),
+    match cocos::open(probe, &prefix).await? {
+        Some(found) => Ok(Some(found)),
+        None => xyz::open(probe, &prefix).await,
     }
 }
 
@@ -142,13 +190,11 @@ async fn open_archive(store: &Store, name: &str, path: Option<&Path>) -> Result<
     archive::open(store, name).await
 }
 
-async fn with_manifest(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map>> {
+/// `None` if `bytes` are not our manifest.
+async fn open_folder(store: &Store, prefix: &str, bytes: Vec<u8>) -> Result<Option<Map>> {
     let name = format!("{prefix}{MANIFEST}");
-    let place = probe.store.describe(&name);
-    let Some(bytes) = probe.file(&name, MAX_TEXT).await? else {
-        return Ok(None);
-    };
-    let Some(manifest) = Manifest::parse(&bytes).at(&place)? else {
+    let place = store.describe(&name);
+    let Some(manifest) = Manifest::read(&bytes).await.at(&place)? else {
         return Ok(None);
     };
     let (pyramid, facts, hashes) = manifest.resolve().at(&place)?;
@@ -157,8 +203,11 @@ async fn with_manifest(probe: &mut Probe<'_>, prefix: &str) -> Result<Option<Map
         let message = format!("a folder cannot have the {layout} layout; slice the map again");
         return Err(Error::corrupt(message)).at(place);
     }
+    if hashes.is_some() {
+        store.remember(&name, &bytes).await;
+    }
     let folder = Folder {
-        store: probe.store.clone(),
+        store: store.clone(),
         prefix: prefix.to_owned(),
         layout,
         pyramid,

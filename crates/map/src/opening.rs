@@ -7,7 +7,8 @@ use std::task::{Context, Poll, Waker};
 
 use super::{Map, open};
 use vastmap_core::base::error::{Error, Result};
-use vastmap_core::base::handoff::{Taker, handoff};
+use vastmap_core::base::handoff::Taker;
+use vastmap_core::base::task::begin;
 use vastmap_core::io::{CallbackTransport, Store, Transport};
 
 /// A map that is being opened: on a thread of its own, or in a browser's event loop. Ask it on each frame, or `.await` it on
@@ -55,25 +56,14 @@ impl Opening {
     }
 
     fn start(open: impl AsyncFnOnce() -> Result<Map> + Send + 'static) -> Self {
-        let (giver, taker) = handoff();
-        #[cfg(target_os = "unknown")]
-        giver.give_outcome_of(async { open().await });
-        // A thread that cannot start drops the giver, as one that panics does.
-        #[cfg(not(target_os = "unknown"))]
-        let _ = std::thread::Builder::new()
-            .name("vastmap opener".into())
-            .spawn(|| giver.give(vastmap_core::base::task::finish(open())))
-            .map(vastmap_core::base::threads::leave);
-        Self(Some(taker))
+        Self(Some(begin("vastmap opener", open)))
     }
 }
 
 /// One that has ended already, for an opener that has its map at hand.
 impl From<Map> for Opening {
     fn from(map: Map) -> Self {
-        let (giver, taker) = handoff();
-        giver.give(Ok(map));
-        Self(Some(taker))
+        Self(Some(Some(Ok(map)).into()))
     }
 }
 

@@ -14,6 +14,7 @@ use vastmap_core::base::error::{Error, Result, contain};
 use vastmap_core::base::image::{Image, Region, repeat_edges};
 use vastmap_core::base::task::finish;
 use vastmap_core::base::{parallel, text};
+use vastmap_core::codec::apart::{self, Fidelity};
 use vastmap_core::codec::{self, Expect};
 use vastmap_core::grid::TileId;
 use vastmap_core::io::Draft;
@@ -140,7 +141,7 @@ impl Map {
 
     pub(super) fn load(&self, tile: TileId) -> Result<Option<Image>> {
         let data = finish(self.fetch(tile, &Cancel::new()))?;
-        self.decode(tile, data, Vec::new)
+        finish(self.decode(tile, data, Fidelity::Exact, Vec::new))
     }
 
     /// The part of a load that waits.
@@ -174,17 +175,19 @@ impl Map {
 
     /// The part of a load that computes. It gives every layout's tiles the same shape; `None` is an empty tile.
     #[doc(hidden)]
-    pub fn decode(
+    pub async fn decode(
         &self,
         tile: TileId,
         data: TileData,
+        fidelity: Fidelity,
         buffer: impl FnOnce() -> Vec<u8>,
     ) -> Result<Option<Image>> {
         let image = match data {
             TileData::Empty | TileData::Page(_) => return Ok(None),
-            TileData::Encoded(bytes) => self
-                .own_file(&bytes)
-                .and_then(|file| self.decode_file(tile, file, buffer())),
+            TileData::Encoded(bytes) => match self.own_file(&bytes) {
+                Ok(file) => self.decode_file(tile, file, fidelity, buffer).await,
+                Err(error) => Err(error),
+            },
             TileData::Pixels(image) | TileData::Planes(image, _) => self
                 .expected_size(tile)
                 .check(image.size())
@@ -193,8 +196,43 @@ impl Map {
         self.blame(tile, image).map(Some)
     }
 
-    pub(super) fn decode_file(&self, tile: TileId, file: &[u8], buffer: Vec<u8>) -> Result<Image> {
-        Ok(self.padded(tile, codec::decode(file, self.expected_size(tile), buffer)?))
+    /// The picture with its channels.
+    #[doc(hidden)]
+    pub async fn decode_planes(
+        &self,
+        tile: TileId,
+        data: TileData,
+        fidelity: Fidelity,
+    ) -> Result<(Option<Image>, Vec<Image>)> {
+        let channels = self.decode_channels(tile, &data).await?;
+        Ok((self.decode(tile, data, fidelity, Vec::new).await?, channels))
+    }
+
+    pub(super) async fn decode_file(
+        &self,
+        tile: TileId,
+        file: &[u8],
+        fidelity: Fidelity,
+        buffer: impl FnOnce() -> Vec<u8>,
+    ) -> Result<Image> {
+        // A browser would show half of a file that is cut short.
+        let fidelity = if self.has_hashes() && !self.is_data() {
+            fidelity
+        } else {
+            Fidelity::Exact
+        };
+        Ok(self.padded(
+            tile,
+            apart::decode(file, self.expected_size(tile), fidelity, buffer).await?,
+        ))
+    }
+
+    pub(super) fn has_hashes(&self) -> bool {
+        match &self.0.tiles {
+            Tiles::Folder(folder) => folder.hashes.is_some(),
+            Tiles::Archive(archive) => archive.hashes.is_some(),
+            Tiles::Custom(_) => false,
+        }
     }
 
     fn padded(&self, tile: TileId, mut image: Image) -> Image {

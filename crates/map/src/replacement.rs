@@ -4,7 +4,6 @@
 //! description read again, so a sound map on a server pays nothing. Two kinds of map on disk never fail in that way, and are
 //! asked after each read: a folder without hashes, and an archive that is held open.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
@@ -13,8 +12,11 @@ use super::{Map, Tiles};
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{At, Error, ErrorKind, Result};
 
-/// By place and content id. It holds no memory once no map is open, so that the library can be unloaded.
-static FLAGS: Mutex<BTreeMap<(String, String), Weak<Flag>>> = Mutex::new(BTreeMap::new());
+/// A place and a content id.
+type Version = (String, String);
+
+/// It holds no memory once no map is open, so that the library can be unloaded.
+static FLAGS: Mutex<Vec<(Version, Weak<Flag>)>> = Mutex::new(Vec::new());
 
 /// Raised once a read has found a map replaced. All the maps that have one version of one place open share it, so that fog
 /// hears what its ground has found.
@@ -30,12 +32,15 @@ impl Flag {
             return Arc::default();
         };
         let mut flags = FLAGS.lock().unwrap_or_else(PoisonError::into_inner);
-        let earlier = flags.get(&key).and_then(Weak::upgrade);
+        let earlier = flags
+            .extract_if(.., |(known, _)| *known == key)
+            .next()
+            .and_then(|(_, flag)| flag.upgrade());
         let flag = match &earlier {
             Some(earlier) if !earlier.0.load(Relaxed) => earlier.clone(),
             _ => Arc::default(),
         };
-        flags.insert(key, Arc::downgrade(&flag));
+        flags.push((key, Arc::downgrade(&flag)));
         // Dropping `earlier` may take the lock.
         drop(flags);
         flag
@@ -45,9 +50,9 @@ impl Flag {
 impl Drop for Flag {
     fn drop(&mut self) {
         let mut flags = FLAGS.lock().unwrap_or_else(PoisonError::into_inner);
-        flags.retain(|_, flag| flag.strong_count() > 0);
+        flags.retain(|(_, flag)| flag.strong_count() > 0);
         if flags.is_empty() {
-            *flags = BTreeMap::new();
+            *flags = Vec::new();
         }
     }
 }
@@ -102,7 +107,7 @@ impl Map {
         let verdict = match &self.0.tiles {
             _ if self.is_replaced() || error.kind() == ErrorKind::Replaced => Ok(true),
             // A server that turns a request away is not asked another.
-            _ if error.kind() == ErrorKind::Refused => Ok(false),
+            _ if error.kind() == ErrorKind::Refused && !error.is_hidden() => Ok(false),
             Tiles::Folder(folder) if folder.is_being_swapped() => {
                 return being_replaced().at(place);
             }
@@ -112,6 +117,14 @@ impl Map {
         };
         match verdict {
             Ok(false) => return error,
+            // The page could read its description before, so the server's settings are not the cause.
+            Err(doubt) if doubt.is_hidden() => {
+                return Error::new(
+                    ErrorKind::Unavailable,
+                    "the server has stopped serving the map; try again later",
+                )
+                .at(place);
+            }
             Err(doubt) if doubt.is_passing() => return doubt,
             Err(doubt) if doubt.kind() != ErrorKind::Replaced => return error,
             _ => self.0.is_replaced.0.store(true, Relaxed),

@@ -9,6 +9,7 @@ use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{Error, ErrorKind, Result};
 use vastmap_core::base::parallel;
 use vastmap_core::base::task::finish;
+use vastmap_core::codec::apart::Fidelity;
 use vastmap_core::grid::TileId;
 
 /// A manifest can claim more tiles than could ever be looked for.
@@ -79,8 +80,7 @@ impl Map {
 
     fn check_tile(&self, tile: TileId) -> Result<()> {
         let data = finish(self.fetch(tile, &Cancel::new()))?;
-        self.decode_channels(tile, &data)?;
-        self.decode(tile, data, Vec::new).map(drop)
+        finish(self.decode_planes(tile, data, Fidelity::Exact)).map(drop)
     }
 
     fn check_tiles(&self) -> Result<Verification> {

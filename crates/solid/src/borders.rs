@@ -137,6 +137,10 @@ impl Overview {
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        pack(&self.to_unpacked())
+    }
+
+    pub fn to_unpacked(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         for spans in self
             .0
@@ -150,7 +154,7 @@ impl Overview {
                     .flat_map(|span| [span.first, span.last, span.label as u8]),
             );
         }
-        pack(&bytes)
+        bytes
     }
 
     /// No bytes are tiles that are all open.
@@ -158,7 +162,10 @@ impl Overview {
         if packed.is_empty() {
             return Ok(Self::default());
         }
-        let mut rest = &unpack(packed, LARGEST_OVERVIEW)?[..];
+        Self::from_unpacked(&unpack(packed, LARGEST_OVERVIEW)?)
+    }
+
+    pub fn from_unpacked(mut rest: &[u8]) -> Result<Self> {
         let all: Option<Vec<_>> = (0..TILES).map(|_| Borders::read(&mut rest)).collect();
         all.filter(|_| rest.is_empty())
             .map(Self)

@@ -5,6 +5,7 @@ mod error;
 mod handles;
 mod pointers;
 
+mod download;
 mod map;
 mod reader;
 mod view;

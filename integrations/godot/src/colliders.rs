@@ -9,6 +9,7 @@ use godot::classes::{
 use godot::prelude::*;
 use vastmap::{Framing, Outline};
 
+use crate::seams::{Segment, segments_of};
 use crate::values::vector;
 
 /// All that they depend on besides their outlines.
@@ -23,30 +24,51 @@ pub(crate) struct Style {
 
 #[derive(Default)]
 pub(crate) struct Colliders {
-    /// By the outlines' ids. A body is made when the nodes next catch up.
-    all: BTreeMap<u64, (Arc<Outline>, Option<InstanceId>)>,
+    /// By the outlines' ids.
+    all: BTreeMap<u64, Collider>,
     outdated: Vec<InstanceId>,
     style: Style,
     is_behind: bool,
 }
 
+struct Collider {
+    outline: Arc<Outline>,
+    /// They depend on its neighbours too.
+    segments: Vec<Segment>,
+    /// It is made when the nodes next catch up.
+    body: Option<InstanceId>,
+}
+
 impl Colliders {
     pub(crate) fn add(&mut self, outline: Arc<Outline>) {
-        self.all.insert(outline.id, (outline, None));
+        self.all.insert(
+            outline.id,
+            Collider {
+                outline,
+                segments: Vec::new(),
+                body: None,
+            },
+        );
         self.is_behind = true;
     }
 
     pub(crate) fn remove(&mut self, outline: &Outline) {
-        self.outdated
-            .extend(self.all.remove(&outline.id).and_then(|(_, body)| body));
+        self.outdated.extend(
+            self.all
+                .remove(&outline.id)
+                .and_then(|collider| collider.body),
+        );
         self.is_behind = true;
     }
 
     /// Returns whether the nodes have to catch up.
     pub(crate) fn set_style(&mut self, style: Style) -> bool {
         if std::mem::replace(&mut self.style, style) != style && !self.all.is_empty() {
-            self.outdated
-                .extend(self.all.values_mut().filter_map(|(_, body)| body.take()));
+            self.outdated.extend(
+                self.all
+                    .values_mut()
+                    .filter_map(|collider| collider.body.take()),
+            );
             self.is_behind = true;
         }
         self.is_behind
@@ -56,8 +78,15 @@ impl Colliders {
     pub(crate) fn catch_up(&mut self) -> (Vec<Gd<StaticBody2D>>, Vec<InstanceId>) {
         self.is_behind = false;
         let mut made = Vec::new();
-        for (outline, id) in self.all.values_mut().filter(|(_, body)| body.is_none()) {
-            *id = Some(made.push_mut(body_of(outline, self.style)).instance_id());
+        let mut joined = segments_of(self.all.values().map(|collider| &*collider.outline));
+        for (id, collider) in &mut self.all {
+            let segments = joined.remove(id).unwrap_or_default();
+            if collider.body.is_none() || collider.segments != segments {
+                collider.segments = segments;
+                let body = made.push_mut(body_of(collider, self.style));
+                self.outdated
+                    .extend(collider.body.replace(body.instance_id()));
+            }
         }
         (made, std::mem::take(&mut self.outdated))
     }
@@ -74,7 +103,12 @@ pub(crate) fn retire(body: InstanceId) {
     body.queue_free();
 }
 
-fn body_of(outline: &Outline, style: Style) -> Gd<StaticBody2D> {
+fn body_of(
+    Collider {
+        outline, segments, ..
+    }: &Collider,
+    style: Style,
+) -> Gd<StaticBody2D> {
     let place = |pixel| style.framing.place(style.map_size, pixel);
     // Points near their node's origin keep their precision far out on the map.
     let [left, top] = place([outline.bounds.left, outline.bounds.top]);
@@ -86,14 +120,9 @@ fn body_of(outline: &Outline, style: Style) -> Gd<StaticBody2D> {
     body.set_position(vector([left, top]) + style.offset);
     body.set_collision_layer(style.collision_layer);
     body.set_collision_mask(0);
-    if style.collision_layer != 0 && !outline.chains.is_empty() {
-        let ends = outline
-            .chains
-            .iter()
-            .flat_map(|chain| chain.array_windows::<2>())
-            .flatten();
+    if style.collision_layer != 0 && !segments.is_empty() {
         let mut lines = ConcavePolygonShape2D::new_gd();
-        lines.set_segments(&ends.map(local).collect());
+        lines.set_segments(&segments.as_flattened().iter().map(local).collect());
         let mut shape = CollisionShape2D::new_alloc();
         shape.set_shape(&lines);
         body.add_child(&shape);

@@ -1,6 +1,7 @@
 //! A GDExtension with one node, `VastMap2D`. The manual's page on Godot says how to use it.
 
 mod colliders;
+mod download;
 mod export;
 mod files;
 mod images;
@@ -12,6 +13,7 @@ mod objects;
 mod path;
 mod pieces;
 mod request;
+mod seams;
 mod source;
 mod stage;
 mod textures;
@@ -36,6 +38,7 @@ mod entry {
                 return;
             }
             crate::stage::close();
+            vastmap::set_download_cache(None);
             if let Err(error) = vastmap::join_threads(crate::PATIENCE) {
                 godot_error!("{error}");
             }

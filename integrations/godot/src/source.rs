@@ -12,6 +12,7 @@ use crate::files::{self, Files};
 struct ProjectPath(String);
 
 pub(crate) fn source_of(path: &GString) -> MapSource {
+    crate::download::open_cache();
     let root = if path.is_relative_path() {
         "res://"
     } else {

@@ -1,6 +1,7 @@
 //! A level's objects and props.
 
 use js_sys::{JSON, Object};
+use vastmap::npm::chunk::LEVELS;
 use vastmap::{CameraId, Prop, PropId, Query};
 use wasm_bindgen::prelude::*;
 
@@ -50,11 +51,13 @@ impl Stage {
     /// For each: its id, whether it is flat, its depth, its alpha, and a quad's numbers.
     pub fn props(&self, map: u32, camera: u32) -> Vec<f64> {
         let mut numbers = Vec::new();
-        for prop in self.stage.props(id(map), CameraId(camera.into())) {
-            let prop_id = prop.prop.map_or(NO_PROP, |prop| prop.0 as f64);
-            numbers.extend([prop_id, prop.is_flat.into(), prop.depth, prop.alpha.into()]);
-            push_numbers(&mut numbers, &prop.quad);
-        }
+        LEVELS.run(|| {
+            for prop in self.stage.props(id(map), CameraId(camera.into())) {
+                let prop_id = prop.prop.map_or(NO_PROP, |prop| prop.0 as f64);
+                numbers.extend([prop_id, prop.is_flat.into(), prop.depth, prop.alpha.into()]);
+                push_numbers(&mut numbers, &prop.quad);
+            }
+        });
         numbers
     }
 

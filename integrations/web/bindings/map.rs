@@ -2,6 +2,7 @@ use js_sys::{Array, Object};
 use vastmap::{Filter, Http, Opener, Opening};
 use wasm_bindgen::prelude::*;
 
+use crate::blob::Blob;
 use crate::values::{Result, object};
 
 #[wasm_bindgen(js_name = RawMap)]
@@ -39,8 +40,13 @@ impl Map {
         ))
     }
 
-    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        Ok(Self(vastmap::Map::from_bytes(bytes)?))
+    pub async fn from_blob(blob: Blob) -> Result<Self> {
+        Ok(Self(blob.open()?.await?))
+    }
+
+    #[wasm_bindgen(js_name = clone)]
+    pub fn duplicate(&self) -> Self {
+        Self(self.0.clone())
     }
 
     pub fn compressed(&self, format: &str) -> Result<Self> {

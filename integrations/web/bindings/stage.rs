@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use js_sys::{Array, Object};
+use vastmap::npm::chunk::LEVELS;
 use vastmap::{
     Alpha, Camera, CameraId, Filter, MapId, MapSettings, MapSource, PreloadId, StageEvent,
 };
 use wasm_bindgen::prelude::*;
 
+use crate::blob::Blob;
 use crate::level::object_of;
 use crate::map::{Map, Url};
 use crate::solid::{outline_of, path_of};
@@ -47,6 +49,17 @@ fn event_of(event: &StageEvent) -> Option<Object> {
                 object([("read", (read.0 as u32).into()), ("answer", answer)]).into(),
             )
         }
+        _ => LEVELS.run(|| of_level(event))??,
+    };
+    Some(object([
+        ("kind", kind.into()),
+        ("map", (event.map().0 as u32).into()),
+        ("value", value),
+    ]))
+}
+
+fn of_level(event: &StageEvent) -> Option<(&'static str, JsValue)> {
+    Some(match event {
         StageEvent::Entered(_, entered) => ("entered", object_of(entered).into()),
         StageEvent::Left(_, left) => ("left", left.id.as_str().into()),
         StageEvent::Found(_, search, answer) => {
@@ -67,12 +80,7 @@ fn event_of(event: &StageEvent) -> Option<Object> {
         }
         StageEvent::PathCut(_, search) => ("pathCut", (search.0 as u32).into()),
         _ => return None,
-    };
-    Some(object([
-        ("kind", kind.into()),
-        ("map", (event.map().0 as u32).into()),
-        ("value", value),
-    ]))
+    })
 }
 
 #[wasm_bindgen(js_class = RawStage)]
@@ -101,8 +109,15 @@ impl Stage {
             .0 as u32
     }
 
-    pub fn add_map(&mut self, map: &Map) -> u32 {
-        self.stage.add(MapSettings::new(map.0.clone())).0 as u32
+    /// Maps with the same `key` share their tiles.
+    pub fn add_blob(&mut self, key: u32, blob: Blob) -> u32 {
+        self.stage
+            .add(MapSettings::new(MapSource::custom(&key.to_string(), blob)))
+            .0 as u32
+    }
+
+    pub fn add_map(&mut self, map: Map) -> u32 {
+        self.stage.add(MapSettings::new(map.0)).0 as u32
     }
 
     pub fn remove(&mut self, map: u32) {

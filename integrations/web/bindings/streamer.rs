@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 use std::time::Duration;
 
 use js_sys::Object;
@@ -21,7 +21,7 @@ const UPLOAD_BYTES: u64 = 8 << 20;
 pub struct Streamer {
     streamer: vastmap::Streamer<u32>,
     textures: Textures,
-    layers: BTreeMap<u32, LayerId>,
+    layers: LiteMap<u32, LayerId>,
     made: u32,
 }
 
@@ -54,7 +54,7 @@ impl Streamer {
         Ok(Self {
             streamer: builder.upload_allowance(allowance, UPLOAD_BYTES).build(),
             textures,
-            layers: BTreeMap::new(),
+            layers: LiteMap::new(),
             made: 0,
         })
     }

@@ -1,5 +1,6 @@
 import { TileMap } from "./map.js";
-import { Handle, start } from "./runtime.js";
+import { Handle } from "./runtime/handle.js";
+import { start } from "./runtime/index.js";
 import { stage } from "./stage.js";
 import { type Color, type Pair, packColor } from "./values.js";
 import { RawCanvas } from "./wasm/bindings.js";
@@ -47,14 +48,15 @@ export class Canvas {
 
   /** A canvas of one colour, which is transparent unless given. With a map's shape, its saves follow that map's origin. */
   static async filled(shape: TileMap | Pair, color: Color = [0, 0, 0, 0], options: CanvasOptions = {}): Promise<Canvas> {
-    await start();
+    await start("canvases", "samplers");
     const fill = packColor(color);
     const raw = shape instanceof TileMap ? RawCanvas.filled_like(shape.handle.raw, fill) : RawCanvas.filled(...shape, fill);
     return new Canvas(raw, options, shape instanceof TileMap ? shape : undefined);
   }
 
   /** A canvas that shows a map until it is drawn on. The map itself is not changed. */
-  static over(map: TileMap, options: CanvasOptions = {}): Canvas {
+  static async over(map: TileMap, options: CanvasOptions = {}): Promise<Canvas> {
+    await start("canvases", "samplers");
     return new Canvas(RawCanvas.over(map.handle.raw), options, map);
   }
 

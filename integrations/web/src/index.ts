@@ -1,6 +1,8 @@
 export { Canvas, type Blend, type CanvasOptions, type Restored, type Stamp } from "./canvas.js";
+export type { DownloadOptions } from "./download.js";
 export type { LevelOptions, MapLevel, MapObject, ObjectQuery, Prop, Property } from "./level.js";
-export { TileMap, type OpenOptions, type TextureFormat } from "./map.js";
+export { TileMap, type MapPlace, type OpenOptions, type TextureFormat } from "./map.js";
+export { setCacheSize } from "./runtime/cache.js";
 export { Sampler, type Cast, type SamplerOptions } from "./sampler.js";
 export type { Body, MapSolid, Moved, Outline, Path, PathOptions, SolidOptions } from "./solid.js";
 export { setBudget, totalStats, type MapSource } from "./stage.js";

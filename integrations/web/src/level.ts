@@ -1,5 +1,6 @@
 import type { Stamp } from "./canvas.js";
 import { Pictures } from "./pictures.js";
+import { isLoaded, start } from "./runtime/index.js";
 import { type StageEvent, stage } from "./stage.js";
 import { type Failure, type Pair, type Rect, failure, numbersOfRect } from "./values.js";
 import type { RawStage } from "./wasm/bindings.js";
@@ -107,6 +108,7 @@ export class Level implements MapLevel {
     if (!key) {
       throw failure("usage", 'say what to find objects by, as in `find({ name: "start" })`');
     }
+    await start("levels");
     if (!this.#seat && !this.#end) {
       await new Promise<void>((resolve) => this.#orders.push(resolve));
     }
@@ -124,12 +126,14 @@ export class Level implements MapLevel {
   }
 
   propsIn(area: Rect): Prop[] {
-    return (this.#seat?.[0].props_in(this.#seat[1], numbersOfRect(area)) ?? []) as Prop[];
+    return this.#seat && isLoaded("levels") ? (this.#seat[0].props_in(this.#seat[1], numbersOfRect(area)) as Prop[]) : [];
   }
 
   fadeProps(actor: Rect, alpha: number): void {
-    this.#seat?.[0].fade_props(this.#seat[1], numbersOfRect(actor), alpha);
-    stage.wake();
+    if (isLoaded("levels")) {
+      this.#seat?.[0].fade_props(this.#seat[1], numbersOfRect(actor), alpha);
+      stage.wake();
+    }
   }
 
   removeProp(prop: number): void {
@@ -137,10 +141,11 @@ export class Level implements MapLevel {
   }
 
   saveProps(): Uint8Array {
-    if (!this.#seat) {
+    if (!this.#seat || this.#orders.length > 0) {
       throw failure("usage", "the map is not open, or has been destroyed; await `opened` first");
     }
-    return this.#seat[0].save_props(this.#seat[1]);
+    // Without that code, no prop has been touched.
+    return isLoaded("levels") ? this.#seat[0].save_props(this.#seat[1]) : new Uint8Array();
   }
 
   restoreProps(save: Uint8Array): void {
@@ -153,6 +158,11 @@ export class Level implements MapLevel {
     if (this.#options.objectMargin !== undefined) {
       raw.set_object_margin(id, this.#options.objectMargin);
     }
+    this.resume();
+  }
+
+  /** Goes on with what has waited for the map or for the code. */
+  resume(): void {
     this.#orders.splice(0).forEach((order) => order());
   }
 
@@ -175,7 +185,7 @@ export class Level implements MapLevel {
     this.#seat = undefined;
     this.#end = reason;
     this.#near.clear();
-    this.#orders.splice(0).forEach((order) => order());
+    this.resume();
     this.#searches.forEach((resolve) => resolve(reason));
   }
 
@@ -190,11 +200,14 @@ export class Level implements MapLevel {
   }
 
   #order(order: (...seat: Seat) => void): void {
-    if (this.#seat) {
+    if (this.#seat && isLoaded("levels")) {
+      this.resume();
       order(...this.#seat);
       stage.wake();
     } else if (!this.#end) {
       this.#orders.push(() => this.#order(order));
+      // If the code does not come now, it does when a level opens.
+      start("levels").then(() => this.#seat && this.resume(), () => {});
     }
   }
 }

@@ -1,5 +1,7 @@
-import { Handle, start } from "./runtime.js";
-import type { Pair, Wrap } from "./values.js";
+import { type DownloadOptions, download } from "./download.js";
+import { Handle } from "./runtime/handle.js";
+import { start } from "./runtime/index.js";
+import { type Pair, type Rect, type Wrap, failure } from "./values.js";
 import { RawMap } from "./wasm/bindings.js";
 
 /** How a tile's data holds its texels: RGBA8, or 16 bytes for each block of 4×4. */
@@ -11,11 +13,28 @@ export interface OpenOptions {
   headers?: Record<string, string>;
 }
 
-/** @internal A URL's folder, its last name, and the headers' names and values in turn. */
-export function locate(url: string | URL, { headers = {} }: OpenOptions): [string, string, string[]] {
-  const { origin, pathname, search } = new URL(url, globalThis.document?.baseURI ?? location.href);
+/** A URL, or a `.pmtiles` archive as a `File` or a `Blob`. */
+export type MapPlace = string | URL | Blob;
+
+async function blobAt(url: string): Promise<Blob> {
+  try {
+    return await (await fetch(url)).blob();
+  } catch {
+    throw failure("notFound", `${url.slice(0, 80)}: it has been revoked, or the page's policy forbids it; give the Blob or the File itself`);
+  }
+}
+
+/** @internal A blob, or else a URL's folder, its last name, and the headers' names and values in turn. */
+export async function locate(place: MapPlace, { headers = {} }: OpenOptions): Promise<Blob | [string, string, string[]]> {
+  if (place instanceof Blob) {
+    return place;
+  }
+  const { href, protocol, host, pathname, search } = new URL(place, globalThis.document?.baseURI ?? location.href);
+  if (protocol === "blob:" || protocol === "data:") {
+    return blobAt(href);
+  }
   const cut = pathname.lastIndexOf("/") + 1;
-  return [origin + pathname.slice(0, cut) + search, decodeURIComponent(pathname.slice(cut)), Object.entries(headers).flat()];
+  return [`${protocol}//${host}${pathname.slice(0, cut)}${search}`, decodeURIComponent(pathname.slice(cut)), Object.entries(headers).flat()];
 }
 
 /** An open map. All that show the same one share their textures. */
@@ -61,16 +80,23 @@ export class TileMap {
   }
 
   /** Opens a folder of tiles, or a `.pmtiles` or `.dzi` file. The URL may be relative to the page. */
-  static async open(url: string | URL, options: OpenOptions = {}): Promise<TileMap> {
-    const place = locate(url, options);
+  static async open(source: MapPlace, options: OpenOptions = {}): Promise<TileMap> {
+    const place = await locate(source, options);
     await start();
-    return new TileMap(await RawMap.open(...place));
+    return new TileMap(await (place instanceof Blob ? RawMap.from_blob(place) : RawMap.open(...place)));
   }
 
-  /** Opens a PMTiles archive that is in memory, such as a file that a user has dropped. */
-  static async fromBytes(bytes: Uint8Array): Promise<TileMap> {
-    await start();
-    return new TileMap(RawMap.from_bytes(bytes));
+  /** Opens a PMTiles archive that is in memory. */
+  static fromBytes(bytes: Uint8Array): Promise<TileMap> {
+    return TileMap.open(new Blob([bytes as Uint8Array<ArrayBuffer>]));
+  }
+
+  /**
+   * Fetches all that lies in a region, or else the whole map, into the cache: the tiles of every level, objects, props and solid ground.
+   * It is rejected if that does not fit, or cannot be kept.
+   */
+  download(region: Rect = { x: 0, y: 0, width: this.width, height: this.height }, options: DownloadOptions = {}): Promise<void> {
+    return download(this.handle, region, options);
   }
 
   /** A separate map with the same tiles, which are compressed to `format` as they load. */

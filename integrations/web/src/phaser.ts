@@ -5,9 +5,11 @@ import type { TileMap } from "./map.js";
 import { type Slicer, sortAmongSiblings } from "./phaser/depth.js";
 import { QuadImage, dress } from "./phaser/images.js";
 import { type MatterOptions, matterListeners } from "./phaser/matter.js";
+import { MapPipeline } from "./phaser/pipeline.js";
 import { MapShader } from "./phaser/shader.js";
 import { type Item, Sight, withChildren } from "./phaser/sight.js";
 import { type PhaserTexture, deviceOf } from "./phaser/textures.js";
+import { IS_PHASER_3, checkVersion } from "./phaser/version.js";
 import type { MapSolid } from "./solid.js";
 import type { MapSource } from "./stage.js";
 import { type Lens, type MapOptions, type MapStream, Stream } from "./stream.js";
@@ -18,7 +20,7 @@ type Camera = Phaser.Cameras.Scene2D.Camera;
 type Container = Phaser.GameObjects.Container;
 type GameObject = Phaser.GameObjects.GameObject;
 type Matrix = Phaser.GameObjects.Components.TransformMatrix;
-type Draw = (renderer: unknown, map: VastMap, context: { camera: Camera }, parent?: Matrix, ...rest: unknown[]) => void;
+type Draw = (renderer: unknown, map: VastMap, context: { camera: Camera } | Camera, parent?: Matrix, ...rest: unknown[]) => void;
 type Parts = Phaser.GameObjects.Components.Flip &
   Phaser.GameObjects.Components.GetBounds &
   Phaser.GameObjects.Components.Lighting &
@@ -39,7 +41,7 @@ const drawContainer = (Phaser.GameObjects.Container.prototype as unknown as { re
 function withImageParts(): new (scene: Phaser.Scene) => Container & Parts {
   class ImageLike extends Phaser.GameObjects.Container {}
   const components = (Phaser.GameObjects as unknown as { Components: Record<string, object> }).Components;
-  for (const name of ["Flip", "GetBounds", "Lighting", "Origin", "Tint"]) {
+  for (const name of ["Flip", "GetBounds", IS_PHASER_3 ? "Pipeline" : "Lighting", "Origin", "Tint"]) {
     for (const [key, value] of Object.entries(components[name])) {
       // Phaser writes a component's accessor as an object with `get` and `set`.
       Object.defineProperty(ImageLike.prototype, key, value?.get ? value : { value, writable: true });
@@ -51,14 +53,14 @@ function withImageParts(): new (scene: Phaser.Scene) => Container & Parts {
 const ImageLike = withImageParts();
 
 /**
- * A streamed map for Phaser 4 on WebGL, one unit to a pixel from its top left. It adds itself to the scene, and loads what each
+ * A streamed map for Phaser 3 and 4 on WebGL, one unit to a pixel from its top left. It adds itself to the scene, and loads what each
  * camera shows of it. It is sized, flipped, cropped, tinted, lit and hit as an Image is, and has children as a Container does.
  * Its props are sorted by `depth` among those and among the scene's objects: give an actor the y of its feet.
  */
 export class VastMap extends ImageLike {
   readonly #stream: Stream<PhaserTexture>;
   readonly #sights = new Map<Camera, Sight>();
-  readonly #shader: MapShader | undefined;
+  readonly #shader: MapShader | MapPipeline | undefined;
   /** Holds some of the images while they are drawn. */
   readonly #holder: Container;
   /** What the camera that is drawing has left to draw, the last first, and where its slice ends if it draws in slices. */
@@ -71,13 +73,14 @@ export class VastMap extends ImageLike {
 
   /** It is opened in the background. */
   constructor(scene: Phaser.Scene, source: MapSource, options: PhaserMapOptions = {}) {
+    checkVersion();
     const renderer = scene.sys.renderer;
     if (!(renderer instanceof Phaser.Renderer.WebGL.WebGLRenderer)) {
       throw failure("unsupported", "a VastMap needs WebGL; make the game with `type: Phaser.WEBGL`");
     }
     super(scene);
     this.#holder = new Phaser.GameObjects.Container(scene);
-    this.#shader = options.shader && new MapShader(scene, options.shader);
+    this.#shader = options.shader && new (IS_PHASER_3 ? MapPipeline : MapShader)(scene, options.shader);
     const nearest = options.nearest ?? (scene.game.config.antialias ? undefined : true);
     const matter = options.matter === true ? {} : options.matter;
     const ground = { toWorld: (pixel: Pair) => this.#toWorld(pixel), isSolid: (pixel: Pair) => this.solid.isSolid(pixel) };
@@ -147,7 +150,7 @@ export class VastMap extends ImageLike {
   renderWebGL(...[renderer, map, context, parent, ...rest]: Parameters<Draw>): void {
     const until = map.#until ?? Infinity;
     if (map.#until === undefined || until === -Infinity) {
-      map.#left = withChildren(map.#follow(context.camera, parent), map.list).reverse();
+      map.#left = withChildren(map.#follow("camera" in context ? context.camera : context, parent), map.list).reverse();
     }
     // The images are children only while they are drawn, so that the game's list stays its own.
     const children = map.list;
@@ -170,7 +173,7 @@ export class VastMap extends ImageLike {
       if (until === -Infinity || this.#hasLeft(until)) {
         this.#until = until;
         try {
-          this.renderWebGLStep(renderer, this, ...rest);
+          (IS_PHASER_3 ? (this.renderWebGL as this["renderWebGLStep"]) : this.renderWebGLStep).call(this, renderer, this, ...rest);
         } finally {
           this.#until = undefined;
         }
@@ -225,7 +228,9 @@ export class VastMap extends ImageLike {
   #lens(camera: Camera, parent?: Matrix): Lens {
     const [scaleX, scaleY, x, y] = this.#framing();
     const { a, b, c, d, e, f } = Phaser.GameObjects.GetCalcMatrix(this, camera, parent, true).calc;
-    const matrix = [a * scaleX, b * scaleX, c * scaleY, d * scaleY, a * x + c * y + e, b * x + d * y + f];
+    // Phaser 3 always counts from the canvas's corner.
+    const [left, top] = IS_PHASER_3 ? [camera.x, camera.y] : [0, 0];
+    const matrix = [a * scaleX, b * scaleX, c * scaleY, d * scaleY, a * x + c * y + e - left, b * x + d * y + f - top];
     return { matrix, viewport: [camera.width, camera.height] };
   }
 
@@ -239,7 +244,7 @@ export class VastMap extends ImageLike {
     this.#holder.setPosition(x + scaleX * base.x, y + scaleY * base.y).setScale(scaleX, scaleY).setBlendMode(this.blendMode);
     const items = sight.show(drawing, (depth) => depth - this.displayOriginY);
     for (const image of items.map(({ object }) => object as QuadImage)) {
-      dress(image.setPosition(image.quad.world.x - base.x, image.quad.world.y - base.y), this);
+      dress(image.setPosition(image.quad.world.x - base.x, image.quad.world.y - base.y), this, !!this.#shader);
     }
     this.#isDrawn = true;
     return items;

@@ -40,3 +40,11 @@ export class Pieces<Drawn, Piece> {
     return [...this.#pieces.values()];
   }
 }
+
+/** @internal What is made from a texture under a key, and goes with it. */
+export function dependentOf<Dependent extends { destroy(): void }>(texture: { dependents: Map<unknown, { destroy(): void }> }, key: unknown, make: () => Dependent): Dependent {
+  if (!texture.dependents.has(key)) {
+    texture.dependents.set(key, make());
+  }
+  return texture.dependents.get(key) as Dependent;
+}

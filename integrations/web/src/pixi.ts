@@ -12,8 +12,10 @@ import {
 import type { MapLevel } from "./level.js";
 import { lineage, screenLens, targetLens } from "./pixi/lens.js";
 import type { MakeShader } from "./pixi/meshes.js";
-import { PixiDevice, type PixiTexture } from "./pixi/textures.js";
+import { PixiDevice, type PixiTexture, isCanvas } from "./pixi/textures.js";
 import { Views } from "./pixi/views.js";
+import { Sizing, isOnMap } from "./sizing.js";
+import { GL_SUBPIXELS } from "./snapping.js";
 import type { MapSolid } from "./solid.js";
 import type { MapSource } from "./stage.js";
 import { type MapOptions, type MapStream, Stream } from "./stream.js";
@@ -37,8 +39,7 @@ export class VastMap extends Container {
   readonly #views: Views;
   readonly #anchor = new ObservablePoint({ _onUpdate: () => this.#frame() });
   readonly #warnings = new Set<string>();
-  /** The size that it was given before its own was known. */
-  #askedSize: Partial<Size> = {};
+  readonly #sizing = new Sizing(this.scale);
   #renderer: Renderer | undefined;
 
   /** It is opened in the background. */
@@ -47,7 +48,10 @@ export class VastMap extends Container {
     this.#views = new Views(this, this.#ground, options.shader);
     this.#stream = new Stream(source, options, PixiDevice.likely(), {
       screenLens: () => screenLens(this.#ground, this.#renderer ?? PixiDevice.likely().renderer),
-      opened: () => this.#takeSize(),
+      opened: (map) => {
+        this.#sizing.take(map);
+        this.#frame();
+      },
     });
     // The setter would make the map sort its children.
     this.#ground._zIndex = -Infinity;
@@ -80,20 +84,20 @@ export class VastMap extends Container {
 
   /** Setting it scales the map, also before that is open. */
   override get width(): number {
-    return this.#askedSize.width ?? Math.abs(this.scale.x) * (this.#stream.map?.width ?? 0);
+    return this.#sizing.get("x");
   }
 
   override set width(width: number) {
-    this.#resize({ width });
+    this.#sizing.set("x", width);
   }
 
   /** Setting it scales the map, also before that is open. */
   override get height(): number {
-    return this.#askedSize.height ?? Math.abs(this.scale.y) * (this.#stream.map?.height ?? 0);
+    return this.#sizing.get("y");
   }
 
   override set height(height: number) {
-    this.#resize({ height });
+    this.#sizing.set("y", height);
   }
 
   override getSize(size: Size = { width: 0, height: 0 }): Size {
@@ -102,14 +106,13 @@ export class VastMap extends Container {
 
   override setSize(size: number | { width: number; height?: number }, height?: number): void {
     const given = typeof size === "number" ? { width: size, height } : size;
-    this.#resize({ width: given.width, height: given.height ?? given.width });
+    this.width = given.width;
+    this.height = given.height ?? given.width;
   }
 
   /** Whether a local point is on the map, or on one of its repeats. */
   containsPoint({ x, y }: PointData): boolean {
-    const { map } = this.#stream;
-    const isWithin = (at: number, side: number, wraps: boolean): boolean => wraps || (at >= 0 && at <= side);
-    return !!map && isWithin(x - this.#ground.x, map.width, map.wrap[0]) && isWithin(y - this.#ground.y, map.height, map.wrap[1]);
+    return isOnMap(this.#stream.map, x - this.#ground.x, y - this.#ground.y);
   }
 
   /** Removes your children, and leaves the map's own. */
@@ -127,23 +130,6 @@ export class VastMap extends Container {
       this.#ground.destroy();
     }
     super.destroy(options);
-  }
-
-  #resize({ width, height }: Partial<Size>): void {
-    const { map } = this.#stream;
-    if (!map) {
-      this.#askedSize = { width: width ?? this.#askedSize.width, height: height ?? this.#askedSize.height };
-      return;
-    }
-    const scaled = (scale: number, side: number | undefined, own: number): number =>
-      side === undefined ? scale : ((Math.sign(scale) || 1) * side) / own;
-    this.scale.set(scaled(this.scale.x, width, map.width), scaled(this.scale.y, height, map.height));
-  }
-
-  #takeSize(): void {
-    this.#resize(this.#askedSize);
-    this.#askedSize = {};
-    this.#frame();
   }
 
   #frame(): void {
@@ -165,7 +151,8 @@ export class VastMap extends Container {
     this.#warnOfLimits();
     const { lens, toTarget } = targetLens(this.#ground, renderer);
     const drawing = this.#stream.follow(renderer.renderTarget.rootRenderTarget, lens);
-    this.#views.show(drawing, toTarget);
+    // A canvas smooths edges that lie within a pixel, which would show as seams.
+    this.#views.show(drawing, toTarget, isCanvas(renderer) ? 1 : GL_SUBPIXELS);
   }
 
   #warnOfLimits(): void {

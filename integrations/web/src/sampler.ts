@@ -71,7 +71,7 @@ export class Sampler {
     const chosen = typeof options === "number" ? { budget: options } : options;
     this.#seat = new Seat(chosen);
     this.#wrap = () => chosen.wrap ?? (source instanceof TileMap ? source.wrap : NO_WRAP);
-    stage.add(this.#seat, source, chosen);
+    stage.add(this.#seat, source, chosen, ["samplers"]);
     collected.register(this, this.#seat);
   }
 

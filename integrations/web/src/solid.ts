@@ -1,3 +1,4 @@
+import { isLoaded, start } from "./runtime/index.js";
 import { type StageEvent, stage } from "./stage.js";
 import { type Failure, type Pair, type Rect, failure, numbersOfRect } from "./values.js";
 import type { RawStage } from "./wasm/bindings.js";
@@ -115,6 +116,7 @@ export class Solid implements MapSolid {
   }
 
   async findPath(from: Pair, to: Pair, { radius = 0, onCut, signal }: PathOptions = {}): Promise<Path> {
+    await start("levels");
     if (!this.#seat && !this.#end) {
       await new Promise<void>((resolve) => this.#waiting.push(resolve));
     }
@@ -180,6 +182,11 @@ export class Solid implements MapSolid {
   }
 
   #ask<Answer>(question: (...seat: Seat) => Answer): Answer | undefined {
+    if (!isLoaded("levels")) {
+      // A map without solid ground has not fetched that code, which then says so. A failure shows where the map opens.
+      start("levels").catch(() => {});
+      return undefined;
+    }
     const answer = this.#seat && question(...this.#seat);
     stage.wake();
     return answer;

@@ -2,16 +2,17 @@
 // while nothing is drawn.
 import type { Stamp } from "./canvas.js";
 import type { RawObject } from "./level.js";
-import { type OpenOptions, TileMap, locate } from "./map.js";
-import { start } from "./runtime.js";
+import { type MapPlace, type OpenOptions, TileMap, locate } from "./map.js";
+import type { ChunkName } from "./runtime/code.js";
+import { isLoaded, start } from "./runtime/index.js";
 import type { Outline, Path } from "./solid.js";
 import type { Stats } from "./streamer.js";
 import { TextureTable, type Tile } from "./textures.js";
 import { type Failure, failure } from "./values.js";
-import { RawStage } from "./wasm/bindings.js";
+import { type RawMap, RawStage } from "./wasm/bindings.js";
 
-/** A URL, or a map that is open, such as a canvas's. */
-export type MapSource = string | URL | TileMap;
+/** A URL, a `File` or a `Blob`; or a map that is open, such as a canvas's. */
+export type MapSource = MapPlace | TileMap;
 
 /** @internal An engine's texture. */
 export interface Uploaded {
@@ -53,6 +54,8 @@ const PAUSE = 12;
 class Stage {
   readonly textures = new TextureTable((tile, device) => this.#upload(tile, device));
   readonly #members = new Map<Member, number | undefined>();
+  readonly #blobKeys = new WeakMap<Blob, number>();
+  #blobsMet = 0;
   #raw: RawStage | undefined;
   #budget: number | undefined;
   #timer: { handle: number; due: number } | undefined;
@@ -63,20 +66,22 @@ class Stage {
     return this.#raw;
   }
 
-  /** A URL's map joins once the WebAssembly has started, and an open one at once. */
-  add(member: Member, source: MapSource, options: OpenOptions): void {
+  /** A URL's map joins once the WebAssembly has started, and an open one at once, unless it must wait for `chunks`. */
+  add(member: Member, source: MapSource, options: OpenOptions, chunks: ChunkName[] = []): void {
     this.#members.set(member, undefined);
-    if (source instanceof TileMap) {
-      return this.#seat(member, this.#begin().add_map(source.handle.raw));
+    // The game may destroy its TileMap meanwhile.
+    const open = source instanceof TileMap ? source.handle.raw.clone() : undefined;
+    if (open && chunks.every(isLoaded)) {
+      return this.#seat(member, this.#begin().add_map(open));
     }
     const join = async (): Promise<void> => {
-      const place = locate(source, options);
-      await start();
+      const place = open ?? (await locate(source as MapPlace, options));
+      await start(...chunks);
       if (this.#members.has(member)) {
-        this.#seat(member, this.#begin().add_url(...place));
+        this.#seat(member, this.#addPlace(place));
       }
     };
-    join().catch((error: Error) => member.hear({ kind: "failed", value: failure("usage", error.message) }));
+    join().catch((error: Failure) => member.hear({ kind: "failed", value: failure(error.kind ?? "usage", error.message) }));
   }
 
   remove(member: Member): void {
@@ -137,6 +142,20 @@ class Stage {
       this.#raw.set_budget(this.#budget);
     }
     return this.#raw;
+  }
+
+  #addPlace(place: RawMap | Awaited<ReturnType<typeof locate>>): number {
+    const raw = this.#begin();
+    if (place instanceof Blob) {
+      return raw.add_blob(this.#keyOf(place), place);
+    }
+    return Array.isArray(place) ? raw.add_url(...place) : raw.add_map(place);
+  }
+
+  #keyOf(blob: Blob): number {
+    const key = this.#blobKeys.get(blob) ?? ++this.#blobsMet;
+    this.#blobKeys.set(blob, key);
+    return key;
   }
 
   #seat(member: Member, id: number): void {

@@ -143,7 +143,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
       source.wrap = options.wrap ?? source.wrap;
     }
     stage.add(this, source, options);
-    void nextFrame().then(nextFrame).then(() => (this.#isPlaced = true));
+    this.#awaitPlace();
   }
 
   get progress(): number {
@@ -220,7 +220,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
     stage.prepare(id);
     sight.quads = raw.quads(id, sight.id);
     sight.props = raw.props(id, sight.id);
-    sight.isSharp = raw.is_sharp(id, sight.id);
+    sight.isSharp = !!this.map && raw.is_sharp(id, sight.id);
     return { quads: stage.textures.quadsOf(sight.quads), props: stage.textures.propsOf(sight.props) } as Drawing<Texture>;
   }
 
@@ -282,10 +282,21 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
     return this.#options.wrap ?? (this.#source instanceof TileMap ? this.#source.wrap : [false, false]);
   }
 
+  #awaitPlace(): void {
+    this.#isPlaced = false;
+    void nextFrame().then(nextFrame).then(() => (this.#isPlaced = true));
+  }
+
   #takeUpMap(): void {
+    if (!this.map) {
+      // An anchor or a flip moves it now that its size is known, so what was found loaded so far does not count.
+      this.#awaitPlace();
+      this.#waiting.splice(0).forEach((resolve) => void this.loaded().then(resolve));
+    }
     const opened = this.#source instanceof TileMap ? undefined : this.#seat?.[0].map(this.#seat[1]);
     this.map = opened ? Object.assign(new TileMap(opened), { wrap: this.#wrap() }) : (this.#source as TileMap);
     this.failure = undefined;
+    this.level.resume();
     this.#host.opened(this.map);
     this.#opening.resolve(this.map);
   }

@@ -1,5 +1,6 @@
 import type { TileMap } from "./map.js";
-import { Handle, start } from "./runtime.js";
+import { Handle } from "./runtime/handle.js";
+import { start } from "./runtime/index.js";
 import { type Quad, TextureTable, type Tile } from "./textures.js";
 import type { Failure, Pair } from "./values.js";
 import { RawStreamer } from "./wasm/bindings.js";
@@ -71,8 +72,7 @@ export class Streamer<Texture> {
   readonly #textures: TextureTable<Texture>;
   readonly #options: StreamerOptions<Texture>;
 
-  /** @internal The WebAssembly must have started. */
-  constructor(options: StreamerOptions<Texture>) {
+  private constructor(options: StreamerOptions<Texture>) {
     const { budget = 128 * 2 ** 20, alpha = "premultiplied", allowance = 1.5 } = options;
     this.#textures = new TextureTable((tile) => options.create(tile));
     this.#options = options;
@@ -81,7 +81,7 @@ export class Streamer<Texture> {
 
   /** Makes a streamer. */
   static async create<Texture>(options: StreamerOptions<Texture>): Promise<Streamer<Texture>> {
-    await start();
+    await start("streamer");
     return new Streamer(options);
   }
 

@@ -213,7 +213,7 @@ impl<T> Stage<T> {
 
     /// Takes a prop away, from the next update on. It stays away when the camera returns, from far away, and after a patch.
     pub fn remove_prop(&mut self, id: MapId, prop: PropId) {
-        let Some(level) = self.nodes.get_mut(&id).map(|node| &mut node.level) else {
+        let Some(level) = self.nodes.get_mut(&id).map(|node| &mut *node.level) else {
             return;
         };
         let open = level.open.as_ref();
@@ -245,7 +245,7 @@ impl<T> Stage<T> {
     /// Makes just the props of a save be removed, on any version of the map, which need not be open yet. No bytes bring all props
     /// back. A save that is refused changes nothing, and gives an [event](StageEvent::Failed).
     pub fn restore_props(&mut self, id: MapId, save: &[u8]) {
-        let Some(level) = self.nodes.get_mut(&id).map(|node| &mut node.level) else {
+        let Some(level) = self.nodes.get_mut(&id).map(|node| &mut *node.level) else {
             return;
         };
         match if save.is_empty() {

@@ -277,7 +277,7 @@ impl<T> Stage<T> {
                 changes,
                 viewers,
                 has_updated,
-            } = &mut node.level
+            } = &mut *node.level
             else {
                 continue;
             };
@@ -329,7 +329,7 @@ impl<T> Stage<T> {
             changes,
             viewers,
             ..
-        } = &mut node.level
+        } = &mut *node.level
         {
             props.catch_up(
                 Scene {

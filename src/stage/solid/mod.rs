@@ -10,6 +10,8 @@ mod changes;
 mod outlines;
 mod paths;
 mod queries;
+#[cfg(feature = "npm")]
+mod remote;
 mod tiles;
 mod worker;
 
@@ -18,6 +20,8 @@ use std::time::Duration;
 pub use self::outlines::Outline;
 pub use self::paths::PathId;
 pub use self::queries::{Body, Moved};
+#[cfg(feature = "npm")]
+pub(crate) use self::remote::answer_searches;
 
 use self::outlines::Outlines;
 use self::paths::Paths;
@@ -155,9 +159,7 @@ impl<T> Stage<T> {
         };
         let map = node.level_map().filter(|map| map.has_solid()).cloned();
         let picture = map.as_ref().and_then(|_| node.picture());
-        let Node {
-            solid, settings, ..
-        } = node;
+        let (solid, settings) = (&mut *node.solid, &node.settings);
         let edits = picture.as_ref().and_then(SolidEdits::of);
         if solid.tiles.as_ref().map(|tiles| &tiles.picture) != picture.as_ref() {
             solid.close(id, &mut self.streamer, &mut self.pending);
@@ -201,6 +203,7 @@ impl<T> Stage<T> {
                 map,
                 ..
             } = node;
+            let solid = &mut **solid;
             if !settings.outlines || solid.tiles.is_none() {
                 solid.outlines.remove_all(id, &mut self.pending);
             }

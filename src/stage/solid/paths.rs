@@ -192,7 +192,6 @@ impl Paths {
             [request.from, request.to].map(|point| to_map.apply(point)),
             request.radius * to_map.stretch(),
         );
-        let search = Search::new(&tiles.store, from, to, radius);
         let span =
             LEAST_SPAN + ((to[0] - from[0]).abs() + (to[1] - from[1]).abs()).min(MOST_SPAN / 2.0);
         let cancel = Cancel::new();
@@ -211,7 +210,10 @@ impl Paths {
         );
         let job = Job {
             number: self.attempts,
-            search,
+            store: tiles.store.clone(),
+            ends: [from, to],
+            radius,
+            search: None,
             cancel,
         };
         Reply::Needs(
@@ -310,7 +312,7 @@ impl<T> Stage<T> {
 
     /// Cancels the search for a path, or stops watching it. No later update has an event of it.
     pub fn drop_path(&mut self, path: PathId) {
-        for paths in self.nodes.values_mut().map(|node| &mut node.solid.paths) {
+        for paths in self.nodes.iter_mut().map(|(_, node)| &mut node.solid.paths) {
             paths.requeue(|attempt| attempt.id == path);
             paths.queued.remove(&path);
             paths.watched.remove(&path);

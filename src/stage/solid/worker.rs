@@ -1,15 +1,18 @@
-//! Runs searches: on a thread of its own, or else for a part of each update.
+//! Runs searches: on a thread of its own, in a page's worker, or else for a part of each update.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
 
 use vastmap_core::base::cancel::Cancel;
+use vastmap_core::base::chunk::PATHS;
 use vastmap_core::base::error::{Result, contain};
 use vastmap_core::base::threads;
-use vastmap_solid::path::{Need, Path, Progress, Search};
+use vastmap_solid::Point;
+use vastmap_solid::path::{Need, Path, Progress, Search, Store};
 
 /// A search makes way for the next after so many steps.
 const STEPS_PER_TURN: u32 = 64;
@@ -19,7 +22,11 @@ const ALLOWANCE: Duration = Duration::from_millis(2);
 pub(super) struct Job {
     /// Each attempt at a path has its own.
     pub(super) number: u64,
-    pub(super) search: Search,
+    pub(super) store: Arc<Store>,
+    pub(super) ends: [Point; 2],
+    pub(super) radius: f64,
+    /// It is made where it runs.
+    pub(super) search: Option<Search>,
     pub(super) cancel: Cancel,
 }
 
@@ -31,6 +38,8 @@ pub(super) enum Reply {
 pub(super) enum Worker {
     Inline(Queue),
     Thread(Thread),
+    #[cfg(feature = "npm")]
+    Remote(super::remote::Remote),
 }
 
 pub(super) struct Thread {
@@ -41,17 +50,21 @@ pub(super) struct Thread {
 
 #[derive(Default)]
 pub(super) struct Queue {
-    jobs: VecDeque<Job>,
+    pub(super) jobs: VecDeque<Job>,
     steps: u32,
 }
 
 impl Queue {
-    fn step(&mut self) -> Option<Reply> {
+    pub(super) fn step(&mut self) -> Option<Reply> {
         let mut job = self
             .jobs
             .pop_front()
             .filter(|job| !job.cancel.is_cancelled())?;
-        match contain("the search for a path", || Ok(job.search.advance())) {
+        let [from, to] = job.ends;
+        let search = job
+            .search
+            .get_or_insert_with(|| Search::new(&job.store, from, to, job.radius));
+        match contain("the search for a path", || Ok(search.advance())) {
             Ok(Progress::Needs(needs)) => return Some(Reply::Needs(job, needs)),
             Ok(Progress::Done(path)) => return Some(Reply::Done(job.number, path)),
             Err(error) => return Some(Reply::Done(job.number, Err(error))),
@@ -90,8 +103,12 @@ impl Queue {
 }
 
 impl Worker {
-    /// It works inline too where no thread can be started, as in a browser.
+    /// It works inline too where no thread or worker can be started.
     pub(super) fn new(is_deterministic: bool) -> Self {
+        #[cfg(feature = "npm")]
+        if let Some(host) = vastmap_core::base::host::host().filter(|_| !is_deterministic) {
+            return Self::Remote(super::remote::Remote::new(host));
+        }
         if is_deterministic || cfg!(target_os = "unknown") {
             return Self::Inline(Queue::default());
         }
@@ -115,6 +132,8 @@ impl Worker {
         match self {
             Self::Inline(queue) => queue.jobs.push_back(job),
             Self::Thread(thread) => drop(thread.jobs.send(job)),
+            #[cfg(feature = "npm")]
+            Self::Remote(remote) => remote.give(job),
         }
     }
 
@@ -122,13 +141,21 @@ impl Worker {
     pub(super) fn next_reply(&mut self, spent: impl Fn() -> Duration) -> Option<Reply> {
         match self {
             Self::Thread(thread) => thread.replies.try_recv().ok(),
-            Self::Inline(queue) => {
+            Self::Inline(queue) => PATHS.run(|| {
                 while !queue.jobs.is_empty() && spent() < ALLOWANCE {
                     if let Some(reply) = queue.step() {
                         return Some(reply);
                     }
                 }
                 None
+            })?,
+            #[cfg(feature = "npm")]
+            Self::Remote(remote) => {
+                let reply = remote.next_reply();
+                if let Some(jobs) = remote.give_up() {
+                    *self = Self::Inline(Queue { jobs, steps: 0 });
+                }
+                reply
             }
         }
     }

@@ -5,7 +5,7 @@ use crate::load::Urgency;
 use crate::stream::feed::Feed;
 use crate::stream::layer::Layer;
 use crate::stream::pace::PROBE_SIDE;
-use vastmap_core::grid::{Rect, TileRange, View};
+use vastmap_core::grid::{Rect, TileRange, View, two_to_the};
 
 /// Screen pixels kept loaded around a camera at rest, which may set off at any moment.
 const REST_MARGIN: f64 = 128.0;
@@ -149,7 +149,7 @@ impl<'a> Forecast<'a> {
 
     fn zoom_after(&self, seconds: f64) -> f64 {
         let doublings = (self.layer.motion.zoom_rate() * seconds).clamp(-1.0, 1.0);
-        self.layer.camera.view.zoom() * doublings.exp2()
+        self.layer.camera.view.zoom() * two_to_the(doublings)
     }
 
     fn path(&self, from: Rect, margin: f64) -> Rect {
@@ -165,7 +165,7 @@ impl<'a> Forecast<'a> {
             return None;
         }
         let view = layer.camera.view;
-        let crossing = (layer.camera.bias - f64::from(layer.choice.level.max(next))).exp2();
+        let crossing = two_to_the(layer.camera.bias - f64::from(layer.choice.level.max(next)));
         let until_crossing = ((crossing / view.zoom()).log2() / layer.motion.zoom_rate()).max(0.0);
         let then = view.zoomed(crossing.min(last_zoom)).bounds();
         let area = then.swept(self.ahead).grown(f64::from(1u32 << next));

@@ -9,6 +9,8 @@ use crate::stream::stats::Event;
 use crate::stream::streamer::Streamer;
 use crate::stream::upload::{Tile, Uploader};
 use vastmap_core::base::error::{Error, Result};
+use vastmap_core::base::host::host;
+use vastmap_core::base::task::finish;
 use vastmap_core::codec::TextureFormat;
 use vastmap_core::grid::TileId;
 
@@ -124,16 +126,18 @@ impl<T> Streamer<T> {
             self.failures
                 .allowed_from(key, true)
                 .filter(|time| *time <= now)?;
-            let image = feed.map().decoded_top()?;
-            Some((
-                key,
-                Payload::new(
-                    image.cloned(),
-                    feed.map().top_channels().to_vec(),
-                    feed.map().pyramid().tile_size(),
-                    feed.source.form,
-                ),
-            ))
+            let map = feed.map();
+            // A page's worker compresses, and so that goes the way of any other tile.
+            let image = map
+                .decoded_top()
+                .filter(|_| host().is_none() || map.texture_format() == TextureFormat::Rgba)?;
+            let payload = Payload::new(
+                image.cloned(),
+                map.top_channels().to_vec(),
+                map.pyramid().tile_size(),
+                feed.source.form,
+            );
+            Some((key, finish(payload).ok()?))
         })
     }
 

@@ -1,6 +1,7 @@
 //! The HTTP transport, against a small server on loopback.
 
 mod answers;
+mod cache;
 mod hops;
 mod patches;
 mod server;

@@ -223,6 +223,22 @@ static void a_path_bytes_and_a_reader_give_the_source(void) {
 
 // Streaming.
 
+static void a_map_on_disk_is_downloaded_at_once(void) {
+  VastmapMap map = open_map("world");
+  VastmapDownload download;
+  double progress;
+  bool is_finished = false;
+  OK(vastmap_set_download_cache("user", 1 << 20));
+  OK(vastmap_download_begin(map, (VastmapRect){0, 0, WIDTH, HEIGHT}, &download));
+  for (int tries = 0; !is_finished; pause_briefly(&tries)) OK(vastmap_download_progress(download, &progress, &is_finished));
+  OK(vastmap_download_progress(download, &progress, &is_finished));
+  CHECK(progress == 1 && is_finished && access("user", F_OK) != 0);
+  OK(vastmap_download_destroy(download));
+  MISUSE(vastmap_download_progress(download, &progress, &is_finished), "download");
+  OK(vastmap_set_download_cache(NULL, 0));
+  OK(vastmap_map_destroy(map));
+}
+
 static void views_with_y_up_find_their_centre(void) {
   VastmapView view = view_of(0, 0);
   OK(vastmap_view_y_up(&view, 30, 100, HEIGHT));
@@ -801,6 +817,7 @@ static void solid_ground_stops_bodies_sight_and_paths(void) {
 static void *run_all(void *unused) {
   CHECK(!*vastmap_error_message());
   a_path_bytes_and_a_reader_give_the_source();
+  a_map_on_disk_is_downloaded_at_once();
   views_with_y_up_find_their_centre();
   layers_wrap_coarsen_preload_and_survive_a_lost_context();
   compressed_tiles_take_a_quarter();

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import textwrap
@@ -22,6 +23,7 @@ from helpers import (
     pixels,
     psnr,
     scene_pictures,
+    served,
     snippets,
     vastmap,
 )
@@ -248,7 +250,8 @@ def test_a_ball_rolls_over_solid_ground_and_drops_into_a_crater_and_walls_stop_l
     run = Run(desktop, "--path", project, *DRIVERS["opengl3"], "--fixed-fps", "60", checks=["solid"])
     report = run.report
     assert "ERROR" not in run.output, run.output
-    walled.check_roll(report["track"], 10, 0.15)
+    for track in report["tracks"]:
+        walled.check_roll(track, 10, 0.15)
     assert report["crater"] == [pytest.approx(397, abs=1), True, 0] and report["rest"] == pytest.approx(390, abs=2)
     assert report["path"][0] == [700, 400] and report["path"][-1] == [420, 400] and len(report["path"]) > 4
     assert report["slide"] == [490, 430, -1, 480] and report["sees"] == [True, False, True]
@@ -258,6 +261,14 @@ def test_a_ball_rolls_over_solid_ground_and_drops_into_a_crater_and_walls_stop_l
     west, east = (240, 260), (240, 370)
     assert (lit[west] > plain[west]).all() and (lit[east] == plain[east]).all()
     assert (fogged[west] == plain[west]).all() and not fogged[east].any()
+
+
+def test_a_region_that_was_downloaded_is_there_without_the_server(project, wide, source):
+    arguments = ["--headless", "--path", project, "--script", "download.gd"]
+    with served(wide) as (url, _):
+        env = {**os.environ, "MAP_URL": url.replace("index.html", "world")}
+        assert "downloaded 1.0\n" in godot(*arguments, env=env | {"DOWNLOADS": "1"})
+    assert f"pixel {bytes(source[700, 2300]).hex()}" in godot(*arguments, env=env)
 
 
 def test_a_map_is_a_node_like_any_other(desktop, project):
@@ -280,7 +291,7 @@ def test_the_manuals_snippets_run_at_100_places(manual, project, source, level, 
     (game / "places.tscn").write_text((game / "checks.tscn").read_text().replace("checks.gd", "places.gd"))
     output = godot("--headless", "--path", game, "res://places.tscn")
     assert "ERROR" not in output, output
-    places = [json.loads(line) for line in output.splitlines() if line.startswith("[")]
+    places = [json.loads(line) for line in output.splitlines() if re.match(r"\[\d", line)]
     assert len(places) == 100
     for x, y, color, is_sharp in places:
         assert color == bytes(source[y, x]).hex() and is_sharp

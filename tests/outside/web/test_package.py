@@ -1,12 +1,10 @@
-"""The npm package, as `npm pack` makes it, in Chromium."""
+"""The npm package, as `npm pack` makes it, in each engine."""
 
 import gzip
-import json
 import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import glade
 import numpy as np
@@ -26,48 +24,11 @@ from helpers import (
     vastmap,
 )
 from hosts import Host, picture
+from package import CHUNKS, FAR, NO_WORKER, PACKAGE, SIZE, all_engines, family, newest_engines
 from PIL import Image
 
-PACKAGE = ROOT / "integrations/web"
-SIZE = (640, 400)
-FAR = (8400, 600)
-IMPORTS = {
-    "pixi.js": "/node_modules/pixi.js/dist/pixi.min.mjs",
-    "phaser": "/node_modules/phaser/dist/phaser.esm.js",
-    "vastmap": "/node_modules/vastmap/dist/index.js",
-    "vastmap/pixi": "/node_modules/vastmap/dist/pixi.js",
-    "vastmap/phaser": "/node_modules/vastmap/dist/phaser.js",
-}
-both_engines = pytest.mark.parametrize("engine", ["pixi", "phaser"])
 
-
-@pytest.fixture(scope="session")
-def project(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("project")
-    subprocess.run(["npm", "pack", "--ignore-scripts", "--pack-destination", folder], cwd=PACKAGE, check=True)
-    (folder / "package.json").write_text('{"type": "module"}')
-    versions = json.loads((PACKAGE / "package.json").read_text())["devDependencies"]
-    wanted = [f"{name}@{versions[name].lstrip('^')}" for name in ("pixi.js", "phaser")]
-    subprocess.run(["npm", "install", "--silent", *folder.glob("*.tgz"), "vite@6", *wanted], cwd=folder, check=True)
-    return folder
-
-
-@pytest.fixture
-def play(project, wide, tmp_path):
-    def run(scene, engine=None, host=Host, **orders):
-        for source in (project / "node_modules", Path(__file__).parent / "pages", *wide.iterdir()):
-            (tmp_path / source.name).symlink_to(source)
-        (tmp_path / "orders.json").write_text(json.dumps({"scene": scene, "engine": engine, **orders}))
-        imports = f'<script type="importmap">{json.dumps({"imports": IMPORTS})}</script>'
-        (tmp_path / "index.html").write_text(f'{imports}<body><script type="module" src="pages/scenes.js"></script>')
-        report = report_of(tmp_path, host)
-        assert "error" not in report, report["error"]
-        return report
-
-    return run
-
-
-@both_engines
+@all_engines
 def test_a_map_wider_than_a_texture_is_drawn_true(engine, play, wide, tmp_path):
     views = [(name, {}, FAR, zoom) for name in ("world", "world.pmtiles") for zoom in (1, 1.37)]
     report = play("views", engine, views=views)
@@ -113,7 +74,7 @@ def test_a_returning_player_gets_a_patch_and_one_in_the_game_gets_it_too(play, w
     assert distance(picture(report["reopened"], tmp_path / "reopened.png"), magnified(source, FAR, 1, SIZE)).max() <= 1
 
 
-@both_engines
+@all_engines
 def test_a_map_agrees_with_a_sprite_in_every_scene(engine, play, tmp_path):
     scene_pictures(tmp_path)
     rows = play("table", engine)
@@ -127,32 +88,33 @@ def test_a_map_agrees_with_a_sprite_in_every_scene(engine, play, tmp_path):
     assert not unlike, unlike
 
 
-@both_engines
+@all_engines
 def test_maps_share_their_textures_and_one_budget(engine, play):
     report = play("sharing", engine)
     assert report["added"] == 0 and 8 << 20 < report["most"] <= 24 << 20
 
 
-@both_engines
+@all_engines
 def test_a_stamp_appears_whole_and_follows_wrap(engine, play):
     report = play("stamps", engine)
     assert report["torn"] == [] and report["states"] > 5 and report["sampled"] == [[60, 0, 0, 255]] * 2
 
 
-def test_a_map_loads_off_the_stage_and_tells_when_to_draw_again(play, wide, tmp_path):
-    report = play("onDemand", "pixi", center=FAR)
+@pytest.mark.parametrize("engine", ["pixi", "pixi7"])
+def test_a_map_loads_off_the_stage_and_tells_when_to_draw_again(engine, play, wide, tmp_path):
+    report = play("onDemand", engine, center=FAR)
     assert report["isSharpAtOnce"] and report["idleRenders"] == 0
     expected = magnified(pixels(wide / "world.png"), FAR, 1, SIZE)
     assert distance(picture(report["picture"], tmp_path / "seen.png"), expected).max() <= 1
 
 
-@both_engines
+@newest_engines
 def test_the_manuals_snippets_run_at_100_places(engine, play, wide, tmp_path):
     for name in ("walls", "clouds"):
         (tmp_path / name).symlink_to(wide / "world")
     other = "phaser" if engine == "pixi" else "pixi"
     own = [text for text in snippets(ROOT / "docs/browser.md", "js") if f"vastmap/{other}" not in text]
-    own = [text for text in own if "onEnter" not in text and "findPath" not in text]
+    own = [text for text in own if not re.search("onEnter|findPath|pixi7|download", text)]
     # The page gives them what they import.
     bodies = [re.sub(r"^import .*", "", text, flags=re.MULTILINE) for text in own]
     if engine == "phaser":
@@ -163,40 +125,48 @@ def test_the_manuals_snippets_run_at_100_places(engine, play, wide, tmp_path):
     assert answers == [[source[y, x].tolist()] * 2 + [True] for x, y in places]
 
 
-@pytest.mark.parametrize(("engine", "is_child"), [("pixi", True), ("phaser", False), ("phaser", True)])
+@pytest.mark.parametrize(
+    ("engine", "is_child"),
+    [(engine, True) for engine in ("pixi", "pixi7", "phaser", "phaser3")] + [("phaser", False), ("phaser3", False)],
+)
 def test_a_hero_walks_among_a_levels_props_and_objects(engine, is_child, play, level, tmp_path):
     for file in level.iterdir():
         (tmp_path / file.name).symlink_to(file)
     report = play("level", engine, isChild=is_child)
     shots = {title: picture(url, tmp_path / f"shot {title}.png") for title, url in report["pictures"].items()}
     glade.check_engine(shots.get, report)
-    if engine == "phaser":
+    if family(engine) == "phaser":
         glade.check_lighting(shots.get)
 
 
-@both_engines
+@all_engines
 def test_the_manuals_level_is_played(engine, play, level, tmp_path):
     (tmp_path / "level.pmtiles").symlink_to(level / "glade.pmtiles")
-    (snippet,) = (text for text in snippets(ROOT / "docs/browser.md", "js") if "onEnter" in text and engine in text)
+    (snippet,) = (
+        text for text in snippets(ROOT / "docs/browser.md", "js") if "onEnter" in text and family(engine) in text
+    )
     report = play("levelSnippet", engine, snippet=re.sub(r"^import .*", "", snippet))
     assert report["start"] == [1900, 1060] and sorted(report["spawned"]) == ["10", "11"]
     assert glade.error(picture(report["picture"], tmp_path / "seen.png"), glade.picture(glade.BEHIND)) <= 2
 
 
-def test_enemies_find_the_hero_round_walls_and_the_fog_stops_at_them(play, walls, tmp_path):
+@pytest.mark.parametrize("policy", [None, NO_WORKER])
+def test_enemies_find_the_hero_round_walls_and_the_fog_stops_at_them(policy, play, walls, tmp_path):
     (tmp_path / "level.pmtiles").symlink_to(walls / "yard.pmtiles")
     (snippet,) = (text for text in snippets(ROOT / "docs/browser.md", "js") if "findPath" in text)
-    report = play("chase", "pixi", snippet=re.sub(r"^import .*", "", snippet, flags=re.MULTILINE))
+    report = play("chase", "pixi", policy=policy, snippet=re.sub(r"^import .*", "", snippet, flags=re.MULTILINE))
     shots = {title: picture(url, tmp_path / f"{title}.png") for title, url in report["pictures"].items()}
     assert walled.is_open(walls, report["steps"])
     is_lifted = shots["fog"][..., :3].any(axis=2)
     assert is_lifted[200, 306] and not is_lifted[100:, 309:].any() and not is_lifted[110, 90]
     assert report["aborted"] == "cancelled" and report["length"] == 140
+    assert ("paths" in report["jobs"]) == (policy is None)
 
 
-def test_a_matter_ball_rolls_over_solid_ground_and_drops_into_a_crater(play, walls, tmp_path):
+@pytest.mark.parametrize("engine", ["phaser", "phaser3"])
+def test_a_matter_ball_rolls_over_solid_ground_and_drops_into_a_crater(engine, play, walls, tmp_path):
     (tmp_path / "hill.pmtiles").symlink_to(walls / "hill.pmtiles")
-    report = play("roll", "phaser", config={"physics": {"default": "matter", "matter": {"debug": True}}})
+    report = play("roll", engine, config={"physics": {"default": "matter", "matter": {"debug": True}}})
     picture(report["picture"], tmp_path / "crater.png")
     walled.check_roll(report["track"], 10, 0.5)
     assert report["rest"] == pytest.approx(390, abs=3) and report["left"] == [0, 2]
@@ -232,7 +202,7 @@ def test_a_games_header_follows_a_redirect_within_its_origin_alone(play):
     assert set(leaked) == {None}
 
 
-@both_engines
+@all_engines
 def test_compressed_maps_show_what_their_blocks_hold(engine, play, wide, tmp_path):
     report = play(
         "views", engine, views=[("world", {"compressed": wanted}, FAR, 1) for wanted in ("bc7", "astc", True)]
@@ -246,7 +216,7 @@ def test_compressed_maps_show_what_their_blocks_hold(engine, play, wide, tmp_pat
         assert psnr(shown, magnified(pixels(wide / "world.png"), FAR, 1, SIZE)) > 38
 
 
-@both_engines
+@all_engines
 def test_memory_stays_level_and_the_map_outlives_sleep_and_a_lost_context(engine, play, wide, tmp_path):
     report = play("life", engine, center=FAR)
     textures, memory = np.array(report["levels"]).T
@@ -257,7 +227,7 @@ def test_memory_stays_level_and_the_map_outlives_sleep_and_a_lost_context(engine
         assert distance(shown, magnified(pixels(wide / "world.png"), FAR, 1, SIZE)).max() <= 1
 
 
-@both_engines
+@all_engines
 def test_painting_sampling_and_preloading(engine, play, wide, tmp_path):
     report = play("painting", engine)
     source = pixels(wide / "world.png")
@@ -281,7 +251,7 @@ def test_painting_sampling_and_preloading(engine, play, wide, tmp_path):
     assert report["isSharpAtOnce"]
 
 
-@both_engines
+@all_engines
 def test_a_loading_screen_ends_and_says_why(engine, play):
     told = play("loading", engine)
     assert "holed/world/0/3_2.png" in told["holed/world"][0] and told["holed/world"][-1] is False
@@ -289,10 +259,11 @@ def test_a_loading_screen_ends_and_says_why(engine, play):
     assert "503" in told["flaky/world"][0] and told["flaky/world"][-1] is True
 
 
-def test_each_of_phasers_cameras_has_its_own_parallax(play, wide, tmp_path):
+@pytest.mark.parametrize("engine", ["phaser", "phaser3"])
+def test_each_of_phasers_cameras_has_its_own_parallax(engine, play, wide, tmp_path):
     source = pixels(wide / "world.png")
     expected = np.hstack([source[300:700, 1000:1320], source[100:500, 4500:4820]])
-    assert distance(picture(play("cameras", "phaser")["picture"], tmp_path / "both.png"), expected).max() <= 1
+    assert distance(picture(play("cameras", engine)["picture"], tmp_path / "both.png"), expected).max() <= 1
 
 
 def test_every_layout_opens_and_a_hosts_faults_are_named(play, wide, tmp_path):
@@ -307,6 +278,13 @@ def test_every_layout_opens_and_a_hosts_faults_are_named(play, wide, tmp_path):
     assert "ignores Range" in outcomes["no ranges"] and "401" in outcomes["no header"]
 
 
+def test_the_package_installs_beside_older_engines(project, tmp_path):
+    (tmp_path / "package.json").write_text("{}")
+    for wanted in (["phaser@3.90", "pixi.js@7.4"], project.glob("*.tgz")):
+        subprocess.run(["npm", "install", "--silent", "--package-lock-only", *wanted], cwd=tmp_path, check=True)
+    assert "vastmap" in (tmp_path / "package-lock.json").read_text()
+
+
 def test_a_new_vite_project_runs_and_grows_by_what_the_manual_says(project, wide, tmp_path):
     (project / "index.html").write_text('<script type="module" src="main.js"></script>')
 
@@ -317,7 +295,8 @@ def test_a_new_vite_project_runs_and_grows_by_what_the_manual_says(project, wide
             const app = new Application();
             app.init().then(() => {{ app.stage.addChild(new Sprite()).destroy(); {game}; }});""")
         subprocess.run([project / "node_modules/.bin/vite", "build"], cwd=project, check=True)
-        return sum(len(gzip.compress(file.read_bytes())) for file in project.glob("dist/assets/*"))
+        files = [file for file in project.glob("dist/assets/*") if file.name.split("-")[0] not in CHUNKS]
+        return sum(len(gzip.compress(file.read_bytes())) for file in files)
 
     without = build("", "new Sprite()")
     added = build('import { VastMap } from "vastmap/pixi";', 'new VastMap("world")') - without

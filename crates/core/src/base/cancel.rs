@@ -3,9 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::receipt::Receipt;
+
 /// Asks work on another thread to stop. Clones share one flag.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel(Arc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    flag: AtomicBool,
+    receipt: Receipt,
+}
 
 impl Cancel {
     /// A flag that is not raised.
@@ -15,12 +23,18 @@ impl Cancel {
 
     /// Raises the flag, for good.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.flag.store(true, Ordering::Relaxed);
     }
 
     /// Whether the flag is raised.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.flag.load(Ordering::Relaxed)
+    }
+
+    /// It lies here since this goes along with every read of that work.
+    #[doc(hidden)]
+    pub fn receipt(&self) -> &Receipt {
+        &self.0.receipt
     }
 
     #[doc(hidden)]

@@ -46,6 +46,7 @@ pub struct Error {
     message: String,
     retry_after: Option<Duration>,
     doubtful: bool,
+    hidden: bool,
     source: Option<Source>,
 }
 
@@ -60,6 +61,7 @@ impl Error {
             message: message.into(),
             retry_after: None,
             doubtful: false,
+            hidden: false,
             source: None,
         }
     }
@@ -108,6 +110,18 @@ impl Error {
     #[doc(hidden)]
     pub fn is_doubtful(&self) -> bool {
         self.doubtful
+    }
+
+    /// Marks an answer that a page was not allowed to read. The server's settings may be the cause, or an error page that lacks them.
+    #[doc(hidden)]
+    pub fn hidden(mut self) -> Self {
+        self.hidden = true;
+        self.doubted()
+    }
+
+    #[doc(hidden)]
+    pub fn is_hidden(&self) -> bool {
+        self.hidden
     }
 
     #[doc(hidden)]

@@ -81,6 +81,15 @@ impl<T> Giver<T> {
     }
 }
 
+impl<T> From<Option<T>> for Taker<T> {
+    /// One that need not be waited for.
+    fn from(value: Option<T>) -> Self {
+        let (giver, taker) = handoff();
+        giver.0.lock().value = value;
+        taker
+    }
+}
+
 impl<T> Future for Taker<T> {
     type Output = Option<T>;
 

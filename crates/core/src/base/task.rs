@@ -1,6 +1,7 @@
 //! Running a future without a runtime.
 
 use super::error::Result;
+use super::handoff::{Taker, handoff};
 
 /// Blocks until it is done.
 #[cfg(not(target_os = "unknown"))]
@@ -19,6 +20,25 @@ pub fn finish<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
             "a browser cannot wait for a download; open a map with `Opening`, and read it with a streamer or a sampler",
         )),
     }
+}
+
+/// Begins `work` on a thread of that name, or in a browser's event loop. It gives nothing if the thread cannot start, or panics.
+pub fn begin<T: Send + 'static>(
+    name: &str,
+    work: impl AsyncFnOnce() -> Result<T> + Send + 'static,
+) -> Taker<Result<T>> {
+    let (giver, taker) = handoff();
+    #[cfg(target_os = "unknown")]
+    {
+        let _ = name;
+        giver.give_outcome_of(async { work().await });
+    }
+    #[cfg(not(target_os = "unknown"))]
+    let _ = std::thread::Builder::new()
+        .name(name.into())
+        .spawn(|| giver.give(finish(work())))
+        .map(super::threads::leave);
+    taker
 }
 
 /// Lets a browser's frame go on, if a streamer runs this work there. Elsewhere it does nothing.

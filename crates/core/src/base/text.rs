@@ -158,8 +158,9 @@ pub fn xml_elements(text: &str) -> Result<Vec<Element>> {
 pub fn bytes(count: u64) -> String {
     let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
     let (unit, name) = units.into_iter().find(|u| count >= u.0).unwrap_or((1, "B"));
-    format!(
-        "{} {name}",
-        (count as f64 / unit as f64 * 10.0).ceil() / 10.0
-    )
+    let tenths = (u128::from(count) * 10).div_ceil(unit.into()) as u64;
+    match tenths % 10 {
+        0 => format!("{} {name}", tenths / 10),
+        tenth => format!("{}.{tenth} {name}", tenths / 10),
+    }
 }

@@ -20,6 +20,13 @@ pub enum Expect {
 }
 
 impl Expect {
+    pub(super) fn largest_side(self) -> u32 {
+        match self {
+            Self::Exactly([width, height]) | Self::Between(_, [width, height]) => width.max(height),
+            Self::AtMost(side) => side,
+        }
+    }
+
     pub fn check(self, [width, height]: [u32; 2]) -> Result<()> {
         match self {
             Self::Exactly([w, h]) if [w, h] != [width, height] => Err(Error::corrupt(format!(

@@ -1,5 +1,6 @@
 //! One picture to bytes and back.
 
+pub mod apart;
 mod decode;
 pub mod deflate;
 #[cfg(feature = "compress")]

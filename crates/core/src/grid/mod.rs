@@ -7,4 +7,4 @@ mod view;
 pub use pyramid::{Pyramid, TileId};
 pub use range::Cell;
 pub use range::TileRange;
-pub use view::{Rect, View};
+pub use view::{Rect, View, two_to_the};

@@ -243,7 +243,7 @@ impl View {
         // So that a zoom of 0.5 with f32's rounding in it still asks for level 1, and a viewport gains no pixel.
         const SLACK: f64 = 1e-6;
         let stretch = a.hypot(b).max(c.hypot(d));
-        let round = stretch.log2().round().exp2();
+        let round = two_to_the(stretch.log2().round());
         let zoom = if (stretch / round - 1.0).abs() < SLACK {
             round
         } else {
@@ -359,4 +359,12 @@ impl View {
             && self.rotation.is_finite()
             && !self.viewport.contains(&0)
     }
+}
+
+/// Exact for whole numbers, as `exp2` is. That brings a table which is a fiftieth of a page's first download.
+pub fn two_to_the(power: f64) -> f64 {
+    if power.is_infinite() {
+        return power.exp();
+    }
+    2f64.powi(power as i32) * (power.fract() * std::f64::consts::LN_2).exp()
 }

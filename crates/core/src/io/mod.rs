@@ -1,5 +1,6 @@
-//! Transports (disk, memory, HTTP) and safe writes.
+//! Transports (disk, memory, HTTP), the cache of downloads, and safe writes.
 
+pub mod cache;
 mod callbacks;
 mod disk;
 #[cfg(any(feature = "http", target_os = "unknown"))]
@@ -15,6 +16,8 @@ pub use callbacks::{CallbackTransport, Request};
 pub use disk::OpenFile;
 #[cfg(any(feature = "http", target_os = "unknown"))]
 pub use http::Http;
+#[cfg(target_os = "unknown")]
+pub use http::{after, pause};
 pub use safe_write::{Draft, is_being_swapped, real_place, work_folder};
 pub use staging::keep;
 pub use staging::{Staging, UNSWEPT};

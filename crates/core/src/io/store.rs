@@ -6,7 +6,9 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::cache::Compartment;
 use super::callbacks::{self, CallbackTransport};
 use super::disk::Disk;
 #[cfg(any(feature = "http", target_os = "unknown"))]
@@ -16,6 +18,7 @@ use super::web_page::is_web_page;
 use crate::base::cancel::Cancel;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::location::url_of;
+use crate::base::receipt::Receipt;
 use crate::base::text;
 
 /// Enough of a file to tell that it is a web page.
@@ -44,6 +47,8 @@ pub(super) struct Terms {
     pub(super) caching: Caching,
     /// The hash that a file should have. It goes into the URL, so that caches keep the file's versions apart.
     pub(super) hash: Option<u64>,
+    /// Raised by an answer that says `no-store`.
+    pub(super) is_secret: Arc<AtomicBool>,
 }
 
 /// What the caches between here and a server may do.
@@ -149,6 +154,37 @@ impl Store {
         self
     }
 
+    /// The same store, which notes afresh whether the server forbids [keeping](Self::keep) what is read.
+    pub fn watching(mut self) -> Self {
+        self.terms.is_secret = Arc::default();
+        self
+    }
+
+    pub(super) fn may_keep(&self) -> bool {
+        !self.terms.is_secret.load(Relaxed)
+    }
+
+    pub(super) fn receipt(&self) -> &Receipt {
+        self.terms.cancel.receipt()
+    }
+
+    pub(super) fn compartment(&self) -> Option<Compartment> {
+        match &self.backend {
+            Backend::Blocking(_) | Backend::Calling(_) => None,
+            #[cfg(any(feature = "http", target_os = "unknown"))]
+            Backend::Web(http) => http.compartment(),
+        }
+    }
+
+    /// All that decides which file a name is.
+    pub(super) fn identity(&self, name: &str) -> String {
+        match &self.backend {
+            Backend::Blocking(_) | Backend::Calling(_) => self.describe(name),
+            #[cfg(any(feature = "http", target_os = "unknown"))]
+            Backend::Web(http) => http.identity(name),
+        }
+    }
+
     /// A number that is the same for the stores on one web server.
     pub fn server(&self) -> Option<usize> {
         match &self.backend {
@@ -159,8 +195,15 @@ impl Store {
     }
 
     /// Where a name lies on disk.
+    #[inline(always)]
     pub fn path(&self, name: &str) -> Option<PathBuf> {
-        Some(self.disk.as_ref()?.path(name))
+        // Saying that a page has no disk lets its build leave out all that looks at one.
+        Some(
+            self.disk
+                .as_ref()
+                .filter(|_| !cfg!(target_os = "unknown"))?
+                .path(name),
+        )
     }
 
     pub fn describe(&self, name: &str) -> String {
@@ -187,7 +230,7 @@ impl Store {
                 callbacks::read(&**transport, name, range, &self.terms.cancel).await
             }
             #[cfg(any(feature = "http", target_os = "unknown"))]
-            Backend::Web(http) => http.range(name, range, &self.terms).await,
+            Backend::Web(http) => boxed(http.range(name, range, &self.terms)).await,
         };
         result.at(format_args!("{}{name}", self.prefix))
     }
@@ -200,9 +243,12 @@ impl Store {
                 callbacks::read(&**transport, name, 0..most, &self.terms.cancel).await
             }
             #[cfg(any(feature = "http", target_os = "unknown"))]
-            Backend::Web(http) => http.start(name, most, &self.terms).await,
+            Backend::Web(http) => boxed(http.start(name, most, &self.terms)).await,
         };
-        let result = result.and_then(|bytes| self.refuse_web_page(bytes));
+        let result = match result {
+            Ok(bytes) => self.refuse_web_page(bytes).await,
+            failure => failure,
+        };
         result.at(format_args!("{}{name}", self.prefix))
     }
 
@@ -222,13 +268,21 @@ impl Store {
     }
 
     /// A login, a maintenance notice or a site's front page comes with status 200, in place of any file.
-    fn refuse_web_page(&self, bytes: Vec<u8>) -> Result<Vec<u8>> {
-        if self.server().is_none() || !is_web_page(&bytes) {
+    async fn refuse_web_page(&self, bytes: Vec<u8>) -> Result<Vec<u8>> {
+        if self.server().is_none() || !is_web_page(&bytes).await? {
             return Ok(bytes);
         }
         let message = "the server answered with a web page in place of the file; check the URL, or try again later";
         Err(Error::new(ErrorKind::Refused, message).doubted())
     }
+}
+
+/// Every reader's future would otherwise have its own copy of a request's code and state.
+#[cfg(any(feature = "http", target_os = "unknown"))]
+fn boxed<'a>(
+    request: impl Future<Output = Result<Vec<u8>>> + Send + 'a,
+) -> std::pin::Pin<Box<dyn Future<Output = Result<Vec<u8>>> + Send + 'a>> {
+    Box::pin(request)
 }
 
 impl Backend {

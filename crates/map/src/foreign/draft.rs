@@ -10,7 +10,8 @@ use crate::order::Order;
 use crate::probe::Probe;
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::base::image::Image;
-use vastmap_core::codec::{self, Expect, TileFormat};
+use vastmap_core::codec::apart::{self, Fidelity};
+use vastmap_core::codec::{Expect, TileFormat};
 use vastmap_core::grid::{Pyramid, TileId};
 use vastmap_core::io::Store;
 
@@ -228,7 +229,14 @@ impl Draft {
 
 pub(super) async fn read_picture(store: &Store, name: &str) -> Result<Image> {
     let bytes = store.file(name, largest_file(Pyramid::MAX_TILE)).await?;
-    codec::decode(&bytes, Expect::AtMost(Pyramid::MAX_TILE), Vec::new()).at(store.describe(name))
+    apart::decode(
+        &bytes,
+        Expect::AtMost(Pyramid::MAX_TILE),
+        Fidelity::Exact,
+        Vec::new,
+    )
+    .await
+    .at(store.describe(name))
 }
 
 /// The first extension under which `stem` exists.

@@ -75,23 +75,36 @@ impl Hashes {
     }
 }
 
-/// Reads bytes that must have a hash, if one is known. `place` names them in an error.
+/// Reads bytes that must have a hash, if one is known, and then from the cache if they are there. `place` names them in an error.
 pub(super) async fn read_checked<Reading: Future<Output = Result<Vec<u8>>>>(
     store: Store,
     hash: Option<u64>,
     read: impl Fn(Store) -> Reading,
     place: impl FnOnce() -> String,
 ) -> Result<Vec<u8>> {
-    let is_right = |bytes: &[u8]| hash.is_none_or(|hash| xxh3_64(bytes) == hash);
-    let bytes = read(store.clone()).await?;
-    if is_right(&bytes) {
+    let Some(hash) = hash else {
+        return read(store).await;
+    };
+    if let Some(bytes) = store.kept(hash).await? {
         return Ok(bytes);
     }
-    let remedy = if store.server().is_some() {
-        let bytes = read(store.caching(Caching::Reload)).await?;
-        if is_right(&bytes) {
+    let store = store.watching();
+    let tries = if store.server().is_some() {
+        &[Caching::Allow, Caching::Reload][..]
+    } else {
+        &[Caching::Allow]
+    };
+    for caching in tries {
+        let bytes = read(store.clone().caching(*caching)).await?;
+        if xxh3_64(&bytes) == hash {
+            store
+                .keep(hash, &bytes)
+                .await
+                .map_err(|error| error.at(place()))?;
             return Ok(bytes);
         }
+    }
+    let remedy = if store.server().is_some() {
         "upload the map again, and have any CDN purge it, cache by query string and leave pictures as they are"
     } else {
         "copy the map again, or slice it from its source; to keep edited tiles, delete the key \"hashes\" from its description"

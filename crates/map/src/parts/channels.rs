@@ -6,6 +6,7 @@ use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::halve::Halving;
 use vastmap_core::base::image::Image;
 use vastmap_core::base::names::Filter;
+use vastmap_core::codec::apart::Fidelity;
 use vastmap_core::grid::TileId;
 
 pub const MOST_CHANNELS: usize = 7;
@@ -107,11 +108,21 @@ impl Map {
 
     /// What [`decode`](Self::decode) leaves out.
     #[doc(hidden)]
-    pub fn decode_channels(&self, tile: TileId, data: &TileData) -> Result<Vec<Image>> {
+    pub async fn decode_channels(&self, tile: TileId, data: &TileData) -> Result<Vec<Image>> {
         match data {
             TileData::Encoded(bytes) => {
-                let decode = |index| self.decode_file(tile, plane(bytes, index)?, Vec::new());
-                self.blame(tile, (1..=self.channels().len()).map(decode).collect())
+                let mut channels = Vec::new();
+                for index in 1..=self.channels().len() {
+                    let file = self.blame(tile, plane(bytes, index))?;
+                    channels.push(
+                        self.blame(
+                            tile,
+                            self.decode_file(tile, file, Fidelity::Exact, Vec::new)
+                                .await,
+                        )?,
+                    );
+                }
+                Ok(channels)
             }
             TileData::Planes(_, channels) => Ok(channels.clone()),
             _ => Ok(Vec::new()),

@@ -14,6 +14,7 @@ use vastmap_core::base::color::lay_over;
 use vastmap_core::base::error::Result;
 use vastmap_core::base::halve::{Halving, halved};
 use vastmap_core::base::image::{Image, Region};
+use vastmap_core::codec::apart::Fidelity;
 use vastmap_core::grid::{Rect, TileId};
 
 /// A far tile is mended in squares of this many map pixels, or of one texel where that is more.
@@ -39,10 +40,12 @@ impl Cache {
     ) -> Result<Arc<[Image]>> {
         let (tile, key) = (piece.tile(0), Key::new(Kind::Sheet, piece.tile(0)));
         let read = async {
-            sheets.planes(
-                tile,
-                TileData::Encoded(sheets.needed_blob(key, cancel).await?),
-            )
+            sheets
+                .planes(
+                    tile,
+                    TileData::Encoded(sheets.needed_blob(key, cancel).await?),
+                )
+                .await
         };
         self.sheets.get_or_read(key.hash(), read).await
     }
@@ -93,11 +96,11 @@ impl Map {
         cancel: &Cancel,
     ) -> Result<TileData> {
         let ground = self.fetch_stored(tile, cancel).await?;
-        let mut image = self.planes(tile, ground)?.remove(0);
+        let mut image = self.planes(tile, ground).await?.remove(0);
         let filled = self.pyramid().filled(tile);
         if tile.level >= FAR_LEVEL {
             if let Some(bytes) = self.blob(Key::new(Kind::Far, tile), cancel).await? {
-                let far = self.planes(tile, TileData::Encoded(bytes))?.remove(0);
+                let far = self.planes(tile, TileData::Encoded(bytes)).await?.remove(0);
                 lay_piece(
                     &far,
                     None,
@@ -153,7 +156,7 @@ impl Map {
         if squares.is_empty() {
             return Ok(TileData::Encoded(bytes));
         }
-        let mut planes = self.planes(tile, TileData::Encoded(bytes))?;
+        let mut planes = self.planes(tile, TileData::Encoded(bytes)).await?;
         let cache = Cache::default();
         let origin = self.pyramid().origin(tile);
         for area in squares {
@@ -219,12 +222,10 @@ impl Map {
     }
 
     /// A tile's picture, and then its channels.
-    fn planes(&self, tile: TileId, data: TileData) -> Result<Vec<Image>> {
-        let channels = self.decode_channels(tile, &data)?;
+    async fn planes(&self, tile: TileId, data: TileData) -> Result<Vec<Image>> {
+        let (picture, channels) = self.decode_planes(tile, data, Fidelity::Exact).await?;
         let side = self.pyramid().tile_size();
-        let picture = self
-            .decode(tile, data, Vec::new)?
-            .unwrap_or_else(|| Image::new(side, side));
+        let picture = picture.unwrap_or_else(|| Image::new(side, side));
         Ok([picture].into_iter().chain(channels).collect())
     }
 

@@ -13,6 +13,7 @@ pub mod objects;
 mod pages;
 pub mod props;
 mod query;
+mod region;
 #[cfg(feature = "solid")]
 pub mod solid;
 pub mod table;
@@ -30,9 +31,12 @@ use self::table::{Key, Kind, Table};
 use super::pages::Pages;
 use super::{Map, State, TileData, Tiles};
 use vastmap_core::base::cancel::Cancel;
+use vastmap_core::base::chunk::LEVELS;
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::base::image::{Image, Region};
+use vastmap_core::base::task::finish;
 use vastmap_core::codec::TextureFormat;
+use vastmap_core::codec::apart::Fidelity;
 use vastmap_core::grid::{Pyramid, TileId};
 
 /// What all the parts of one open map share.
@@ -214,6 +218,13 @@ impl Map {
     pub(crate) async fn fetch_part(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
         match &self.0.part {
             Part::Ground | Part::Channel(_) => self.fetch_stored(tile, cancel).await,
+            _ => LEVELS.wait_for(|| self.fetch_of_level(tile, cancel)).await,
+        }
+    }
+
+    async fn fetch_of_level(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
+        match &self.0.part {
+            Part::Ground | Part::Channel(_) => Ok(TileData::Empty),
             Part::WithProps(cache) => self.compose(tile, cache, cancel).await,
             Part::Far(removed) => self.fetch_far(tile, removed, cancel).await,
             Part::Sheets => {
@@ -249,7 +260,7 @@ impl Map {
         bytes.ok_or_else(|| self.name_damage(damaged("a picture that it refers to is not listed")))
     }
 
-    async fn read_blob(&self, blob: table::Blob, cancel: &Cancel) -> Result<Vec<u8>> {
+    pub(crate) async fn read_blob(&self, blob: table::Blob, cancel: &Cancel) -> Result<Vec<u8>> {
         match &self.0.tiles {
             Tiles::Folder(folder) => folder.blob(blob, cancel).await,
             Tiles::Archive(archive) => {
@@ -281,16 +292,22 @@ impl Map {
             return Ok(());
         };
         let cancel = Cancel::new();
-        let read = |blob| vastmap_core::base::task::finish(self.read_blob(blob, &cancel));
-        contents.table.for_each_leaf(&read, &mut |entries| {
-            let mut goes_on = true;
-            let entries = match entries {
+        let mut walk = contents.table.walk();
+        let mut goes_on = true;
+        while goes_on
+            && let Some(leaf) =
+                finish(walk.next_leaf(|blob| self.read_blob(blob, &cancel))).transpose()
+        {
+            let entries = match leaf {
                 Ok(entries) => entries,
-                Err(error) => return report(TileId::new(0, 0, 0), Err(self.name_damage(error))),
+                Err(error) => {
+                    goes_on = report(TileId::new(0, 0, 0), Err(self.name_damage(error)))?;
+                    continue;
+                }
             };
             let outcomes = Mutex::new(Vec::new());
             vastmap_core::base::parallel::try_for_each(entries.iter(), |entry| {
-                let outcome = vastmap_core::base::task::finish(self.check_blob(entry.key, &cancel));
+                let outcome = finish(self.check_blob(entry.key, &cancel));
                 outcomes
                     .lock()
                     .unwrap_or_else(PoisonError::into_inner)
@@ -303,8 +320,8 @@ impl Map {
             {
                 goes_on &= report(tile, outcome)?;
             }
-            Ok(goes_on)
-        })
+        }
+        Ok(())
     }
 
     async fn check_blob(&self, key: Key, cancel: &Cancel) -> Result<()> {
@@ -331,8 +348,9 @@ impl Map {
                 .unwrap_or_default());
         }
         let data = part.fetch(tile, cancel).await?;
-        part.decode_channels(tile, &data)?;
-        part.decode(tile, data, Vec::new).map(drop)
+        part.decode_planes(tile, data, Fidelity::Exact)
+            .await
+            .map(drop)
     }
 }
 

@@ -10,7 +10,8 @@ use crate::Map;
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::Result;
 use vastmap_core::base::image::Image;
-use vastmap_core::codec::{self, Expect};
+use vastmap_core::codec::Expect;
+use vastmap_core::codec::apart::{self, Fidelity};
 use vastmap_core::object::{Object, ObjectTile, Properties, Shape};
 
 /// Which objects to look for, anywhere on a map.
@@ -124,7 +125,13 @@ impl Map {
         const LARGEST_KEPT: usize = 64 << 10;
         let read = async {
             let bytes = self.needed_blob(key, cancel).await?;
-            let image = codec::decode(&bytes, Expect::AtMost(ObjectTile::MAX_SIDE), Vec::new());
+            let image = apart::decode(
+                &bytes,
+                Expect::AtMost(ObjectTile::MAX_SIDE),
+                Fidelity::Exact,
+                Vec::new,
+            )
+            .await;
             Ok(vec![Arc::new(
                 image.map_err(|error| self.name_damage(error))?,
             )])

@@ -106,17 +106,14 @@ impl Map {
         let mut cells: Vec<_> = cells.take(MOST_CELLS_TO_ASK + 1).collect();
         if cells.len() > MOST_CELLS_TO_ASK {
             cells.clear();
-            contents.table.for_each_leaf(
-                &|blob| finish(self.read_blob(blob, &Cancel::new())),
-                &mut |leaf| {
-                    let keys = leaf?.into_iter().map(|entry| entry.key);
-                    cells.extend(
-                        keys.filter(|key| key.kind() == Some(kind))
-                            .map(|key| key.tile()),
-                    );
-                    Ok(true)
-                },
-            )?;
+            let (mut walk, cancel) = (contents.table.walk(), Cancel::new());
+            while let Some(leaf) = finish(walk.next_leaf(|blob| self.read_blob(blob, &cancel)))? {
+                let keys = leaf.into_iter().map(|entry| entry.key);
+                cells.extend(
+                    keys.filter(|key| key.kind() == Some(kind))
+                        .map(|key| key.tile()),
+                );
+            }
         }
         Ok(cells
             .into_iter()

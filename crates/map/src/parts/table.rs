@@ -252,36 +252,41 @@ impl Table {
         Ok((found.key == key).then_some(found.blob))
     }
 
-    /// Shows `visit` the entries of each leaf in order, or why a page cannot be read, for as long as it returns true.
-    pub(super) fn for_each_leaf(
-        &self,
-        read: &impl Fn(Blob) -> Result<Vec<u8>>,
-        visit: &mut impl FnMut(Result<Vec<Entry>>) -> Result<bool>,
-    ) -> Result<()> {
-        let mut waiting = vec![(self.root, self.depth)];
-        let mut last = None;
-        while let Some((blob, depth)) = waiting.pop() {
-            match read(blob).and_then(|bytes| parse(&bytes)) {
-                Ok(page) if depth > 1 => {
-                    waiting.extend(page.iter().rev().map(|entry| (entry.blob, depth - 1)))
-                }
-                // Rising keys also mean that no leaf is walked twice.
-                Ok(page) if last >= Some(page[0].key) => {
-                    return visit(Err(damaged("the pages of their table overlap"))).map(drop);
-                }
-                Ok(page) => {
-                    last = page.last().map(|entry| entry.key);
-                    if !visit(Ok(page))? {
-                        break;
-                    }
-                }
-                Err(error) => {
-                    if !visit(Err(error))? {
-                        break;
-                    }
-                }
-            }
+    pub(super) fn walk(&self) -> Walk {
+        Walk {
+            waiting: vec![(self.root, self.depth)],
+            last: None,
         }
-        Ok(())
+    }
+}
+
+/// The leaves of a table, in order.
+pub(super) struct Walk {
+    waiting: Vec<(Blob, u8)>,
+    last: Option<Key>,
+}
+
+impl Walk {
+    /// Its entries. After a page that cannot be read, it goes on with the next.
+    pub(super) async fn next_leaf<Reading: Future<Output = Result<Vec<u8>>>>(
+        &mut self,
+        read: impl Fn(Blob) -> Reading,
+    ) -> Result<Option<Vec<Entry>>> {
+        while let Some((blob, depth)) = self.waiting.pop() {
+            let page = parse(&read(blob).await?)?;
+            if depth > 1 {
+                self.waiting
+                    .extend(page.iter().rev().map(|entry| (entry.blob, depth - 1)));
+                continue;
+            }
+            // Rising keys also mean that no leaf is walked twice.
+            if self.last >= Some(page[0].key) {
+                self.waiting.clear();
+                return Err(damaged("the pages of their table overlap"));
+            }
+            self.last = page.last().map(|entry| entry.key);
+            return Ok(Some(page));
+        }
+        Ok(None)
     }
 }

@@ -50,6 +50,19 @@ pub struct Path {
 }
 
 impl Path {
+    #[doc(hidden)]
+    pub fn from_parts(
+        points: Vec<Point>,
+        [arrives, starts_in_wall, ends_in_wall]: [bool; 3],
+    ) -> Self {
+        Self {
+            points,
+            arrives,
+            starts_in_wall,
+            ends_in_wall,
+        }
+    }
+
     /// The sum of its lines.
     pub fn length(&self) -> f64 {
         self.points

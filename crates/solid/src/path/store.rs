@@ -55,6 +55,8 @@ struct Cache {
     clearances: FxHashSet<Clearance>,
     /// The tiles whose stored borders no longer hold.
     changed: Arc<FxHashSet<Tile>>,
+    /// Those that have changed since [`Store::take_changes`].
+    untold: FxHashSet<Tile>,
     /// It grows with each change.
     version: u64,
 }
@@ -128,6 +130,7 @@ impl Store {
             room,
             clearances: FxHashSet::default(),
             changed: Arc::default(),
+            untold: FxHashSet::default(),
             version: 0,
         };
         Self {
@@ -135,6 +138,14 @@ impl Store {
             cache: Mutex::new(cache),
             jumper: Mutex::default(),
         }
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    pub fn room(&self) -> usize {
+        locked(&self.cache).room
     }
 
     pub fn set_room(&self, room: usize) {
@@ -166,6 +177,16 @@ impl Store {
         locked(&self.cache).tile(tile)
     }
 
+    pub fn overview(&self, place: [u32; 2]) -> Option<Arc<Overview>> {
+        match locked(&self.cache)
+            .entries
+            .get(&Key::Loaded(Need::Overview(place)))
+        {
+            Some(Entry::Overview(overview)) => Some(overview.clone()),
+            _ => None,
+        }
+    }
+
     /// With what the game has drawn on it.
     pub fn put_tile(&self, tile: Tile, bits: Arc<Bits>) {
         locked(&self.cache).put(Key::Loaded(Need::Tile(tile)), Entry::Tile(bits));
@@ -182,6 +203,7 @@ impl Store {
     pub fn change(&self, tile: Tile, bits: Option<Arc<Bits>>) {
         let cache = &mut *locked(&self.cache);
         cache.version += 1;
+        cache.untold.insert(tile);
         if !cache.changed.contains(&tile) {
             Arc::make_mut(&mut cache.changed).insert(tile);
         }
@@ -196,7 +218,12 @@ impl Store {
         }
     }
 
-    pub(super) fn changed(&self) -> Arc<FxHashSet<Tile>> {
+    /// The tiles that have changed since the last call, for a copy of this store to follow.
+    pub fn take_changes(&self) -> Vec<Tile> {
+        locked(&self.cache).untold.drain().collect()
+    }
+
+    pub fn changed(&self) -> Arc<FxHashSet<Tile>> {
         locked(&self.cache).changed.clone()
     }
 }
@@ -244,11 +271,8 @@ impl Client {
     /// `likely` are asked for with it, if it is missing.
     pub(super) async fn overview(&self, place: [u32; 2], likely: &[[u32; 2]]) -> Arc<Overview> {
         loop {
-            if let Some(Entry::Overview(overview)) = locked(&self.store.cache)
-                .entries
-                .get(&Key::Loaded(Need::Overview(place)))
-            {
-                return overview.clone();
+            if let Some(overview) = self.store.overview(place) {
+                return overview;
             }
             let wanted: Vec<Need> = [&place]
                 .into_iter()

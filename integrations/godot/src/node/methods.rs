@@ -6,6 +6,7 @@ use vastmap::{Blend, Error, ErrorKind, Map, Result, WorldCast};
 
 // The derive generates types for the methods and signals.
 use super::*;
+use crate::download::VastMapDownload;
 use crate::images::{image_of, stamp_of};
 use crate::stage;
 use crate::values::{area, color, point, rectangle, rgba, vector};
@@ -230,6 +231,16 @@ impl VastMap2D {
         if let Some(preload) = self.state.preloads.remove(&name.to_string()) {
             with_stage(|stage| stage.remove_preload(preload));
         }
+    }
+
+    /// For a map on a server: fetches all that lies in a rectangle of its pixels into the cache of downloads, to be played offline.
+    /// The map must be open.
+    #[func]
+    fn download(&mut self, pixels: Rect2) -> Gd<VastMapDownload> {
+        let map = self
+            .map()
+            .ok_or_else(|| usage("the map is not open; await `opened` first"));
+        VastMapDownload::of(map.map(|map| map.download(area(pixels))))
     }
 
     /// Draws a stamp on the canvas, around a global point. The stamp is in the map's pixels, and lies along its axes. The map

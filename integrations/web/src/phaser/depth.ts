@@ -17,7 +17,7 @@ const prepared = new WeakSet<Phaser.Cameras.Scene2D.CameraManager>();
 function interleave(visible: GameObject[]): GameObject[] {
   const begun: ((until: number) => void)[] = [];
   const list: GameObject[] = [];
-  for (const child of visible as (GameObject & { depth: number; blendMode: number })[]) {
+  for (const child of visible as (GameObject & { depth: number; blendMode: number; mask?: unknown })[]) {
     begun.forEach((addSlice) => addSlice(child.depth));
     const draw = slicers.get(child)?.();
     if (!draw) {
@@ -25,7 +25,8 @@ function interleave(visible: GameObject[]): GameObject[] {
       continue;
     }
     const addSlice = (until: number): void => {
-      const standIn = { blendMode: child.blendMode, renderWebGLStep: (...step: Step) => draw(until, step) };
+      const render = (...step: Step): void => draw(until, step);
+      const standIn = { type: child.type, mask: child.mask, blendMode: child.blendMode, renderWebGLStep: render, renderWebGL: render };
       list.push(standIn as unknown as GameObject);
     };
     addSlice(-Infinity);

@@ -3,8 +3,16 @@ import * as Phaser from "phaser";
 import type { Quad } from "../textures.js";
 import type { Rect } from "../values.js";
 import type { PhaserTexture } from "./textures.js";
+import { IS_PHASER_3 } from "./version.js";
 
 type Look = Phaser.GameObjects.Components.Tint & Phaser.GameObjects.Components.Lighting & { width: number; height: number };
+
+/** What Phaser 3 has in place of a tint mode and lighting. */
+interface Look3 {
+  tintFill: boolean;
+  pipeline: object | null;
+  defaultPipeline: object | null;
+}
 
 /** @internal A tile or a prop. */
 export class QuadImage extends Phaser.GameObjects.Image {
@@ -32,9 +40,11 @@ export class QuadImage extends Phaser.GameObjects.Image {
     const normals = channels.find(({ channel }) => channel === "normal");
     texture.dataSource = normals ? [normals.texture.source[0]] : [];
     const frame = new Phaser.Textures.Frame(texture, "part", 0, x, y, width, height);
-    // Phaser's own textures are upside down, and blocks cannot be turned over.
-    frame.v0 = 1 - frame.v0;
-    frame.v1 = 1 - frame.v1;
+    // Phaser 4's own textures are upside down, and blocks cannot be turned over.
+    if (!IS_PHASER_3) {
+      frame.v0 = 1 - frame.v0;
+      frame.v1 = 1 - frame.v1;
+    }
     this.setFrame(frame).setOrigin(0).setScale(world.width / width, world.height / height);
   }
 }
@@ -53,9 +63,17 @@ function cornerColors([topLeft, topRight, bottomLeft, bottomRight]: number[], ti
 }
 
 /** @internal Gives a tile its share of the map's tint and lighting. */
-export function dress(image: QuadImage, map: Look): void {
+export function dress(image: QuadImage, map: Look, hasShader: boolean): void {
   const tile = image.quad.world;
   image.setTint(...cornerColors([map.tintTopLeft, map.tintTopRight, map.tintBottomLeft, map.tintBottomRight], tile, map));
+  if (IS_PHASER_3) {
+    const [own, { tintFill, pipeline }] = [image, map] as unknown as Look3[];
+    own.tintFill = tintFill;
+    if (!hasShader) {
+      own.pipeline = pipeline ?? own.defaultPipeline;
+    }
+    return;
+  }
   // Phaser 4.0 has one tint.
   image.setTint2?.(...cornerColors([map.tint2TopLeft, map.tint2TopRight, map.tint2BottomLeft, map.tint2BottomRight], tile, map));
   image.tintMode = map.tintMode;

@@ -4,6 +4,8 @@ import type { TextureFormat } from "../map.js";
 import { type Uploaded, newDevice, stage } from "../stage.js";
 import type { Device } from "../stream.js";
 import type { Tile } from "../textures.js";
+import { GL_FORMATS, uploadTile } from "../webgl.js";
+import { IS_PHASER_3 } from "./version.js";
 
 type Renderer = Phaser.Renderer.WebGL.WebGLRenderer;
 
@@ -13,9 +15,6 @@ export interface PhaserTexture extends Uploaded {
   channel: string | undefined;
 }
 
-/** OpenGL's numbers. */
-const BLOCK_FORMATS = { bc7: 0x8e8c, astc: 0x93b0 };
-
 const devices = new WeakMap<Renderer, Device<PhaserTexture>>();
 let made = 0;
 
@@ -24,13 +23,26 @@ function formatsOf({ compression }: Renderer): TextureFormat[] {
   return formats.filter((format) => (format === "bc7" ? compression.BPTC : compression.ASTC));
 }
 
-function upload(renderer: Renderer, { data, size, format, isNearest, channel }: Tile): PhaserTexture {
+/** Phaser 3 would add mipmaps that nothing uses, so it makes the texture from no levels, and this fills it. */
+function fill({ gl }: Renderer, texture: WebGLTexture | null, tile: Tile): void {
+  const bound = gl.getParameter(gl.TEXTURE_BINDING_2D);
+  gl.bindTexture(gl.TEXTURE_2D, texture);
+  uploadTile(gl, tile);
+  gl.bindTexture(gl.TEXTURE_2D, bound);
+}
+
+function upload(renderer: Renderer, tile: Tile): PhaserTexture {
+  const { data, size, format, isNearest, channel } = tile;
   const { NEAREST, LINEAR, CLAMP_TO_EDGE: CLAMP, RGBA } = renderer.gl;
   const filter = isNearest ? NEAREST : LINEAR;
   const square = { width: size, height: size };
   const pixels =
-    format === "rgba" ? data : { ...square, compressed: true, internalFormat: BLOCK_FORMATS[format], mipmaps: [{ ...square, data }] };
-  const wrapper = renderer.createTexture2D(0, filter, filter, CLAMP, CLAMP, RGBA, pixels, size, size, false, false, false);
+    format === "rgba" ? data : { ...square, compressed: true, internalFormat: GL_FORMATS[format].number, mipmaps: [{ ...square, data }] };
+  const noLevels = { ...square, compressed: true, mipmaps: [] };
+  const wrapper = renderer.createTexture2D(0, filter, filter, CLAMP, CLAMP, RGBA, IS_PHASER_3 ? noLevels : pixels, size, size, false, false, false);
+  if (IS_PHASER_3) {
+    fill(renderer, wrapper.webGLTexture, tile);
+  }
   const texture = renderer.game.textures.addGLTexture(`vastmap ${++made}`, wrapper) as Phaser.Textures.Texture;
   // The data is gone after this call, and no copy is kept: a lost context loads the tiles again.
   wrapper.pixels = null;

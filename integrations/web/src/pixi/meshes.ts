@@ -1,7 +1,8 @@
 import { Mesh, MeshGeometry, type Shader, type TextureSource } from "pixi.js";
 
+import { dependentOf } from "../pieces.js";
 import type { Quad } from "../textures.js";
-import { type PixiTexture, dependentOf } from "./textures.js";
+import type { PixiTexture } from "./textures.js";
 
 /** Makes the shader for one tile, from its picture and its channels by name. It is destroyed with the tile. */
 export type MakeShader = (texture: TextureSource, channels: Record<string, TextureSource>) => Shader;

@@ -1,4 +1,4 @@
-import { BufferImageSource, CompressedSource, type Renderer, type TextureSource } from "pixi.js";
+import { BufferImageSource, CanvasSource, CompressedSource, type Renderer, type TextureSource } from "pixi.js";
 
 import type { TextureFormat } from "../map.js";
 import { type Uploaded, newDevice, stage } from "../stage.js";
@@ -11,14 +11,6 @@ export interface PixiTexture extends Uploaded {
   channel: string | undefined;
   /** What is made from it, and goes with it. */
   dependents: Map<unknown, { destroy(): void }>;
-}
-
-/** @internal */
-export function dependentOf<Dependent extends { destroy(): void }>(texture: PixiTexture, key: unknown, make: () => Dependent): Dependent {
-  if (!texture.dependents.has(key)) {
-    texture.dependents.set(key, make());
-  }
-  return texture.dependents.get(key) as Dependent;
 }
 
 const BLOCK_FORMATS = { bc7: "bc7-rgba-unorm", astc: "astc-4x4-unorm" } as const;
@@ -34,6 +26,25 @@ function formatsOf(renderer: Renderer): TextureFormat[] {
     formats.push("astc");
   }
   return formats;
+}
+
+/** @internal */
+export function isCanvas(renderer: Renderer | undefined): boolean {
+  return renderer?.name === "canvas";
+}
+
+/** The canvas renderer draws from a picture of the page's, whose data has straight alpha. */
+function canvasOf({ data, size, isOpaque, isData }: Tile): HTMLCanvasElement {
+  const pixels = new Uint8ClampedArray(data);
+  for (let at = 0; at < pixels.length && !isOpaque && !isData; at += 4) {
+    const scale = 255 / (pixels[at + 3] || 255);
+    pixels[at] *= scale;
+    pixels[at + 1] *= scale;
+    pixels[at + 2] *= scale;
+  }
+  const canvas = Object.assign(document.createElement("canvas"), { width: size, height: size });
+  canvas.getContext("2d")?.putImageData(new ImageData(pixels, size), 0, 0);
+  return canvas;
 }
 
 /** @internal A map loads before it has met its renderer, so a device begins without one. */
@@ -53,6 +64,10 @@ export class PixiDevice implements Device<PixiTexture> {
     if (!device) {
       device = PixiDevice.likely().#renderer ? new PixiDevice() : PixiDevice.likely();
       device.#renderer = renderer;
+      if (isCanvas(renderer)) {
+        // What was loaded before was made for a GPU.
+        stage.clearTextures();
+      }
       renderer.runners.contextChange.add({ contextChange: () => stage.clearTextures() });
       PixiDevice.#known.set(renderer, device);
       PixiDevice.#latest = device;
@@ -69,7 +84,18 @@ export class PixiDevice implements Device<PixiTexture> {
     return this.renderer ? formatsOf(this.renderer) : [];
   }
 
-  upload({ data, size, format, isNearest, isData, channel }: Tile): PixiTexture {
+  upload(tile: Tile): PixiTexture {
+    const source = this.#sourceOf(tile);
+    const dependents: PixiTexture["dependents"] = new Map();
+    const destroy = (): void => {
+      dependents.forEach((dependent) => dependent.destroy());
+      source.destroy();
+    };
+    return { id: source.uid, source, channel: tile.channel, dependents, destroy };
+  }
+
+  #sourceOf(tile: Tile): TextureSource {
+    const { data, size, format, isNearest, isData } = tile;
     const options = {
       width: size,
       height: size,
@@ -78,6 +104,9 @@ export class PixiDevice implements Device<PixiTexture> {
       autoGenerateMipmaps: false,
       autoGarbageCollect: false,
     } as const;
+    if (isCanvas(this.renderer)) {
+      return new CanvasSource({ ...options, resource: canvasOf(tile) });
+    }
     // The data is gone after this call. A renderer takes it now, and a lost context loads the tiles again.
     const bytes = this.renderer ? data : data.slice();
     const source: TextureSource =
@@ -85,11 +114,6 @@ export class PixiDevice implements Device<PixiTexture> {
         ? new BufferImageSource({ ...options, resource: bytes, format: "rgba8unorm" })
         : new CompressedSource({ ...options, resource: [bytes], format: BLOCK_FORMATS[format] });
     this.renderer?.texture.initSource(source);
-    const dependents: PixiTexture["dependents"] = new Map();
-    const destroy = (): void => {
-      dependents.forEach((dependent) => dependent.destroy());
-      source.destroy();
-    };
-    return { id: source.uid, source, channel, dependents, destroy };
+    return source;
   }
 }

@@ -38,11 +38,11 @@ export class Views {
   }
 
   /** `toTarget` is the matrix from the map's pixels to those of the render target. */
-  show({ quads, props }: Drawing<PixiTexture>, toTarget: number[]): void {
+  show({ quads, props }: Drawing<PixiTexture>, toTarget: number[], subpixels: number): void {
     for (const [index, view] of this.#tiles.show(quads).entries()) {
       const quad = quads[index];
       if (view instanceof Sprite) {
-        place(view, quad, toTarget);
+        place(view, quad, toTarget, subpixels);
       } else {
         view.show(quad);
         view.position.copyFrom(quad.world);

@@ -39,19 +39,24 @@ func hill(report):
 	checks.camera.position = Vector2(450, 300)
 	var map = open("hill.pmtiles")
 	await map.until_loaded()
-	var ball = add_ball(Vector2(400, 290))
-	ball.linear_velocity = Vector2(250, 0)
-	ball.angular_velocity = 25
-	report.track = []
-	while ball.position.x < 1100 and report.track.size() < 600:
+	# Whether a ball meets a seam depends on where the ticks fall.
+	var balls = range(8).map(func(index): return add_ball(Vector2(400 + index / 2.0, 290)))
+	for ball in balls:
+		ball.collision_layer = 0
+		ball.linear_velocity = Vector2(250, 0)
+		ball.angular_velocity = 25
+	report.tracks = balls.map(func(_ball): return [])
+	while balls[0].position.x < 1100 and report.tracks[0].size() < 600:
 		await ticks(1)
-		checks.camera.position = ball.position
-		report.track.append([ball.position.x, ball.position.y])
-	ball.free()
+		checks.camera.position = balls[0].position
+		for index in balls.size():
+			report.tracks[index].append([balls[index].position.x, balls[index].position.y])
+	for ball in balls:
+		ball.free()
 
 	checks.camera.position = Vector2(256, 300)
 	await map.until_loaded()
-	ball = add_ball(Vector2(256, 290))
+	var ball = add_ball(Vector2(256, 290))
 	await checks.until(func(): return ball.sleeping)
 	map.draw_stamp(disc(200, Color.WHITE), Vector2(256, 300), VastMap2D.BLEND_ERASE)
 	await checks.frame()

@@ -2,13 +2,16 @@
 
 const [WIDTH, HEIGHT] = [640, 400];
 
-export async function pixi() {
+export async function pixi(config, isOld) {
   const { Application } = await import("pixi.js");
   const { VastMap } = await import("vastmap/pixi");
-  const app = new Application();
-  await app.init({ width: WIDTH, height: HEIGHT, background: 0, preference: "webgl" });
+  const options = { width: WIDTH, height: HEIGHT, background: 0, preference: "webgl", ...config };
+  const app = isOld ? new Application(options) : new Application();
+  await app.init?.(options);
   return {
     app,
+    isOld,
+    canvas: isOld ? app.view : app.canvas,
     gl: app.renderer.gl,
     add: (...words) => app.stage.addChild(new VastMap(...words)),
     look([x, y], zoom) {
@@ -20,7 +23,7 @@ export async function pixi() {
   };
 }
 
-export async function phaser(config) {
+export async function phaser(config, isOld) {
   const Phaser = await import("phaser");
   const { VastMap } = await import("vastmap/phaser");
   const scene = await new Promise((resolve) => {
@@ -31,6 +34,8 @@ export async function phaser(config) {
   });
   return {
     scene,
+    isOld,
+    canvas: scene.game.canvas,
     gl: scene.renderer.gl,
     add: (...words) => new VastMap(scene, ...words),
     look: ([x, y], zoom) => scene.cameras.main.setZoom(zoom).centerOn(x, y),

@@ -1,10 +1,12 @@
 // The glade, on either engine.
 
+import { lit } from "./tables.js";
+
 const CENTER = [1000, 600];
 const BEHIND = [1000, 600];
 
 export const stagehands = {
-  async pixi({ app }) {
+  async pixi({ app, isOld }) {
     const { Graphics, Shader } = await import("pixi.js");
     const vertex = `in vec2 aPosition, aUV; out vec2 vUV; uniform mat3 uProjectionMatrix, uWorldTransformMatrix, uTransformMatrix;
       void main() {
@@ -13,11 +15,21 @@ export const stagehands = {
       }`;
     const fragment = `in vec2 vUV; uniform sampler2D picture, normal;
       void main() { gl_FragColor = texture2D(normal, vUV) * texture2D(picture, vUV).a; }`;
+    const vertex7 = `attribute vec2 aVertexPosition, aTextureCoord; varying vec2 vUV; uniform mat3 projectionMatrix, translationMatrix;
+      void main() {
+        gl_Position = vec4((projectionMatrix * translationMatrix * vec3(aVertexPosition, 1.0)).xy, 0.0, 1.0);
+        vUV = aTextureCoord;
+      }`;
+    const of7 = {
+      box: (world, width, height, color) => world.addChild(new Graphics().beginFill(color).drawRect(-width / 2, -height, width, height)),
+      shader: (picture, { normal }) => Shader.from(vertex7, fragment.replace("in vec2", "varying vec2"), { picture, normal }),
+    };
     return {
       app,
       box: (world, width, height, color) => world.addChild(new Graphics().rect(-width / 2, -height, width, height).fill(color)),
       stand: (box, [x, y], depth) => Object.assign(box, { x, y, zIndex: depth }),
       shader: (picture, { normal }) => Shader.from({ gl: { vertex, fragment }, resources: { picture, normal } }),
+      ...(isOld && of7),
     };
   },
 
@@ -43,10 +55,10 @@ async function lightPictures({ scene, add }, shoot) {
   scene.load.image("bumpy", ["glade.png", "normals.png"]).image("flat", "glade.png");
   await new Promise((resolve) => scene.load.once("complete", resolve).start());
   scene.lights.enable().setAmbientColor(0x202020).addLight(900, 500, 600, 0xffffff, 1.5);
-  const world = add("glade.pmtiles").setLighting(true);
+  const world = lit(add("glade.pmtiles"));
   pictures.lit = await shoot(world);
   for (const [title, key] of [["lit sprite", "bumpy"], ["lit without normals", "flat"]]) {
-    scene.add.image(0, 0, key).setOrigin(0).setDepth(9999).setLighting(true);
+    lit(scene.add.image(0, 0, key).setOrigin(0).setDepth(9999));
     pictures[title] = await shoot(world);
   }
   return pictures;

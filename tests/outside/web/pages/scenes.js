@@ -1,15 +1,15 @@
 // Runs the scene that the test orders, on the engine that it names.
 
-import { live, post } from "./probes.js";
+import { live, post, watchFetches } from "./probes.js";
 import * as engines from "./engines.js";
 import { playLevel, stagehands } from "./level.js";
 import { chase, roll } from "./solid.js";
 import { tables } from "./tables.js";
-import { Canvas, Sampler, Streamer, TileMap, setBudget, totalStats } from "vastmap";
-import { start } from "/node_modules/vastmap/dist/runtime.js";
+import { visits } from "./visits.js";
+import { Canvas, Sampler, Streamer, TileMap, setBudget, setCacheSize, totalStats } from "vastmap";
 
 const orders = await (await fetch("orders.json")).json();
-const engine = await engines[orders.engine]?.(orders.config);
+const engine = await engines[orders.engine]?.(orders.config, orders.isOld);
 const MIB = 2 ** 20;
 
 const frame = () => new Promise(requestAnimationFrame);
@@ -25,7 +25,7 @@ async function until(isDone) {
 
 async function shoot(...maps) {
   await until(() => maps.every((map) => map.stream.isSharp));
-  return engine.gl.canvas.toDataURL();
+  return engine.canvas.toDataURL();
 }
 
 const scenes = {
@@ -46,7 +46,67 @@ const scenes = {
     return playLevel(engine, await stagehands[orders.engine](engine, orders.isChild), { shoot, until });
   },
 
-  chase: () => chase(engine, orders.snippet, { shoot, until }),
+  chase: async () => ({ ...(await chase(engine, orders.snippet, { shoot, until })), jobs: [...live.jobs] }),
+
+  visits: () => visits(engine, orders.visits, { shoot, until }),
+
+  opening: () => caught(async () => String((await TileMap.open(orders.url.replace("PORT", location.port))).width)),
+
+  canvasOnly: () => caught(() => Canvas.filled([100, 100])),
+
+  async abandon() {
+    engine.look([1000, 600], 1);
+    const world = engine.add("endless/world");
+    await world.stream.opened;
+    await pause(1500);
+    world.destroy();
+    await pause(1000);
+    return await (await fetch("tally")).json();
+  },
+
+  async walk() {
+    const world = engine.add("world");
+    const pictures = [];
+    for (const place of orders.places) {
+      engine.look(place, 1);
+      pictures.push(await shoot(world));
+    }
+    return { pictures, renderer: engine.app.renderer.name };
+  },
+
+  async blobs() {
+    const blob = await (await fetch("world.pmtiles")).blob();
+    const url = URL.createObjectURL(blob);
+    const pictures = [];
+    engine.look(orders.center, 1);
+    for (const source of [url, new File([blob], "my map"), await TileMap.fromBytes(new Uint8Array(await blob.arrayBuffer()))]) {
+      const world = engine.add(source);
+      pictures.push(await shoot(world));
+      world.destroy();
+    }
+    URL.revokeObjectURL(url);
+    return { pictures, revoked: await caught(() => TileMap.open(url)), notAMap: await caught(() => TileMap.open(new File(["words"], "notes.txt"))) };
+  },
+
+  async exactness() {
+    const { side } = orders;
+    async function streamed(map, alpha) {
+      const streamer = await Streamer.create({ create: (tile) => tile.data.slice(), alpha });
+      const layer = streamer.add(map);
+      streamer.setView(layer, { center: [side / 2, side / 2], zoom: 1, viewport: [side, side] });
+      await until(() => (streamer.update(), streamer.status(layer).sharp));
+      const [{ texture }] = streamer.quads(layer);
+      const rows = Array.from({ length: side }, (_, y) => 4 * ((y + map.gutter) * map.tileSize + map.gutter));
+      return rows.flatMap((start) => [...texture.subarray(start, start + 4 * side)]);
+    }
+    const report = {};
+    for (const name of orders.maps) {
+      const map = await TileMap.open(name);
+      const sampled = [...(await new Sampler(map).read({ x: 0, y: 0, width: side, height: side })).data];
+      report[name] = { sampled, premultiplied: await streamed(map, "premultiplied"), straight: await streamed(map, "straight") };
+    }
+    return { ...report, instances: live.instances, jobs: [...live.jobs] };
+  },
 
   roll: () => roll(engine, { shoot, until }),
 
@@ -81,6 +141,8 @@ const scenes = {
   },
 
   async patch() {
+    // This is about the browser's own cache, and about a version that is no longer to be had.
+    await setCacheSize(0);
     const failures = [];
     const visit = async () => {
       const world = engine.add("cached/live", { onFailure: (failure) => failures.push(failure.kind) });
@@ -224,7 +286,6 @@ const scenes = {
   },
 
   async life() {
-    const memory = await start();
     await until(() => true);
     const before = live.textures.size;
     const world = engine.add("world.pmtiles", { budget: 8 * MIB, wrap: [true, true] });
@@ -232,7 +293,7 @@ const scenes = {
     for (let step = 1; step <= 600; step++) {
       engine.look([step * 41, step * 17], 0.8 + 0.2 * Math.sin(step / 20));
       await frame();
-      levels.push([live.textures.size - before, memory.buffer.byteLength]);
+      levels.push([live.textures.size - before, live.memory?.buffer.byteLength ?? 0]);
     }
     const { evictions } = world.stream.stats();
 
@@ -243,6 +304,8 @@ const scenes = {
     const woken = await shoot(world);
 
     const context = engine.gl.getExtension("WEBGL_lose_context");
+    await setCacheSize(0);
+    watchFetches();
     const slow = engine.add("slow/world");
     await until(() => slow.stream.progress < 1 && live.fetches > 3);
     slow.destroy();
@@ -263,7 +326,7 @@ const scenes = {
 
   async painting() {
     const map = await TileMap.open("world");
-    const ground = Canvas.over(map, { name: "ground" });
+    const ground = await Canvas.over(map, { name: "ground" });
     const fog = await Canvas.filled(map, [0, 0, 0, 255], { name: "fog" });
     const square = (side, color) => new ImageData(new Uint8ClampedArray(Array(side * side).fill(color).flat()), side);
     const maps = [engine.add(ground.map), engine.add(fog.map, { compressed: true })];

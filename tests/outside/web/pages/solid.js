@@ -46,7 +46,7 @@ export async function chase({ app, look }, snippet, { shoot, until }) {
 }
 
 export async function roll({ add, look, scene }, { shoot, until }) {
-  const ground = Canvas.over(await TileMap.open("hill.pmtiles"));
+  const ground = await Canvas.over(await TileMap.open("hill.pmtiles"));
   const outlines = new Set();
   look([700, 350], 0.5);
   const hill = add(ground.map, { matter: true, onOutlineAdded: (one) => outlines.add(one), onOutlineRemoved: (one) => outlines.delete(one) });

@@ -18,6 +18,7 @@ pub(super) struct Answer {
     /// What changes when the file does.
     pub(super) tag: Option<String>,
     pub(super) retry_after: Option<Duration>,
+    pub(super) is_no_store: bool,
     /// It may be longer than was asked for.
     pub(super) body: Vec<u8>,
 }
@@ -33,8 +34,18 @@ impl Answer {
             content_range: header("content-range"),
             tag: tag.map(|tag| tag.trim_start_matches("W/").to_owned()),
             retry_after: seconds.map(Duration::from_secs),
+            is_no_store: header("cache-control").is_some_and(|value| {
+                value
+                    .split(',')
+                    .any(|word| word.trim().eq_ignore_ascii_case("no-store"))
+            }),
             body: Vec::new(),
         }
+    }
+
+    #[cfg(target_os = "unknown")]
+    pub(super) fn with_body(self, body: Vec<u8>) -> Self {
+        Self { body, ..self }
     }
 
     pub(super) fn is_success(&self) -> bool {

@@ -1,5 +1,9 @@
 //! Requests by `fetch`, in a page or a worker.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
 use js_sys::{Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -23,6 +27,13 @@ extern "C" {
     fn set_timeout(callback: &Closure<dyn FnMut()>, milliseconds: f64) -> JsValue;
     #[wasm_bindgen(js_name = clearTimeout)]
     fn clear_timeout(timer: &JsValue);
+    #[wasm_bindgen(js_name = addEventListener, catch)]
+    fn add_event_listener(kind: &str, listener: &JsValue) -> Result<(), JsValue>;
+}
+
+thread_local! {
+    /// The origins that the page's content security policy has kept a request from.
+    static FORBIDDEN: Rc<RefCell<Vec<String>>> = watch_policy();
 }
 
 /// The browser keeps the connections.
@@ -45,13 +56,62 @@ pub(super) fn resolve(url: &str) -> String {
     web_sys::Request::new_with_str(url).map_or_else(|_| url.to_owned(), |request| request.url())
 }
 
+fn watch_policy() -> Rc<RefCell<Vec<String>>> {
+    let forbidden = Rc::<RefCell<Vec<String>>>::default();
+    let noted = forbidden.clone();
+    let listener = Closure::<dyn Fn(JsValue)>::new(move |event: JsValue| {
+        let field = |name: &str| Reflect::get(&event, &name.into()).ok()?.as_string();
+        if field("effectiveDirective").as_deref() == Some("connect-src")
+            && field("disposition").as_deref() != Some("report")
+        {
+            let origin = field("blockedURI").map(|url| origin_of(&url));
+            let new = origin.filter(|origin| !noted.borrow().contains(origin));
+            noted.borrow_mut().extend(new);
+        }
+    });
+    // Where there are no such events, there is no policy either.
+    let _ = add_event_listener("securitypolicyviolation", &listener.into_js_value());
+    forbidden
+}
+
+/// Lets the page go on for a while.
+pub async fn pause(time: Duration) {
+    let (giver, taker) = handoff();
+    giver.give_outcome_of(async move {
+        let mut timer = None;
+        let elapsed = Promise::new(&mut |resolve, _| {
+            let callback = Closure::new(move || drop(resolve.call0(&JsValue::NULL)));
+            timer = Some(Timer {
+                id: set_timeout(&callback, 1000.0 * time.as_secs_f64()),
+                _callback: callback,
+            });
+        });
+        JsFuture::from(elapsed).await.is_ok()
+    });
+    taker.await;
+}
+
+/// Does `work` from the event loop: after a wait, or else as soon as the running code has ended.
+pub fn after(wait: Duration, work: impl FnOnce() + 'static) {
+    wasm_bindgen_futures::spawn_local(async move {
+        if !wait.is_zero() {
+            pause(wait).await;
+        }
+        work();
+    });
+}
+
 impl Server {
     pub(super) fn new() -> Self {
+        FORBIDDEN.with(|_| ());
         Self
     }
 
     /// It is cancelled by dropping it.
     pub(super) async fn get(&self, request: Request, _: &Cancel) -> Result<Answer> {
+        if let Some(answer) = super::hosted::get(&request).await {
+            return answer;
+        }
         let (giver, taker) = handoff();
         giver.give_outcome_of(async {
             let controller = AbortController::new().map_err(no_answer)?;
@@ -142,12 +202,11 @@ impl Download {
             headers.append(name, value).map_err(invalid)?;
         }
         options.set_headers(&headers);
-        options.set_cache(match self.request.caching {
-            // Chromium's cache serves one range of a file at a time.
-            _ if range.is_some() => RequestCache::NoStore,
-            Caching::Allow => RequestCache::Default,
-            Caching::Revalidate => RequestCache::NoCache,
-            Caching::Reload => RequestCache::Reload,
+        options.set_cache(match self.request.browser_caching() {
+            None => RequestCache::NoStore,
+            Some(Caching::Allow) => RequestCache::Default,
+            Some(Caching::Revalidate) => RequestCache::NoCache,
+            Some(Caching::Reload) => RequestCache::Reload,
         });
         Ok(options)
     }
@@ -172,14 +231,22 @@ impl Download {
         options.set_method("HEAD");
         options.set_mode(RequestMode::NoCors);
         let Ok(Ok(response)) = self.patiently(fetch(&self.request.url, &options)).await else {
+            // The event of a violation may follow the failure.
+            pause(Duration::from_millis(20)).await;
+            let origin = origin_of(&self.request.url);
+            if FORBIDDEN.with(|forbidden| forbidden.borrow().contains(&origin)) {
+                return Error::refused(format!(
+                    "the page's content security policy forbids the request; add {origin} to its connect-src"
+                ));
+            }
             return no_answer(cause);
         };
         if response.unchecked_into::<Response>().type_() != ResponseType::Opaque {
             return no_answer(cause);
         }
         let message = "the server does not let this page read the file (CORS); make it send Access-Control-Allow-Origin, \
-                       and allow any request headers, or serve the map from the page's own host";
-        Error::refused(message).doubted()
+                       and allow any request headers, or serve the map from the page's own host; if it does, check the URL";
+        Error::refused(message).hidden()
     }
 
     /// Aborts the request and fails, if the promise is not settled within the timeout.

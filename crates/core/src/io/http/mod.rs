@@ -3,6 +3,8 @@
 mod answer;
 #[cfg(target_os = "unknown")]
 mod browser;
+#[cfg(target_os = "unknown")]
+mod hosted;
 #[cfg(not(target_os = "unknown"))]
 mod native;
 mod ranges;
@@ -10,20 +12,23 @@ mod request;
 mod url;
 mod versions;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
+use self::answer::Answer;
 #[cfg(target_os = "unknown")]
 use self::browser::{Server, resolve};
+#[cfg(target_os = "unknown")]
+pub use self::browser::{after, pause};
 #[cfg(not(target_os = "unknown"))]
 use self::native::{Server, resolve};
 use self::request::Request;
 use self::url::Base;
 use self::versions::Versions;
+use super::cache::{Compartment, DownloadCache};
 use super::store::{Caching, Terms};
 use super::transport::Transport;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -47,6 +52,7 @@ pub struct Http {
     base: Base,
     headers: Vec<(String, String)>,
     timeout: Duration,
+    cache: Option<DownloadCache>,
     versions: Versions,
     /// Raised once a file has come only without its hash in the URL.
     takes_no_hash: AtomicBool,
@@ -61,6 +67,7 @@ impl Http {
             base,
             headers: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
+            cache: None,
             versions: Versions::default(),
             takes_no_hash: AtomicBool::new(false),
         }
@@ -78,6 +85,28 @@ impl Http {
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
         self
+    }
+
+    /// Keeps its downloads here, in place of [the process's cache](crate::set_download_cache).
+    #[must_use]
+    pub fn cache(mut self, cache: DownloadCache) -> Self {
+        self.cache = Some(cache);
+        self
+    }
+
+    pub(super) fn compartment(&self) -> Option<Compartment> {
+        Some(Compartment {
+            cache: self.cache.clone().or_else(DownloadCache::current)?,
+            origin: self.base.origin(),
+        })
+    }
+
+    /// A query or a header may choose a version, or a player.
+    pub(super) fn identity(&self, name: &str) -> String {
+        let url = self.base.join(name, None);
+        self.headers
+            .iter()
+            .fold(url, |all, (name, value)| all + "\n" + name + ": " + value)
     }
 
     /// The transport around a URL's last path segment, and that segment.
@@ -111,18 +140,13 @@ impl Http {
                 caching: caching.unwrap_or(terms.caching),
                 ..self.request(self.base.join(name, None), most, terms)
             };
-            self.server.get(request, &terms.cancel)
+            self.get(request, terms)
         };
         self.versions.read(name, range, get).await
     }
 
     pub(super) async fn start(&self, name: &str, most: u64, terms: &Terms) -> Result<Vec<u8>> {
-        let get = |hash| {
-            self.server.get(
-                self.request(self.base.join(name, hash), most, terms),
-                &terms.cancel,
-            )
-        };
+        let get = |hash| self.get(self.request(self.base.join(name, hash), most, terms), terms);
         let hash = terms.hash.filter(|_| !self.takes_no_hash.load(Relaxed));
         let answer = match get(hash).await {
             Err(error) if hash.is_some() && self.may_object_to_hash(&error) => get(None)
@@ -133,6 +157,12 @@ impl Http {
         let mut bytes = answer?.body;
         bytes.truncate(usize::try_from(most).unwrap_or(usize::MAX));
         Ok(bytes)
+    }
+
+    async fn get(&self, request: Request, terms: &Terms) -> Result<Answer> {
+        let answer = self.server.get(request, &terms.cancel).await?;
+        terms.is_secret.fetch_or(answer.is_no_store, Relaxed);
+        Ok(answer)
     }
 
     /// A simple server takes a query for part of the file's name, and a signed URL may allow no other than its own.
@@ -155,14 +185,18 @@ impl Http {
 
 /// Every transport to one server shares its connections.
 fn server_at(origin: String) -> Arc<Server> {
-    static SERVERS: Mutex<BTreeMap<String, Weak<Server>>> = Mutex::new(BTreeMap::new());
+    static SERVERS: Mutex<Vec<(String, Weak<Server>)>> = Mutex::new(Vec::new());
     let mut servers = SERVERS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(server) = servers.get(&origin).and_then(Weak::upgrade) {
+    if let Some(server) = servers
+        .iter()
+        .filter(|(known, _)| *known == origin)
+        .find_map(|(_, server)| server.upgrade())
+    {
         return server;
     }
     let server = Arc::new(Server::new());
-    servers.retain(|_, other| other.strong_count() > 0);
-    servers.insert(origin, Arc::downgrade(&server));
+    servers.retain(|(_, other)| other.strong_count() > 0);
+    servers.push((origin, Arc::downgrade(&server)));
     server
 }
 

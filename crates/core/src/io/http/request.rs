@@ -18,6 +18,12 @@ pub(super) struct Request {
 }
 
 impl Request {
+    /// `None` goes past a browser's cache. Chromium's serves one range of a file at a time.
+    #[cfg(target_os = "unknown")]
+    pub(super) fn browser_caching(&self) -> Option<Caching> {
+        self.range.is_none().then_some(self.caching)
+    }
+
     pub(super) fn range_header(&self) -> Option<String> {
         let range = self.range.as_ref()?;
         Some(format!("bytes={}-{}", range.start, range.end - 1))

@@ -1,0 +1,89 @@
+import { ALPHA_MODES, BaseTexture, type GLTexture, MIPMAP_MODES, type Renderer, Resource, SCALE_MODES } from "pixi7";
+
+import type { TextureFormat } from "../map.js";
+import { type Uploaded, newDevice, stage } from "../stage.js";
+import type { Device } from "../stream.js";
+import type { Tile } from "../textures.js";
+import { GL_FORMATS, uploadTile } from "../webgl.js";
+
+/** @internal */
+export interface Pixi7Texture extends Uploaded {
+  base: BaseTexture;
+  channel: string | undefined;
+  /** What is made from it, and goes with it. */
+  dependents: Map<unknown, { destroy(): void }>;
+}
+
+/** It holds its tile only until that is uploaded. A lost context loads the tiles again. */
+class TileResource extends Resource {
+  #tile: Tile | undefined;
+
+  constructor(tile: Tile) {
+    super(tile.size, tile.size);
+    this.#tile = tile;
+  }
+
+  upload({ gl }: Renderer, _: BaseTexture, texture: GLTexture): boolean {
+    if (this.#tile) {
+      uploadTile(gl, this.#tile);
+      Object.assign(texture, { width: this.width, height: this.height });
+    }
+    this.#tile = undefined;
+    return true;
+  }
+}
+
+/** @internal A map loads before it has met its renderer, so a device begins without one. */
+export class Pixi7Device implements Device<Pixi7Texture> {
+  static readonly #known = new WeakMap<Renderer, Pixi7Device>();
+  static #latest: Pixi7Device | undefined;
+  readonly id = newDevice();
+  #renderer: Renderer | undefined;
+
+  /** The one that a new map is most likely to be drawn on. */
+  static likely(): Pixi7Device {
+    return (Pixi7Device.#latest ??= new Pixi7Device());
+  }
+
+  static of(renderer: Renderer): Pixi7Device {
+    let device = Pixi7Device.#known.get(renderer);
+    if (!device) {
+      device = Pixi7Device.likely().#renderer ? new Pixi7Device() : Pixi7Device.likely();
+      device.#renderer = renderer;
+      renderer.runners.contextChange.add({ contextChange: () => stage.clearTextures() });
+      Pixi7Device.#known.set(renderer, device);
+      Pixi7Device.#latest = device;
+    }
+    return device;
+  }
+
+  /** Unless it is not known yet, or has been destroyed. */
+  get renderer(): Renderer | undefined {
+    return this.#renderer?.gl ? this.#renderer : undefined;
+  }
+
+  formats(): TextureFormat[] {
+    const formats = ["bc7", "astc"] as const;
+    return formats.filter((format) => this.renderer?.gl.getExtension(GL_FORMATS[format].extension));
+  }
+
+  upload(tile: Tile): Pixi7Texture {
+    // The data is gone after this call.
+    const resource = new TileResource(this.renderer ? tile : { ...tile, data: tile.data.slice() });
+    const base = new BaseTexture(resource, {
+      alphaMode: tile.isData ? ALPHA_MODES.NPM : ALPHA_MODES.PMA,
+      scaleMode: tile.isNearest ? SCALE_MODES.NEAREST : SCALE_MODES.LINEAR,
+      mipmap: MIPMAP_MODES.OFF,
+      resolution: 1,
+    });
+    // Pixi unloads a texture that it has not drawn for a while, and could not load this one again.
+    Object.defineProperty(base, "touched", { get: () => Infinity, set: () => {} });
+    this.renderer?.texture.bind(base, 0);
+    const dependents: Pixi7Texture["dependents"] = new Map();
+    const destroy = (): void => {
+      dependents.forEach((dependent) => dependent.destroy());
+      base.destroy();
+    };
+    return { id: base.uid, base, channel: tile.channel, dependents, destroy };
+  }
+}

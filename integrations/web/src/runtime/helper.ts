@@ -1,0 +1,82 @@
+// A worker, as the page sees it. Whatever it cannot do gives nothing, and the page then does that itself.
+import source from "../wasm/worker.js";
+import type { Jobs } from "../worker/jobs.js";
+import { type ChunkName, codeFor } from "./code.js";
+import { copyOf } from "./spares.js";
+
+type Outcome<Name extends keyof Jobs> = Promise<Awaited<ReturnType<Jobs[Name]>> | undefined>;
+type Reply = Promise<Uint8Array | undefined> | undefined;
+
+/** @internal */
+export class Helper {
+  readonly #waiting = new Map<number, (outcome: unknown) => void>();
+  readonly #chunks = new Map<ChunkName, Promise<unknown>>();
+  /** Those that are sent together, since a message costs the page more than its bytes do. */
+  #batch: unknown[] = [];
+  #buffers: ArrayBufferLike[] = [];
+  #worker: Worker | undefined;
+  #hasFailed = false;
+  #asked = 0;
+
+  /** Bytes among `words` are given away. It returns nothing if there is known to be no worker. */
+  ask<Name extends keyof Jobs>(name: Name, ...words: Parameters<Jobs[Name]>): Outcome<Name> | undefined {
+    if (!this.#start()) {
+      return undefined;
+    }
+    if (this.#batch.push([++this.#asked, name, words]) === 1) {
+      queueMicrotask(() => this.#worker?.postMessage(this.#batch.splice(0), this.#buffers.splice(0) as ArrayBuffer[]));
+    }
+    this.#buffers.push(...words.flatMap((word) => (word instanceof Uint8Array ? word.buffer : [])));
+    return new Promise((resolve) => this.#waiting.set(this.#asked, resolve as (outcome: unknown) => void));
+  }
+
+  get hasFailed(): boolean {
+    return this.#hasFailed;
+  }
+
+  decode(file: Uint8Array, largestSide: number): Reply {
+    return this.ask("decode", copyOf(file), largestSide);
+  }
+
+  run(chunk: ChunkName, bytes: Uint8Array): Reply {
+    if (!this.#start()) {
+      return undefined;
+    }
+    const message = copyOf(bytes);
+    const installing = this.#chunks.get(chunk) ?? codeFor(chunk).then(({ code, data }) => this.ask("install", chunk, code, data));
+    this.#chunks.set(chunk, installing);
+    return installing.then(
+      () => this.ask("run", chunk, message),
+      () => void this.#chunks.delete(chunk),
+    );
+  }
+
+  #start(): boolean {
+    if (!this.#worker && !this.#hasFailed) {
+      try {
+        // From a blob, it needs no file of its own from a bundler or a host.
+        this.#worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })), { name: "vastmap" });
+        this.#worker.onmessage = ({ data }: MessageEvent<[number, unknown][]>): void => data.forEach((reply) => this.#settle(...reply));
+        this.#worker.onerror = (event): void => this.#fail(event);
+      } catch {
+        this.#hasFailed = true;
+      }
+    }
+    return !this.#hasFailed;
+  }
+
+  #settle(number: number, outcome: unknown): void {
+    this.#waiting.get(number)?.(outcome);
+    this.#waiting.delete(number);
+  }
+
+  #fail(event: Event): void {
+    event.preventDefault();
+    this.#hasFailed = true;
+    this.#worker?.terminate();
+    [...this.#waiting.keys()].forEach((number) => this.#settle(number, undefined));
+  }
+}
+
+/** @internal It fetches, decodes, compresses and keeps the tiles. */
+export const tileHelper = new Helper();

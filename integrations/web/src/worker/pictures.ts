@@ -1,0 +1,66 @@
+// The browser's own decoders.
+
+const PROBE_SIDE = 64;
+/** By a file's first byte. */
+const TYPES: Record<number, string> = { 0x89: "png", 0xff: "jpeg", 0x52: "webp" };
+
+let context: OffscreenCanvasRenderingContext2D | undefined;
+let isTrue: boolean | undefined;
+
+/** It is cleared by each drawing. */
+function canvasOf(width: number, height: number): OffscreenCanvasRenderingContext2D {
+  if (context?.canvas.width !== width || context.canvas.height !== height) {
+    context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
+    context.globalCompositeOperation = "copy";
+  }
+  return context;
+}
+
+/** Against fingerprinting, some browsers add noise to what is read from a canvas, or blank it. */
+function readsBackTrue(): boolean {
+  const probe = new ImageData(PROBE_SIDE, PROBE_SIDE);
+  probe.data.forEach((_, index) => (probe.data[index] = index % 4 === 3 ? 255 : (index * 37) % 251));
+  const canvas = canvasOf(PROBE_SIDE, PROBE_SIDE);
+  canvas.putImageData(probe, 0, 0);
+  return canvas.getImageData(0, 0, PROBE_SIDE, PROBE_SIDE).data.every((value, index) => value === probe.data[index]);
+}
+
+/** `ImageDecoder` takes half the time, but only some browsers have it, and only on a secure page. */
+async function pictureOf(file: Uint8Array<ArrayBuffer>): Promise<VideoFrame | ImageBitmap> {
+  if (typeof ImageDecoder === "undefined") {
+    return createImageBitmap(new Blob([file]), { colorSpaceConversion: "none" });
+  }
+  const decoder = new ImageDecoder({ data: file, type: `image/${TYPES[file[0]]}`, colorSpaceConversion: "none" });
+  try {
+    return (await decoder.decode()).image;
+  } finally {
+    decoder.close();
+  }
+}
+
+/** @internal Straight RGBA, followed by the width and the height. */
+export async function decode(file: Uint8Array<ArrayBuffer>, largestSide: number): Promise<Uint8Array | undefined> {
+  if (!(isTrue ??= readsBackTrue())) {
+    return undefined;
+  }
+  const picture = await pictureOf(file);
+  try {
+    const [width, height] = picture instanceof ImageBitmap ? [picture.width, picture.height] : [picture.displayWidth, picture.displayHeight];
+    if (Math.max(width, height) > largestSide) {
+      return undefined;
+    }
+    const reply = new Uint32Array(width * height + 2);
+    // Browsers differ in whether a frame with alpha is premultiplied. A canvas is not in doubt.
+    if ("format" in picture && /^(RGB|BGR)X$/.test(picture.format ?? "")) {
+      await picture.copyTo(reply, { format: "RGBA" });
+    } else {
+      const canvas = canvasOf(width, height);
+      canvas.drawImage(picture, 0, 0);
+      reply.set(new Uint32Array(canvas.getImageData(0, 0, width, height).data.buffer));
+    }
+    reply.set([width, height], width * height);
+    return new Uint8Array(reply.buffer);
+  } finally {
+    picture.close();
+  }
+}
