@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+import browsers
 import glade
 import numpy as np
 import pytest
@@ -33,7 +34,8 @@ def test_a_map_wider_than_a_texture_is_drawn_true(engine, play, wide, tmp_path):
     views = [(name, {}, FAR, zoom) for name in ("world", "world.pmtiles") for zoom in (1, 1.37)]
     report = play("views", engine, views=views)
     source = pixels(wide / "world.png")
-    assert report["limit"] < source.shape[1]
+    # Mesa, which the other browsers draw with, has larger textures.
+    assert report["limit"] < source.shape[1] or browsers.NAME != "chromium"
     for index, (url, (*_, zoom)) in enumerate(zip(report["pictures"], views, strict=True)):
         error = distance(picture(url, tmp_path / f"{index}.png"), magnified(source, FAR, zoom, SIZE))
         assert error.max() <= 1 if zoom == 1 else is_seamless(error)

@@ -1,8 +1,7 @@
 // The browser's own decoders.
 
 const PROBE_SIDE = 64;
-/** By a file's first byte. */
-const TYPES: Record<number, string> = { 0x89: "png", 0xff: "jpeg", 0x52: "webp" };
+const FIRST_BYTE_OF_PNG = 0x89;
 
 let context: OffscreenCanvasRenderingContext2D | undefined;
 let isTrue: boolean | undefined;
@@ -25,12 +24,12 @@ function readsBackTrue(): boolean {
   return canvas.getImageData(0, 0, PROBE_SIDE, PROBE_SIDE).data.every((value, index) => value === probe.data[index]);
 }
 
-/** `ImageDecoder` takes half the time, but only some browsers have it, and only on a secure page. */
+/** `ImageDecoder` takes half the time, where a browser has it. It gives a lossy picture as YUV, whose conversion is then cruder. */
 async function pictureOf(file: Uint8Array<ArrayBuffer>): Promise<VideoFrame | ImageBitmap> {
-  if (typeof ImageDecoder === "undefined") {
+  if (typeof ImageDecoder === "undefined" || file[0] !== FIRST_BYTE_OF_PNG) {
     return createImageBitmap(new Blob([file]), { colorSpaceConversion: "none" });
   }
-  const decoder = new ImageDecoder({ data: file, type: `image/${TYPES[file[0]]}`, colorSpaceConversion: "none" });
+  const decoder = new ImageDecoder({ data: file, type: "image/png", colorSpaceConversion: "none" });
   try {
     return (await decoder.decode()).image;
   } finally {
