@@ -34,7 +34,7 @@ const MAX_DEPTH: usize = 4;
 
 pub(super) struct Archive {
     pub(super) store: Store,
-    name: String,
+    pub(super) name: String,
     header: Header,
     root: Arc<[Entry]>,
     leaves: Pages<Entry>,

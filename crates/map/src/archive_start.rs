@@ -1,7 +1,7 @@
 //! What opening an archive reads, and what the cache remembers of that.
 
 use super::archive::section;
-use super::archive_header::Header;
+use super::archive_header::{Header, SIGNATURE};
 use super::directory::damaged;
 use vastmap_core::base::error::{At, Result};
 use vastmap_core::io::{Caching, Store};
@@ -35,10 +35,12 @@ impl Start {
         Ok(Self { bytes, metadata })
     }
 
-    /// As it was last seen.
+    /// As it was last seen, if that was an archive.
     pub(super) async fn recall(store: &Store, name: &str) -> Option<Self> {
         let both = store.recall(name).await?;
-        let (length, rest) = both.split_first_chunk()?;
+        let (length, rest) = both
+            .split_first_chunk()
+            .filter(|(_, rest)| rest.starts_with(SIGNATURE))?;
         let (bytes, metadata) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
         Some(Self {
             bytes: bytes.to_vec(),

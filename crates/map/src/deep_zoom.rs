@@ -179,7 +179,19 @@ pub(super) async fn open(store: &Store, name: &str) -> Result<(Folder, Facts)> {
         .caching(Caching::Revalidate)
         .file(name, MAX_TEXT)
         .await?;
+    open_with(store, name, bytes).await
+}
+
+/// `bytes` are the descriptor's.
+pub(super) async fn open_with(
+    store: &Store,
+    name: &str,
+    bytes: Vec<u8>,
+) -> Result<(Folder, Facts)> {
     let descriptor = Descriptor::parse(&bytes).at(store.describe(name))?;
+    if descriptor.hashes.is_some() {
+        store.remember(name, &bytes).await;
+    }
     let stored = descriptor.pyramid.down_to_one_texel();
     let hashes = descriptor
         .hashes

@@ -9,7 +9,7 @@ use std::task::{Context, Poll, Waker};
 use rustc_hash::FxHashSet;
 
 use super::parts::table::Blob;
-use super::{Map, Tiles};
+use super::{Map, Tiles, open};
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::base::handoff::Taker;
@@ -68,23 +68,47 @@ impl Map {
     }
 
     async fn fill_cache(&self, area: Rect, shared: &Arc<Shared>) -> Result<()> {
-        let store = match &self.0.tiles {
-            Tiles::Folder(folder) => &folder.store,
-            Tiles::Archive(archive) => &archive.store,
+        let (store, name) = match &self.0.tiles {
+            Tiles::Folder(folder) => (
+                &folder.store,
+                folder.description.as_ref().map_or("", |own| &own.name),
+            ),
+            Tiles::Archive(archive) => (&archive.store, archive.name.as_str()),
             Tiles::Custom(_) => return Ok(()),
         };
         let Some(place) = self.0.tiles.place().filter(|_| store.server().is_some()) else {
             return Ok(());
         };
         if !self.has_hashes() {
-            return Err(Error::unsupported("its tiles have no hashes to be kept by; slice it again, to a folder or a .pmtiles file")).at(place);
+            return Err(Error::unsupported(
+                "its tiles have no hashes to be kept by; slice it again",
+            ))
+            .at(place);
         }
-        let cache = store.cache().ok_or_else(|| Error::usage("there is no cache to download it into; give the game's downloads a folder first")).at(place)?;
+        let cache = store
+            .cache()
+            .ok_or_else(|| {
+                Error::usage(
+                    "there is no cache to download it into; turn the cache of downloads on first",
+                )
+            })
+            .at(place)?;
         shared
             .cancel
             .receipt()
             .insist(Box::new(within(cache.room())));
 
+        // An open map has its description and pages of its indexes in memory, and the cache may have dropped those since.
+        let mut store = store.clone();
+        store.was_offline = false;
+        let fresh = open::within(store, name, None).await?;
+        if fresh.content_id() != self.content_id() {
+            return Err(Error::replaced());
+        }
+        fresh.read_region_files(area, shared).await
+    }
+
+    async fn read_region_files(&self, area: Rect, shared: &Arc<Shared>) -> Result<()> {
         let pyramid = self.pyramid();
         let Some(region) = pixels_of(area, pyramid.size()) else {
             return Ok(());

@@ -437,9 +437,13 @@ impl Map {
     }
 
     fn server(&self) -> Option<usize> {
+        self.store()?.server()
+    }
+
+    fn store(&self) -> Option<&Store> {
         match &self.0.tiles {
-            Tiles::Folder(folder) => folder.store.server(),
-            Tiles::Archive(archive) => archive.store.server(),
+            Tiles::Folder(folder) => Some(&folder.store),
+            Tiles::Archive(archive) => Some(&archive.store),
             Tiles::Custom(_) => None,
         }
     }

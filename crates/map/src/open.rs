@@ -80,8 +80,26 @@ pub(super) async fn within(store: Store, name: &str, path: Option<&Path>) -> Res
 
 /// From the cache of downloads, for a server that is out of reach.
 async fn as_last_seen(store: &Store, name: &str) -> Option<Result<Map>> {
+    let mut store = store.clone();
+    store.was_offline = true;
+    let store = &store;
     if let Some(start) = Start::recall(store, name).await {
         return Some(archive::open_with(store.clone(), name, start).await);
+    }
+    if let Some(bytes) = store
+        .recall(name)
+        .await
+        .filter(|bytes| !Manifest::is_marked(bytes))
+    {
+        return Some(
+            match LAYOUTS
+                .wait_for(|| deep_zoom::open_with(store, name, bytes))
+                .await
+            {
+                Ok(found) => Ok(Map::of_folder(found).await),
+                Err(error) => Err(error),
+            },
+        );
     }
     let prefix = folder_prefix(name);
     let bytes = store.recall(&format!("{prefix}{MANIFEST}")).await?;

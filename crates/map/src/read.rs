@@ -10,7 +10,7 @@ use super::layout::Edge;
 use super::vigil::Vigil;
 use super::{Map, TileData, Tiles};
 use vastmap_core::base::cancel::Cancel;
-use vastmap_core::base::error::{Error, Result, contain};
+use vastmap_core::base::error::{Error, ErrorKind, Result, contain};
 use vastmap_core::base::image::{Image, Region, repeat_edges};
 use vastmap_core::base::task::finish;
 use vastmap_core::base::{parallel, text};
@@ -153,7 +153,7 @@ impl Map {
                 failure => failure,
             };
             match outcome {
-                Err(error) => Err(self.diagnose(error, cancel).await),
+                Err(error) => Err(self.settle_offline(self.diagnose(error, cancel).await)),
                 data => data,
             }
         });
@@ -163,6 +163,20 @@ impl Map {
                 .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
         })
         .await
+    }
+
+    /// A player who has started without the server must not wait for it. The tile is still asked for now and then.
+    fn settle_offline(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::Unavailable
+            || !self.store().is_some_and(|store| store.was_offline)
+        {
+            return error;
+        }
+        Error::new(
+            ErrorKind::NotFound,
+            format!("{error}; it is not in the cache either"),
+        )
+        .doubted()
     }
 
     pub(super) async fn fetch_stored(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {

@@ -1,3 +1,4 @@
+import { cache } from "./runtime/cache.js";
 import type { Handle } from "./runtime/handle.js";
 import { start } from "./runtime/index.js";
 import { type Rect, failure, numbersOfRect } from "./values.js";
@@ -7,7 +8,7 @@ import { RawDownload, type RawMap } from "./wasm/bindings.js";
 export interface DownloadOptions {
   /** Hears the share of its files that are in the cache, whenever that has grown. The last is 1. */
   onProgress?(progress: number): void;
-  /** Stops it. What has come stays. */
+  /** Stops it, with a failure of the kind "cancelled". What has come stays. */
   signal?: AbortSignal;
 }
 
@@ -15,6 +16,12 @@ const POLL_MS = 50;
 
 /** @internal */
 export async function download(map: Handle<RawMap>, region: Rect, { onProgress, signal }: DownloadOptions): Promise<void> {
+  if (!numbersOfRect(region).every(Number.isFinite)) {
+    throw failure("usage", "a region to download has an x, a y, a width and a height; for the whole map, give `undefined` before the options");
+  }
+  if (!cache.isOn) {
+    throw failure("usage", "there is no cache to download into; give it room with `setCacheSize` first");
+  }
   await start("downloads");
   const raw = new RawDownload(map.raw, numbersOfRect(region));
   try {

@@ -16,6 +16,8 @@ export interface OpenOptions {
 /** A URL, or a `.pmtiles` archive as a `File` or a `Blob`. */
 export type MapPlace = string | URL | Blob;
 
+const SIGNATURE = "PMTiles";
+
 async function blobAt(url: string): Promise<Blob> {
   try {
     return await (await fetch(url)).blob();
@@ -24,14 +26,25 @@ async function blobAt(url: string): Promise<Blob> {
   }
 }
 
+async function archiveIn(blob: Blob & { name?: string }): Promise<Blob> {
+  // One that cannot be read says why when it is opened.
+  if ((await blob.slice(0, SIGNATURE.length).text().catch(() => SIGNATURE)) !== SIGNATURE) {
+    throw failure("unsupported", `${blob.name ?? "the blob"}: this is not a .pmtiles archive; make one with \`vastmap slice PICTURE -o map.pmtiles\``);
+  }
+  return blob;
+}
+
 /** @internal A blob, or else a URL's folder, its last name, and the headers' names and values in turn. */
 export async function locate(place: MapPlace, { headers = {} }: OpenOptions): Promise<Blob | [string, string, string[]]> {
+  if (!place) {
+    throw failure("usage", "no map was given; give a URL, a File or a Blob");
+  }
   if (place instanceof Blob) {
-    return place;
+    return archiveIn(place);
   }
   const { href, protocol, host, pathname, search } = new URL(place, globalThis.document?.baseURI ?? location.href);
   if (protocol === "blob:" || protocol === "data:") {
-    return blobAt(href);
+    return archiveIn(await blobAt(href));
   }
   const cut = pathname.lastIndexOf("/") + 1;
   return [`${protocol}//${host}${pathname.slice(0, cut)}${search}`, decodeURIComponent(pathname.slice(cut)), Object.entries(headers).flat()];

@@ -11,7 +11,7 @@ use vastmap::{DownloadCache, ErrorKind, Http, Image, Map, Rect, Region, Result, 
 use super::server::{file, serve};
 use crate::support::{level, noise, slice};
 
-const NAMES: [&str; 2] = ["world", "world.pmtiles"];
+const NAMES: [&str; 3] = ["world", "world.dzi", "world.pmtiles"];
 const SIZE: [u32; 2] = [1100, 60];
 const ROOMY: u64 = 64 << 20;
 
@@ -228,7 +228,8 @@ fn a_region_that_was_downloaded_is_there_at_every_level() {
         )
         .unwrap_err();
         assert_eq!(too_large.kind(), ErrorKind::Limit);
-        download(&site.open(name, ROOMY).unwrap(), area).unwrap();
+        fs::remove_dir_all(site.cache()).unwrap();
+        download(&map, area).unwrap();
 
         site.is_down.store(true, SeqCst);
         let (offline, local) = (
@@ -247,11 +248,10 @@ fn a_region_that_was_downloaded_is_there_at_every_level() {
                     == local.read_region(level, part).unwrap()
             );
         }
+        let missing = offline.read_region(0, Region::new(0, 0, 9, 9)).unwrap_err();
         assert!(
-            offline
-                .read_region(0, Region::new(0, 0, 9, 9))
-                .unwrap_err()
-                .is_passing()
+            !missing.is_passing() && missing.to_string().contains("not in the cache"),
+            "{missing}"
         );
         download(&local, area).unwrap();
     }

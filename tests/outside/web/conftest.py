@@ -32,7 +32,7 @@ def play(project, wide, tmp_path):
         head += f'<script type="importmap">{json.dumps({"imports": imports_of(engine)})}</script>'
         (tmp_path / "index.html").write_text(f'{head}<body><script type="module" src="pages/scenes.js"></script>')
         report = report_of(tmp_path, host)
-        assert "error" not in report, report["error"]
+        assert not isinstance(report, dict) or "error" not in report, report["error"]
         return report
 
     return run

@@ -108,16 +108,18 @@ def test_two_tabs_share_one_limit_and_the_oldest_tiles_go(visit, wide, tmp_path)
 def test_a_region_is_downloaded_ahead(name, visit, wide, tmp_path):
     region = {"x": 7600, "y": 0, "width": 1400, "height": 1200}
     look = {"url": f"maps/{name}"}
-    ahead, offline, too_large = visit(
+    ahead, offline, elsewhere, too_large = visit(
         [
             look | {"download": region},
             look | {"center": FAR, "isOffline": True},
+            look | {"center": (600, 600), "isOffline": True, "isBlurred": True},
             look | {"download": True, "size": 1 << 20},
         ]
     )
     assert ahead["progress"] == sorted(ahead["progress"]) and ahead["progress"][-1] == 1
     assert sum(ahead["sent"]) < (wide / "world.pmtiles").stat().st_size / 2
     assert error_of(offline, pixels(wide / "world.png"), tmp_path) <= 1
+    assert "not in the cache" in elsewhere["failure"]
     assert too_large["failure"].startswith("limit") and "smaller" in too_large["failure"]
 
 

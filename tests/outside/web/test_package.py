@@ -92,7 +92,8 @@ def test_a_map_agrees_with_a_sprite_in_every_scene(engine, play, tmp_path):
 
 @all_engines
 def test_maps_share_their_textures_and_one_budget(engine, play):
-    report = play("sharing", engine)
+    # Mesa takes seconds for a frame of compressed textures.
+    report = play("sharing", engine, compressed=browsers.NAME == "chromium")
     assert report["added"] == 0 and 8 << 20 < report["most"] <= 24 << 20
 
 

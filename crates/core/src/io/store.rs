@@ -34,6 +34,8 @@ pub struct Store {
     /// Where the names lie, if that is on disk.
     disk: Option<Arc<Disk>>,
     terms: Terms,
+    /// Whether its map was opened from the cache, since its server was out of reach.
+    pub was_offline: bool,
 }
 
 /// How a read is to be made.
@@ -83,6 +85,7 @@ impl Store {
             prefix,
             disk: None,
             terms: Terms::default(),
+            was_offline: false,
         }
     }
 
@@ -92,6 +95,7 @@ impl Store {
             prefix: "".into(),
             disk: None,
             terms: Terms::default(),
+            was_offline: false,
         }
     }
 

@@ -35,8 +35,12 @@ class Cache {
   #isAttached = false;
   #canRead = false;
 
+  get isOn(): boolean {
+    return this.#limit > 0;
+  }
+
   get isWorking(): boolean {
-    return this.#canRead && this.#limit > 0;
+    return this.#canRead && this.isOn;
   }
 
   open(): void {

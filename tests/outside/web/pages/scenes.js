@@ -196,7 +196,7 @@ const scenes = {
     const before = live.textures.size;
     await shoot(engine.add("world"));
     const added = live.textures.size - before;
-    const others = ["world.pmtiles", "cors/world", "cors/world.pmtiles"].map((url) => engine.add(url, { compressed: true }));
+    const others = ["world.pmtiles", "cors/world", "cors/world.pmtiles"].map((url) => engine.add(url, { compressed: orders.compressed }));
     let most = 0;
     for (let step = 0; step < 100; step++) {
       engine.look([1000 + 40 * step, 600], 1);

@@ -40,7 +40,7 @@ function otherTab(url, [x, y]) {
   return new Promise((done) => (frame.done = done));
 }
 
-async function play(engine, { url, center, download, find }, report, { shoot, until }) {
+async function play(engine, { url, center, download, find, isBlurred }, report, { shoot, until }) {
   if (download) {
     report.progress = [];
     await (await TileMap.open(url)).download(download === true ? undefined : download, { onProgress: (share) => report.progress.push(share) });
@@ -50,6 +50,9 @@ async function play(engine, { url, center, download, find }, report, { shoot, un
   const world = engine.add(url, { onFailure() {} });
   await world.stream.opened;
   await world.stream.loaded();
+  if (isBlurred) {
+    throw world.stream.failure;
+  }
   report.picture = await shoot(world);
   report.found = find && (await world.level.find({ name: find })).length;
   await until(() => totalStats().loading === 0 || world.stream.failure);
