@@ -203,6 +203,19 @@ typedef struct {
   uint64_t id;
 } VastmapMap;
 
+// A rectangle given by its edges, with y down.
+typedef struct {
+  double left;
+  double top;
+  double right;
+  double bottom;
+} VastmapRect;
+
+// A region of a map on its way into the cache.
+typedef struct {
+  uint64_t id;
+} VastmapDownload;
+
 // Reads from a pak file, an APK or an engine's asset system.
 typedef struct {
   size_t size;
@@ -276,14 +289,6 @@ typedef struct {
   uint32_t column;
   uint32_t row;
 } VastmapTileId;
-
-// A rectangle given by its edges, with y down.
-typedef struct {
-  double left;
-  double top;
-  double right;
-  double bottom;
-} VastmapRect;
 
 // A textured rectangle to draw. A layer's quads never overlap, and neighbours share their edges exactly.
 typedef struct {
@@ -644,6 +649,26 @@ extern "C" {
 
 // The file, the cause and the remedy of this thread's last failure, or "". The next failure overwrites it.
 const char *vastmap_error_message(void);
+
+// Keeps up to `bytes` of what maps download, in the folder "vastmap-downloads" within `folder`. A map that has been seen then
+// opens without its server. Several processes may share it. At first there is no cache, and a null folder or 0 bytes goes back
+// to that; do so before you unload the library.
+VastmapCode vastmap_set_download_cache(const char *folder,
+                                       uint64_t bytes);
+
+// Begins to fetch all that lies in an area of a map's pixels into the cache. For a map that is not on a server there is nothing
+// to do.
+VastmapCode vastmap_download_begin(VastmapMap map,
+                                   VastmapRect area,
+                                   VastmapDownload *download);
+
+// Tells the share of its files that are in the cache, and whether it has ended. Once it has failed, this returns that error.
+VastmapCode vastmap_download_progress(VastmapDownload download,
+                                      double *progress,
+                                      bool *is_finished);
+
+// Stops it. What has come stays.
+VastmapCode vastmap_download_destroy(VastmapDownload download);
 
 // Opens a folder, a .pmtiles or .dzi file or, when built with VASTMAP_HTTP, a URL. This blocks while it reads the
 // description and one tile.
