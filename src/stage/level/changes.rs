@@ -33,7 +33,7 @@ type Place = [i64; 4];
 pub(super) struct Changes {
     places: BTreeMap<PropId, Place>,
     /// The same on the version that is open, for its far levels to leave out.
-    removed: Removed,
+    removed: Option<Removed>,
     origin: [i64; 2],
     /// It grows with each removal.
     pub(super) version: u64,
@@ -52,13 +52,13 @@ impl Changes {
     /// Takes up a version of the map.
     pub(super) fn follow(&mut self, map: &Map) -> Removed {
         self.origin = map.origin();
-        self.removed = Removed::default();
-        self.removed.lock().extend(
+        let removed = Removed::default();
+        removed.lock().extend(
             self.places
                 .iter()
                 .map(|(id, place)| (*id, self.on_map(*place))),
         );
-        self.removed.clone()
+        self.removed.insert(removed).clone()
     }
 
     /// If it is, and is not where it was thought to be, the far levels are mended.
@@ -109,14 +109,17 @@ impl Changes {
                 height,
             ],
         );
-        self.removed.lock().insert(id, bounds);
+        self.removed
+            .get_or_insert_default()
+            .lock()
+            .insert(id, bounds);
         self.version += 1;
         far.into_iter().for_each(|far| far.invalidate(bounds));
     }
 
     fn replace(&mut self, places: BTreeMap<PropId, Place>, far: Option<&Map>) {
         self.places = places;
-        *self.removed.lock() = self
+        *self.removed.get_or_insert_default().lock() = self
             .places
             .iter()
             .map(|(id, place)| (*id, self.on_map(*place)))

@@ -107,7 +107,8 @@ impl<const INDEX: usize> Chunk<INDEX> {
     }
 }
 
-/// A value that only a chunk's code fills, so that the code that drops it can lie there too.
+/// A value that only a chunk's code fills, so that the code that drops it can lie there too. Its default must hold no memory, since
+/// that is never dropped.
 #[derive(Default)]
 pub struct Owned<T: Default, const INDEX: usize>(ManuallyDrop<T>);
 
