@@ -60,8 +60,14 @@ const scenes = {
     await world.stream.opened;
     await pause(1500);
     world.destroy();
-    await pause(1000);
-    return await (await fetch("tally")).json();
+    // The server sends for 50 s, and notices a closed connection only as it writes.
+    for (let tries = 0; ; tries++) {
+      await pause(1000);
+      const tally = await (await fetch("tally")).json();
+      if (tally.ended === tally.begun || tries === 10) {
+        return tally;
+      }
+    }
   },
 
   async walk() {
