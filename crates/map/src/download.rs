@@ -4,7 +4,7 @@ use std::fmt;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ use super::parts::table::Blob;
 use super::{Map, Tiles, open};
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::{At, Error, Result};
-use vastmap_core::base::handoff::Taker;
+use vastmap_core::base::handoff::{Taker, take_ready};
 use vastmap_core::base::image::Region;
 use vastmap_core::base::task::begin;
 use vastmap_core::base::text;
@@ -27,7 +27,7 @@ const THREAD: &str = "vastmap download";
 /// and what has come stays.
 #[must_use]
 pub struct Download {
-    outcome: Option<Taker<Result<()>>>,
+    outcome: Taker<Result<()>>,
     shared: Arc<Shared>,
 }
 
@@ -62,7 +62,7 @@ impl Map {
             Ok(())
         };
         Download {
-            outcome: Some(begin(THREAD, work)),
+            outcome: begin(THREAD, work),
             shared,
         }
     }
@@ -201,10 +201,7 @@ impl Download {
 
     /// How it has ended, once that is known, and only once. This never waits.
     pub fn take(&mut self) -> Option<Result<()>> {
-        match Pin::new(self).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => Some(result),
-            Poll::Pending => None,
-        }
+        take_ready(self)
     }
 }
 
@@ -212,11 +209,7 @@ impl Future for Download {
     type Output = Result<()>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        let Some(taker) = &mut self.outcome else {
-            return Poll::Pending;
-        };
-        let outcome = std::task::ready!(Pin::new(taker).poll(context));
-        self.outcome = None;
+        let outcome = std::task::ready!(Pin::new(&mut self.outcome).poll(context));
         Poll::Ready(outcome.unwrap_or_else(|| Err(no_thread())))
     }
 }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::path::Path;
 use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 
 use super::{Map, open};
 use vastmap_core::base::error::{Error, Result};
-use vastmap_core::base::handoff::Taker;
+use vastmap_core::base::handoff::{Taker, take_ready};
 use vastmap_core::base::task::begin;
 use vastmap_core::io::{CallbackTransport, Store, Transport};
 
@@ -24,7 +24,7 @@ use vastmap_core::io::{CallbackTransport, Store, Transport};
 /// # Ok::<(), vastmap::Error>(())
 /// ```
 #[must_use]
-pub struct Opening(Option<Taker<Result<Map>>>);
+pub struct Opening(Taker<Result<Map>>);
 
 impl Opening {
     /// Begins what [`Map::open`] does. In a browser, `location` is a URL, which may be relative to the page.
@@ -45,10 +45,7 @@ impl Opening {
 
     /// The map, or why it did not open, once that is known, and only once. This never waits.
     pub fn take(&mut self) -> Option<Result<Map>> {
-        match Pin::new(self).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => Some(result),
-            Poll::Pending => None,
-        }
+        take_ready(self)
     }
 
     fn within(store: Store, name: String) -> Self {
@@ -56,14 +53,14 @@ impl Opening {
     }
 
     fn start(open: impl AsyncFnOnce() -> Result<Map> + Send + 'static) -> Self {
-        Self(Some(begin("vastmap opener", open)))
+        Self(begin("vastmap opener", open))
     }
 }
 
 /// One that has ended already, for an opener that has its map at hand.
 impl From<Map> for Opening {
     fn from(map: Map) -> Self {
-        Self(Some(Some(Ok(map)).into()))
+        Self(Some(Ok(map)).into())
     }
 }
 
@@ -71,11 +68,7 @@ impl Future for Opening {
     type Output = Result<Map>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<Map>> {
-        let Some(taker) = &mut self.0 else {
-            return Poll::Pending;
-        };
-        let outcome = std::task::ready!(Pin::new(taker).poll(context));
-        self.0 = None;
+        let outcome = std::task::ready!(Pin::new(&mut self.0).poll(context));
         let message = "the thread that opens the map could not start, or its transport panicked";
         Poll::Ready(outcome.unwrap_or_else(|| Err(Error::limit(message))))
     }

@@ -9,7 +9,7 @@ use vastmap_core::base::image::Region;
 
 use crate::packing::{damaged, pack, unpack};
 
-pub const SIDE: usize = 256;
+pub const SIDE: usize = vastmap_core::grid::solid_keys::SIDE as usize;
 pub(crate) const WORDS: usize = SIDE / 64;
 
 /// A column and a row of tiles.

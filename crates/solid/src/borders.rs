@@ -3,13 +3,14 @@
 
 use rustc_hash::FxHashMap;
 use vastmap_core::base::error::Result;
+use vastmap_core::grid::solid_keys;
 
 use crate::bits::{Bits, SIDE, Tile};
 use crate::components::{Components, Span};
 use crate::packing::{damaged, pack, unpack};
 
-/// An overview has a square of tiles with so many on a side.
-pub const OVERVIEW_SIDE: u32 = 8;
+pub use solid_keys::OVERVIEW_SIDE;
+
 const TILES: usize = (OVERVIEW_SIDE * OVERVIEW_SIDE) as usize;
 const LARGEST_OVERVIEW: usize = TILES * 4 * (1 + 3 * SIDE / 2);
 
@@ -123,17 +124,12 @@ impl Overview {
         tile.map(|index| index / OVERVIEW_SIDE)
     }
 
-    /// A tile's place within its own.
-    pub fn index_of([column, row]: Tile) -> u32 {
-        row % OVERVIEW_SIDE * OVERVIEW_SIDE + column % OVERVIEW_SIDE
-    }
-
     pub fn get(&self, tile: Tile) -> &Borders {
-        &self.0[Self::index_of(tile) as usize]
+        &self.0[solid_keys::index_in_overview(tile) as usize]
     }
 
     pub fn set(&mut self, tile: Tile, borders: Borders) {
-        self.0[Self::index_of(tile) as usize] = borders;
+        self.0[solid_keys::index_in_overview(tile) as usize] = borders;
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {

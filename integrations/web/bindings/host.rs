@@ -40,7 +40,9 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn get(this: &Services, key: &str) -> Option<Promise>;
     #[wasm_bindgen(method)]
-    fn put(this: &Services, key: &str, bytes: &[u8], is_urgent: bool) -> Promise;
+    fn put(this: &Services, key: &str, bytes: &[u8]);
+    #[wasm_bindgen(method, js_name = putNow)]
+    fn put_now(this: &Services, key: &str, bytes: &[u8]) -> Promise;
 }
 
 thread_local! {
@@ -125,9 +127,7 @@ impl Host for Page {
         };
         let (giver, taker) = handoff();
         let fetching = Fetching(promise);
-        giver.give_outcome_of(async move {
-            bytes_of(JsFuture::from(fetching.promise()).await).unwrap_or_default()
-        });
+        giver.give_outcome_of(async move { bytes_of(JsFuture::from(fetching.promise()).await) });
         taker
     }
 
@@ -160,13 +160,13 @@ impl Shelf for Page {
         SERVICES.with(|services| {
             services
                 .get()
-                .map(|services| services.put(key, bytes, false))
+                .map(|services| services.put(key, bytes))
         });
     }
 
     fn put_now(&self, key: &str, bytes: &[u8]) -> Taker<()> {
         ask(
-            |services| Some(services.put(key, bytes, true)),
+            |services| Some(services.put_now(key, bytes)),
             |outcome| outcome.ok()?.is_truthy().then_some(()),
         )
     }

@@ -12,7 +12,7 @@ import {
 import type { MapLevel } from "./level.js";
 import { lineage, screenLens, targetLens } from "./pixi/lens.js";
 import type { MakeShader } from "./pixi/meshes.js";
-import { PixiDevice, type PixiTexture, isCanvas } from "./pixi/textures.js";
+import { type PixiTexture, devices, isCanvas } from "./pixi/textures.js";
 import { Views } from "./pixi/views.js";
 import { Sizing, isOnMap } from "./sizing.js";
 import { GL_SUBPIXELS } from "./snapping.js";
@@ -46,8 +46,8 @@ export class VastMap extends Container {
   constructor(source: MapSource, options: PixiMapOptions = {}) {
     super();
     this.#views = new Views(this, this.#ground, options.shader);
-    this.#stream = new Stream(source, options, PixiDevice.likely(), {
-      screenLens: () => screenLens(this.#ground, this.#renderer ?? PixiDevice.likely().renderer),
+    this.#stream = new Stream(source, options, devices.likely(), {
+      screenLens: () => screenLens(this.#ground, this.#renderer ?? devices.likely().renderer),
       opened: (map) => {
         this.#sizing.take(map);
         this.#frame();
@@ -143,7 +143,7 @@ export class VastMap extends Container {
   #follow(renderer: Renderer): void {
     if (renderer !== this.#renderer) {
       this.#renderer = renderer;
-      this.#stream.setDevice(PixiDevice.of(renderer));
+      this.#stream.setDevice(devices.of(renderer));
     }
     if (this.children[0] !== this.#ground) {
       this.setChildIndex(this.#ground, 0);

@@ -11,7 +11,7 @@ import {
 
 import type { MapLevel } from "./level.js";
 import { screenLens, targetLens } from "./pixi7/lens.js";
-import { Pixi7Device, type Pixi7Texture } from "./pixi7/textures.js";
+import { type Pixi7Texture, devices } from "./pixi7/textures.js";
 import { type MakeShader, Views } from "./pixi7/views.js";
 import { Sizing, isOnMap } from "./sizing.js";
 import type { MapSolid } from "./solid.js";
@@ -59,8 +59,8 @@ export class VastMap extends Container {
   constructor(source: MapSource, options: PixiMapOptions = {}) {
     super();
     this.#views = new Views(this, this.#ground, options.shader);
-    this.#stream = new Stream(source, options, Pixi7Device.likely(), {
-      screenLens: () => screenLens(this.#ground, this.#renderer ?? Pixi7Device.likely().renderer),
+    this.#stream = new Stream(source, options, devices.likely(), {
+      screenLens: () => screenLens(this.#ground, this.#renderer ?? devices.likely().renderer),
       opened: (map) => {
         this.#sizing.take(map);
         this.#ground.size = map;
@@ -138,7 +138,7 @@ export class VastMap extends Container {
   override render(renderer: Renderer): void {
     if (renderer !== this.#renderer) {
       this.#renderer = renderer;
-      this.#stream.setDevice(Pixi7Device.of(renderer));
+      this.#stream.setDevice(devices.of(renderer));
     }
     if (this.children[0] !== this.#ground) {
       this.setChildIndex(this.#ground, 0);

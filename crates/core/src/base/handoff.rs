@@ -16,8 +16,8 @@ struct Side<T>(Arc<Mutex<State<T>>>);
 
 pub struct Giver<T>(Side<T>);
 
-/// Gives `None` if the giver went without a value.
-pub struct Taker<T>(Side<T>);
+/// Gives `None` if the giver went without a value. It is ready only once, and pending ever after.
+pub struct Taker<T>(Option<Side<T>>);
 
 pub fn handoff<T>() -> (Giver<T>, Taker<T>) {
     let state = Arc::new(Mutex::new(State {
@@ -25,7 +25,7 @@ pub fn handoff<T>() -> (Giver<T>, Taker<T>) {
         is_over: false,
         wakers: [None, None],
     }));
-    (Giver(Side(state.clone())), Taker(Side(state)))
+    (Giver(Side(state.clone())), Taker(Some(Side(state))))
 }
 
 impl<T> Side<T> {
@@ -62,9 +62,9 @@ impl<T> Giver<T> {
         self.0.lock().is_over
     }
 
-    /// Runs `work` in the browser's event loop, and drops it if the taker goes first.
+    /// Runs `work` in the browser's event loop, and drops it if the taker goes first. It may give nothing.
     #[cfg(target_os = "unknown")]
-    pub fn give_outcome_of(self, work: impl Future<Output = T> + 'static)
+    pub fn give_outcome_of(self, work: impl Future<Output = Option<T>> + 'static)
     where
         T: 'static,
     {
@@ -72,7 +72,7 @@ impl<T> Giver<T> {
             let mut work = std::pin::pin!(work);
             let outcome = std::future::poll_fn(|context| match self.0.poll_over(1, context) {
                 Poll::Ready(_) => Poll::Ready(None),
-                Poll::Pending => work.as_mut().poll(context).map(Some),
+                Poll::Pending => work.as_mut().poll(context),
             });
             if let Some(value) = outcome.await {
                 self.give(value);
@@ -93,7 +93,20 @@ impl<T> From<Option<T>> for Taker<T> {
 impl<T> Future for Taker<T> {
     type Output = Option<T>;
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<T>> {
-        self.0.poll_over(0, context)
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<T>> {
+        let Some(side) = &self.0 else {
+            return Poll::Pending;
+        };
+        let value = std::task::ready!(side.poll_over(0, context));
+        self.0 = None;
+        Poll::Ready(value)
+    }
+}
+
+/// A future's output, if it has that now.
+pub fn take_ready<F: Future + Unpin>(future: &mut F) -> Option<F::Output> {
+    match Pin::new(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => Some(output),
+        Poll::Pending => None,
     }
 }

@@ -31,7 +31,7 @@ pub fn begin<T: Send + 'static>(
     #[cfg(target_os = "unknown")]
     {
         let _ = name;
-        giver.give_outcome_of(async { work().await });
+        giver.give_outcome_of(async { Some(work().await) });
     }
     #[cfg(not(target_os = "unknown"))]
     let _ = std::thread::Builder::new()

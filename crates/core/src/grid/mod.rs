@@ -2,6 +2,7 @@
 
 mod pyramid;
 mod range;
+pub mod solid_keys;
 mod view;
 
 pub use pyramid::{Pyramid, TileId};

@@ -218,25 +218,21 @@ impl Map {
     pub(crate) async fn fetch_part(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
         match &self.0.part {
             Part::Ground | Part::Channel(_) => self.fetch_stored(tile, cancel).await,
-            _ => LEVELS.wait_for(|| self.fetch_of_level(tile, cancel)).await,
-        }
-    }
-
-    async fn fetch_of_level(&self, tile: TileId, cancel: &Cancel) -> Result<TileData> {
-        match &self.0.part {
-            Part::Ground | Part::Channel(_) => Ok(TileData::Empty),
-            Part::WithProps(cache) => self.compose(tile, cache, cancel).await,
-            Part::Far(removed) => self.fetch_far(tile, removed, cancel).await,
-            Part::Sheets => {
-                let bytes = self
-                    .needed_blob(Key::new(Kind::Sheet, tile), cancel)
-                    .await?;
-                Ok(TileData::Encoded(bytes))
+            Part::WithProps(cache) => LEVELS.wait_for(|| self.compose(tile, cache, cancel)).await,
+            Part::Far(removed) => {
+                LEVELS
+                    .wait_for(|| self.fetch_far(tile, removed, cancel))
+                    .await
             }
-            Part::Pages => self
-                .read_page(PageKey::of_tile(tile), cancel)
-                .await
-                .map(|page| TileData::Page(page.into())),
+            Part::Sheets => {
+                let sheet =
+                    LEVELS.wait_for(|| self.needed_blob(Key::new(Kind::Sheet, tile), cancel));
+                sheet.await.map(TileData::Encoded)
+            }
+            Part::Pages => {
+                let page = LEVELS.wait_for(|| self.read_page(PageKey::of_tile(tile), cancel));
+                page.await.map(|page| TileData::Page(page.into()))
+            }
         }
     }
 

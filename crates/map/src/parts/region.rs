@@ -7,13 +7,10 @@ use super::table::{Blob, Key, Kind};
 use crate::Map;
 use vastmap_core::base::cancel::Cancel;
 use vastmap_core::base::error::Result;
-use vastmap_core::grid::Rect;
+use vastmap_core::grid::{Rect, solid_keys};
 
 /// A stage keeps objects, props and solid ground from somewhat beyond its views.
 const MARGIN: f64 = 1024.0;
-/// The side of a tile of solid ground, and of a group of those in tiles. docs/formats.md has their keys.
-const SOLID_SIDE: u32 = 256;
-const SOLID_GROUP_SIDE: u32 = 8;
 
 impl Map {
     /// Those that lie in or near an area, and those that have no place: the index, the pictures and the overviews.
@@ -54,26 +51,7 @@ impl Contents {
             Kind::Far => far_pyramid(self.pyramid)
                 .filter(|far| far.contains(tile))
                 .map(|far| far.bounds(tile)),
-            Kind::Solid if tile.level == 0 => {
-                let (group, index) = (
-                    tile.column / SOLID_GROUP_SIDE.pow(2),
-                    tile.column % SOLID_GROUP_SIDE.pow(2),
-                );
-                let corner = [
-                    (group, index % SOLID_GROUP_SIDE),
-                    (tile.row, index / SOLID_GROUP_SIDE),
-                ];
-                let side = f64::from(SOLID_SIDE);
-                let [left, top] = corner.map(|(group, within)| {
-                    (f64::from(group) * f64::from(SOLID_GROUP_SIDE) + f64::from(within)) * side
-                });
-                Some(Rect {
-                    left,
-                    top,
-                    right: left + side,
-                    bottom: top + side,
-                })
-            }
+            Kind::Solid => solid_keys::tile_area(tile),
             _ => None,
         }
     }

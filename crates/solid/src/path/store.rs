@@ -6,12 +6,12 @@ use std::task::Poll;
 
 use lru::LruCache;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use vastmap_core::grid::TileId;
+use vastmap_core::grid::{TileId, solid_keys};
 
 use super::field::Field;
 use super::jump::Jumper;
 use crate::bits::{Bits, Tile, tiles_around};
-use crate::borders::{OVERVIEW_SIDE, Overview};
+use crate::borders::Overview;
 use crate::erode::Clearance;
 
 /// A search names so many things at once. The least room holds them several times over.
@@ -25,18 +25,11 @@ pub enum Need {
 }
 
 impl Need {
-    /// Its key among a map's blobs. The tiles of one overview have keys that follow one another, so a path reads little of their table.
+    /// Its key among a map's blobs.
     pub fn place(self) -> TileId {
         match self {
-            Self::Tile(tile) => {
-                let [column, row] = Overview::of(tile);
-                TileId::new(
-                    0,
-                    column * OVERVIEW_SIDE * OVERVIEW_SIDE + Overview::index_of(tile),
-                    row,
-                )
-            }
-            Self::Overview([column, row]) => TileId::new(1, column, row),
+            Self::Tile(tile) => solid_keys::of_tile(tile),
+            Self::Overview(place) => solid_keys::of_overview(place),
         }
     }
 }

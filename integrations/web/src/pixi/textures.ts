@@ -1,5 +1,6 @@
 import { BufferImageSource, CanvasSource, CompressedSource, type Renderer, type TextureSource } from "pixi.js";
 
+import { Devices } from "../devices.js";
 import type { TextureFormat } from "../map.js";
 import { type Uploaded, newDevice, stage } from "../stage.js";
 import type { Device } from "../stream.js";
@@ -47,32 +48,17 @@ function canvasOf({ data, size, isOpaque, isData }: Tile): HTMLCanvasElement {
   return canvas;
 }
 
-/** @internal A map loads before it has met its renderer, so a device begins without one. */
+/** @internal */
 export class PixiDevice implements Device<PixiTexture> {
-  static readonly #known = new WeakMap<Renderer, PixiDevice>();
-  static #latest: PixiDevice | undefined;
   readonly id = newDevice();
   #renderer: Renderer | undefined;
 
-  /** The one that a new map is most likely to be drawn on. */
-  static likely(): PixiDevice {
-    return (PixiDevice.#latest ??= new PixiDevice());
-  }
-
-  static of(renderer: Renderer): PixiDevice {
-    let device = PixiDevice.#known.get(renderer);
-    if (!device) {
-      device = PixiDevice.likely().#renderer ? new PixiDevice() : PixiDevice.likely();
-      device.#renderer = renderer;
-      if (isCanvas(renderer)) {
-        // What was loaded before was made for a GPU.
-        stage.clearTextures();
-      }
-      renderer.runners.contextChange.add({ contextChange: () => stage.clearTextures() });
-      PixiDevice.#known.set(renderer, device);
-      PixiDevice.#latest = device;
+  attach(renderer: Renderer): void {
+    this.#renderer = renderer;
+    if (isCanvas(renderer)) {
+      // What was loaded before was made for a GPU.
+      stage.clearTextures();
     }
-    return device;
   }
 
   /** Unless it is not known yet, or has been destroyed. */
@@ -117,3 +103,6 @@ export class PixiDevice implements Device<PixiTexture> {
     return source;
   }
 }
+
+/** @internal */
+export const devices = new Devices<Renderer, PixiDevice>(() => new PixiDevice());

@@ -1,7 +1,8 @@
 import { ALPHA_MODES, BaseTexture, type GLTexture, MIPMAP_MODES, type Renderer, Resource, SCALE_MODES } from "pixi7";
 
+import { Devices } from "../devices.js";
 import type { TextureFormat } from "../map.js";
-import { type Uploaded, newDevice, stage } from "../stage.js";
+import { type Uploaded, newDevice } from "../stage.js";
 import type { Device } from "../stream.js";
 import type { Tile } from "../textures.js";
 import { GL_FORMATS, uploadTile } from "../webgl.js";
@@ -33,28 +34,13 @@ class TileResource extends Resource {
   }
 }
 
-/** @internal A map loads before it has met its renderer, so a device begins without one. */
+/** @internal */
 export class Pixi7Device implements Device<Pixi7Texture> {
-  static readonly #known = new WeakMap<Renderer, Pixi7Device>();
-  static #latest: Pixi7Device | undefined;
   readonly id = newDevice();
   #renderer: Renderer | undefined;
 
-  /** The one that a new map is most likely to be drawn on. */
-  static likely(): Pixi7Device {
-    return (Pixi7Device.#latest ??= new Pixi7Device());
-  }
-
-  static of(renderer: Renderer): Pixi7Device {
-    let device = Pixi7Device.#known.get(renderer);
-    if (!device) {
-      device = Pixi7Device.likely().#renderer ? new Pixi7Device() : Pixi7Device.likely();
-      device.#renderer = renderer;
-      renderer.runners.contextChange.add({ contextChange: () => stage.clearTextures() });
-      Pixi7Device.#known.set(renderer, device);
-      Pixi7Device.#latest = device;
-    }
-    return device;
+  attach(renderer: Renderer): void {
+    this.#renderer = renderer;
   }
 
   /** Unless it is not known yet, or has been destroyed. */
@@ -87,3 +73,6 @@ export class Pixi7Device implements Device<Pixi7Texture> {
     return { id: base.uid, base, channel: tile.channel, dependents, destroy };
   }
 }
+
+/** @internal */
+export const devices = new Devices<Renderer, Pixi7Device>(() => new Pixi7Device());

@@ -65,9 +65,17 @@ class Cache {
     return this.#keys.has(key) ? patiently(ask("get", key)) : undefined;
   }
 
-  put(key: string, borrowed: Uint8Array, isUrgent: boolean): Promise<boolean | undefined> {
+  put(key: string, borrowed: Uint8Array): void {
     this.#keys.add(key);
-    return ask("put", key, copyOf(borrowed), this.#limit, isUrgent);
+    const words = [key, copyOf(borrowed), this.#limit, false] as const;
+    if (!tileHelper.tell("put", ...words)) {
+      void ask("put", ...words);
+    }
+  }
+
+  putNow(key: string, borrowed: Uint8Array): Promise<boolean | undefined> {
+    this.#keys.add(key);
+    return ask("put", key, copyOf(borrowed), this.#limit, true);
   }
 
   async setLimit(bytes: number): Promise<void> {

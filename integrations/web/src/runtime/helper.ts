@@ -20,14 +20,13 @@ export class Helper {
 
   /** Bytes among `words` are given away. It returns nothing if there is known to be no worker. */
   ask<Name extends keyof Jobs>(name: Name, ...words: Parameters<Jobs[Name]>): Outcome<Name> | undefined {
-    if (!this.#start()) {
-      return undefined;
-    }
-    if (this.#batch.push([++this.#asked, name, words]) === 1) {
-      queueMicrotask(() => this.#worker?.postMessage(this.#batch.splice(0), this.#buffers.splice(0) as ArrayBuffer[]));
-    }
-    this.#buffers.push(...words.flatMap((word) => (word instanceof Uint8Array ? word.buffer : [])));
-    return new Promise((resolve) => this.#waiting.set(this.#asked, resolve as (outcome: unknown) => void));
+    const number = ++this.#asked;
+    return this.#post(number, name, words) ? new Promise((resolve) => this.#waiting.set(number, resolve as (outcome: unknown) => void)) : undefined;
+  }
+
+  /** The same for a job that needs no reply. It returns whether there may be a worker. */
+  tell<Name extends keyof Jobs>(name: Name, ...words: Parameters<Jobs[Name]>): boolean {
+    return this.#post(0, name, words);
   }
 
   get hasFailed(): boolean {
@@ -49,6 +48,17 @@ export class Helper {
       () => this.ask("run", chunk, message),
       () => void this.#chunks.delete(chunk),
     );
+  }
+
+  #post(number: number, name: string, words: unknown[]): boolean {
+    if (!this.#start()) {
+      return false;
+    }
+    if (this.#batch.push([number, name, words]) === 1) {
+      queueMicrotask(() => this.#worker?.postMessage(this.#batch.splice(0), this.#buffers.splice(0) as ArrayBuffer[]));
+    }
+    this.#buffers.push(...words.flatMap((word) => (word instanceof Uint8Array ? word.buffer : [])));
+    return true;
   }
 
   #start(): boolean {

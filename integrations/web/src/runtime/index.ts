@@ -24,7 +24,8 @@ const services = {
   decode: (file: Uint8Array, side: number) => tileHelper.decode(file, side),
   run: (chunk: ChunkName, message: Uint8Array) => (chunk === "paths" ? pathHelper : tileHelper).run(chunk, message),
   get: (key: string) => cache.get(key),
-  put: (key: string, bytes: Uint8Array, isUrgent: boolean) => cache.put(key, bytes, isUrgent),
+  put: (key: string, bytes: Uint8Array) => cache.put(key, bytes),
+  putNow: (key: string, bytes: Uint8Array) => cache.putNow(key, bytes),
 };
 
 /** @internal Starts the WebAssembly, once, and adds these chunks to it. */

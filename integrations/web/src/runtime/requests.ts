@@ -37,6 +37,6 @@ export function request(
 export function abort(reply: Promise<unknown>): void {
   const name = names.get(reply);
   if (name) {
-    void tileHelper.ask("abort", name);
+    tileHelper.tell("abort", name);
   }
 }

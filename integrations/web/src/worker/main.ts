@@ -18,7 +18,8 @@ async function answer(number: number, name: keyof Jobs, words: unknown[]): Promi
   } catch {
     // The page does the job itself, and so finds the cause.
   }
-  if (replies.push([number, outcome]) === 1) {
+  // A job without a number wants no reply.
+  if (number && replies.push([number, outcome]) === 1) {
     channel.port2.postMessage(0);
   }
 }

@@ -6,10 +6,8 @@ mod messages;
 mod worker;
 
 use std::collections::{BTreeMap, VecDeque};
-use std::pin::Pin;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
-use std::task::{Context, Poll, Waker};
 
 pub(crate) use self::worker::answer_searches;
 
@@ -17,7 +15,7 @@ use self::messages::{Answer, Batch, Order, Outcome, Piece};
 use super::worker::{Job, Reply};
 use vastmap_core::base::chunk::PATHS;
 use vastmap_core::base::error::{Error, Result};
-use vastmap_core::base::handoff::Taker;
+use vastmap_core::base::handoff::{Taker, take_ready};
 use vastmap_core::base::host::Host;
 use vastmap_solid::path::{Need, Path, Store};
 
@@ -102,9 +100,8 @@ impl Remote {
 
     /// It never waits.
     pub(super) fn next_reply(&mut self) -> Option<Reply> {
-        let context = &mut Context::from_waker(Waker::noop());
         if let State::Asking(asking) = &mut self.state
-            && let Poll::Ready(reply) = Pin::new(asking).poll(context)
+            && let Some(reply) = take_ready(asking)
         {
             self.state = match reply.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
                 Some(answers) => self.take_in(answers),
@@ -112,7 +109,7 @@ impl Remote {
             };
         }
         if let State::Loading(loading) = &mut self.state
-            && let Poll::Ready(outcome) = Pin::new(loading).poll(context)
+            && let Some(outcome) = take_ready(loading)
         {
             self.state = match outcome {
                 Some(Err(error)) => self.fail_all(&error),

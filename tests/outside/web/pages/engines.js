@@ -23,7 +23,18 @@ export async function pixi(config, isOld) {
   };
 }
 
+// Phaser 3 places all of its sprites with `mediump`. Under WebKitGTK that has 16 bits, which no reference picture could match.
+function raisePrecision() {
+  const { shaderSource } = WebGLRenderingContext.prototype;
+  WebGLRenderingContext.prototype.shaderSource = function (shader, source) {
+    shaderSource.call(this, shader, source.replaceAll("precision mediump", "precision highp"));
+  };
+}
+
 export async function phaser(config, isOld) {
+  if (isOld && navigator.vendor.startsWith("Apple")) {
+    raisePrecision();
+  }
   const Phaser = await import("phaser");
   const { VastMap } = await import("vastmap/phaser");
   const scene = await new Promise((resolve) => {

@@ -132,9 +132,12 @@ const scenes = {
   },
 
   async sprite() {
-    const { Assets, Sprite } = await import("pixi.js");
+    const { Sprite, Texture } = await import("pixi.js");
+    // Pixi's own loader decodes in a worker, whose pictures WebKitGTK uploads as black.
+    const image = Object.assign(new Image(), { src: "chart.png" });
+    await image.decode();
     const world = engine.add("chart");
-    const sprite = world.parent.addChild(new Sprite(await Assets.load("chart.png")));
+    const sprite = world.parent.addChild(new Sprite(Texture.from(image)));
     const pairs = [];
     for (const zoom of orders.zooms) {
       engine.look(orders.center, zoom);

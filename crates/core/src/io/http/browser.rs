@@ -86,7 +86,7 @@ pub async fn pause(time: Duration) {
                 _callback: callback,
             });
         });
-        JsFuture::from(elapsed).await.is_ok()
+        JsFuture::from(elapsed).await.ok().map(drop)
     });
     taker.await;
 }
@@ -114,13 +114,12 @@ impl Server {
         }
         let (giver, taker) = handoff();
         giver.give_outcome_of(async {
-            let controller = AbortController::new().map_err(no_answer)?;
             let download = Download {
                 request,
-                controller,
+                controller: AbortController::new().ok()?,
                 is_over: false,
             };
-            download.run().await
+            Some(download.run().await)
         });
         taker.await.unwrap_or_else(|| Err(no_answer(JsValue::NULL)))
     }
