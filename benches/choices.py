@@ -13,7 +13,7 @@ import maps
 
 def main() -> None:
     """Prints the tables."""
-    vastmap, output = maps.build("--bin", "vastmap"), maps.WORK / "choice"
+    vastmap, output = maps.command(), maps.WORK / "choice"
 
     def run(*arguments: object) -> dict[str, float]:
         results: dict[str, float] = json.loads(subprocess.check_output([vastmap, *map(str, arguments), "--json"]))
@@ -22,7 +22,7 @@ def main() -> None:
     maps.print_header(
         "tiles", *(f"{kind}: {cost}" for kind in ("relief", "pixel art") for cost in ("MB", "slice s", "verify s"))
     )
-    for options in ("png", "png --effort best", "webp", "qoi", "jpeg"):
+    for options in ("png", "png --effort best", "qoi", "webp", "jpeg", "webp --quality 85", "auto --quality 85"):
         cells = []
         background = ["--background", "black"] if options == "jpeg" else []
         for source in (maps.relief(), maps.corpus("maps/browserquest-world.png")):

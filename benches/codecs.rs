@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use vastmap::{Effort, Image, Region, TileFormat};
 use vastmap_import::picture::{Lzw, Picture};
-use vastmap_slice::{Encoder, Pixels};
+use vastmap_slice::{Encoder, Encoding, Pixels};
 use weezl::BitOrder;
 
 const ROUNDS: usize = 7;
@@ -124,7 +124,11 @@ fn lzw(tiles: &[Vec<u8>]) -> Outcome<String> {
 
 fn jpeg(tiles: &[Vec<u8>]) -> Outcome<String> {
     let mut output = Vec::new();
-    let mut encoder = Encoder::new(TileFormat::Jpeg, QUALITY, Effort::Normal);
+    let mut encoder = Encoder::new(Encoding::new(
+        TileFormat::Jpeg,
+        Some(QUALITY),
+        Effort::Normal,
+    ));
     let ours = measure(tiles, |bytes| {
         encoder.encode(
             Pixels {

@@ -52,6 +52,30 @@ def relief() -> Path:
     return saved("relief.png", whole.crop(4200, 500, 4096, 4096), 6)
 
 
+def small_relief() -> Path:
+    """The whole relief at half its size, 5400×2700."""
+    return saved("small-relief.png", pyvips.Image.new_from_file(str(corpus("maps/shadedrelief.jpg"))).resize(0.5), 6)
+
+
+def as_jpeg(png: Path) -> Path:
+    """A picture as a JPEG of quality 85, with halved chroma."""
+    path = png.with_suffix(".jpg")
+    if not path.exists():
+        pyvips.Image.new_from_file(str(png)).jpegsave(str(path), Q=85)
+    return path
+
+
+def cut_out(width: int, height: int) -> Path:
+    """The painted chart, upside down and mirrored to any size, with soft-edged holes that take a third of it."""
+    whole = pyvips.Image.new_from_file(str(corpus("maps/schagen1689.jpg")))
+    place = pyvips.Image.xyz(whole.width, whole.height)
+    # libvips takes degrees.
+    waves = (place[0] / 2.9 + 60 * (place[1] / 3.7).sin()).sin() + (place[1] / 1.9 + 40 * (place[0] / 1.3).sin()).sin()
+    alpha = ((waves + 0.4) * 8000).cast("uchar")
+    picture = (alpha > 0).ifthenelse(whole.rot180(), 0).bandjoin(alpha)
+    return saved(f"cut-out-{width}x{height}.png", picture.embed(0, 0, width, height, extend="mirror"), 1)
+
+
 def relief_tiff() -> Path:
     """The same in TIFF tiles of 256 px, with LZW and the horizontal predictor."""
     path = WORK / "relief.tif"

@@ -24,10 +24,12 @@ PEER = """
 import sys, time, pyvips
 start = time.perf_counter()
 picture = pyvips.Image.new_from_file(sys.argv[1], access="sequential")
-picture.dzsave(sys.argv[2], tile_size=256, overlap=0, depth="onetile", suffix=sys.argv[3])
+picture.dzsave(sys.argv[2], tile_size=254, overlap=1, depth="onetile", suffix=sys.argv[3])
 print(time.perf_counter() - start)
 """
 
+# What a tile of 256 px owns within its gutter.
+STEP = 254
 # More than there is work for, so that what is left to the busiest is what cannot be shared.
 MANY_THREADS = 32
 
@@ -97,10 +99,11 @@ def busiest_thread(command: list[str]) -> float:
 def psnr(source: Path, tiles: Path) -> float:
     """Of JPEG tiles named X_Y, against their source, with libvips decoding both."""
     original = pyvips.Image.new_from_file(str(source))
-    across = math.ceil(original.width / 256)
-    down = math.ceil(original.height / 256)
+    across = math.ceil(original.width / STEP)
+    down = math.ceil(original.height / STEP)
     files = [pyvips.Image.new_from_file(str(tiles / f"{x}_{y}.jpg")) for y in range(down) for x in range(across)]
-    joined = pyvips.Image.arrayjoin(files, across=across).crop(0, 0, original.width, original.height)
+    owned = [file.crop(1, 1, STEP, STEP) for file in files]
+    joined = pyvips.Image.arrayjoin(owned, across=across).crop(0, 0, original.width, original.height)
     return 10 * math.log10(255**2 / float(((joined - original) ** 2).avg()))
 
 
@@ -123,7 +126,10 @@ def all_cases() -> list[Case]:
     pixel_art = maps.corpus("maps/browserquest-world.png")
     cases = [
         Case("4096² relief PNG → PNG", maps.relief(), [], 7),
+        Case("5400×2700 relief PNG → PNG", maps.small_relief(), [], 7),
         Case("pixel-art world PNG → PNG", pixel_art, [], 7),
+        Case("4096² relief JPEG → JPEG 85", maps.as_jpeg(maps.relief()), ["--format", "jpeg"], 7),
+        Case("5400×2700 relief JPEG → JPEG 85", maps.as_jpeg(maps.small_relief()), ["--format", "jpeg"], 7),
         Case("10800×5400 relief JPEG → JPEG 85", maps.corpus("maps/shadedrelief.jpg"), ["--format", "jpeg"], 7),
         Case("4096² relief, tiled LZW TIFF → PNG", maps.relief_tiff(), [], 7),
         Case("4096² relief, `--effort best`", maps.relief(), ["--effort", "best"], 1),
@@ -150,7 +156,7 @@ def main() -> None:
     remarks = []
     for case in all_cases():
         suffix = ".jpg[Q=85]" if case.format == "jpeg" else ".png"
-        command = [vastmap, "slice", str(case.source), "-o", str(tiles), "--gutter", "0", *case.options]
+        command = [vastmap, "slice", str(case.source), "-o", str(tiles), *case.options]
         peer_runs, our_runs = [], []
         for _ in range(case.runs):
             peer_runs.append(measure([sys.executable, "-c", PEER, str(case.source), str(tiles), suffix], output))

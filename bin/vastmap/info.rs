@@ -90,6 +90,7 @@ fn print_json(map: &Map, coverage: Coverage) {
         "gutter": pyramid.gutter(),
         "levels": pyramid.levels(),
         "format": name_of(map.format()),
+        "quality": map.quality(),
         "opaque": map.is_opaque(),
         "filter": map.filter().map(|filter| filter.to_string()),
         "data": map.is_data(),
@@ -138,7 +139,7 @@ fn print_text(map: &Map, coverage: Coverage, location: &str) {
         coverage.tiles,
         pyramid.tile_size(),
         pyramid.gutter(),
-        name_of(map.format())
+        crate::values::show_format(name_of(map.format()), map.quality())
     );
     let is_sparse = coverage.tiles < pyramid.tile_count();
     let Region {

@@ -8,7 +8,7 @@ use vastmap::{Effort, Filter, Layout, Result, Sliced, Slicer, TileFormat};
 
 use crate::progress::Progress;
 use crate::terminal::{cancel_on_ctrl_c, print_lines, warn_of};
-use crate::values::{self, count, one_of, show_bytes};
+use crate::values::{self, count, one_of, show_bytes, show_format};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,13 +53,13 @@ pub struct Args {
     /// The side of a tile: a power of two from 16 to 2048
     #[arg(long, default_value_t = 256, value_name = "PX")]
     tile_size: u32,
-    /// How tiles are encoded; all but jpeg are lossless
-    #[arg(long, default_value = "png", value_parser = one_of::<TileFormat>(&["png", "jpeg", "webp", "qoi"]))]
+    /// How tiles are encoded; auto takes the smallest for each. All but jpeg are lossless, unless there is a --quality
+    #[arg(long, default_value = "png", value_parser = one_of::<TileFormat>(&["png", "jpeg", "webp", "qoi", "auto"]))]
     format: TileFormat,
-    /// The quality of JPEG tiles, from 1 to 100 [default: 85]
-    #[arg(long)]
+    /// Make webp or auto lossy, from 1 to 100; alpha, data, channels and props stay exact [default for jpeg: 85]
+    #[arg(long, allow_hyphen_values = true, value_parser = values::quality)]
     quality: Option<u8>,
-    /// How hard PNG and JPEG tiles are compressed
+    /// How hard tiles are compressed
     #[arg(long, default_value = "normal", value_parser = one_of::<Effort>(&["fast", "normal", "best"]))]
     effort: Effort,
     /// How tiles are stored [default: from the output's extension, else grid]
@@ -139,6 +139,7 @@ fn report(args: &Args, sliced: &Sliced, time: Duration) {
             "gutter": sliced.pyramid.gutter(),
             "levels": sliced.pyramid.levels(),
             "format": args.format.to_string(),
+            "quality": sliced.quality,
             "tiles": sliced.tiles,
             "unchanged": sliced.unchanged,
             "channels": sliced.channels,
@@ -165,7 +166,7 @@ fn report(args: &Args, sliced: &Sliced, time: Duration) {
     say!(
         "{}: {width}×{height} px, {tiles}{unchanged} in {levels}, {} in the {} layout, gutter {}, {}, {seconds:.2} s",
         sliced.path.display(),
-        args.format,
+        show_format(args.format, sliced.quality),
         sliced.layout,
         sliced.pyramid.gutter(),
         show_bytes(sliced.bytes)

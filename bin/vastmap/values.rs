@@ -75,6 +75,14 @@ pub fn frequency(text: &str) -> Result<f64, String> {
     number.ok_or_else(|| "write a number from 1 to 1000".into())
 }
 
+pub fn quality(text: &str) -> Result<u8, String> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|number| (1..=100).contains(number));
+    number.ok_or_else(|| "write a whole number from 1 to 100".into())
+}
+
 fn list<T: FromStr, const N: usize>(text: &str, separators: &[char]) -> Option<[T; N]> {
     text.split(separators)
         .map(|part| part.trim().parse().ok())
@@ -193,3 +201,11 @@ pub fn show_location(location: &std::path::Path) -> String {
 
 pub const PAGE_HELP: &str =
     "Use this picture as the page, whatever the metadata names; repeat it for further pages";
+
+/// With the quality of lossy tiles.
+pub fn show_format(format: impl std::fmt::Display, quality: Option<u8>) -> String {
+    quality.map_or_else(
+        || format.to_string(),
+        |quality| format!("{format} of quality {quality}"),
+    )
+}

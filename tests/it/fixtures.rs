@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use vastmap::{Image, Layout, Map};
+use vastmap::{Image, Layout, Map, TileFormat};
 
 use crate::support::{difference, level};
 
@@ -46,6 +46,23 @@ fn a_version_2_archive_opens_with_its_gutter() {
     let map = Map::from_bytes(include_bytes!("../fixtures/v2/gutter.pmtiles")).unwrap();
     assert!(map.pyramid().gutter() == 1 && level(&map, 0) == source);
     assert!(map.verify().unwrap().faults.is_empty());
+}
+
+#[test]
+fn lossy_and_mixed_tiles_open() {
+    for (name, format, is_grainy) in [
+        ("grid-webp-lossy", TileFormat::Webp, false),
+        ("../v3/mixed", TileFormat::Auto, true),
+    ] {
+        let source = Image::from_fn(24, 20, |x, y| {
+            let grain = u32::from(is_grainy && x >= 16) * ((7 * x * x + 13 * y * y + x * y) % 11);
+            [4 * x + grain, 4 * y + grain, 128 + grain, 255].map(|value| value as u8)
+        });
+        let map = Map::open(fixture(name)).unwrap();
+        assert!(map.format() == Some(format) && map.quality() == Some(90));
+        assert!(difference(&level(&map, 0), &source) <= 10, "{name}");
+        assert!(map.verify().unwrap().faults.is_empty(), "{name}");
+    }
 }
 
 #[test]

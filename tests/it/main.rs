@@ -19,6 +19,8 @@ mod http;
 mod layouts;
 #[cfg(feature = "slice")]
 mod level;
+#[cfg(feature = "slice")]
+mod lossy;
 #[cfg(feature = "cli")]
 mod nginx;
 mod opening;

@@ -68,3 +68,24 @@ def test_every_tile_opens_alike_in_pillow_and_chromium(tile_format, options, cha
             theirs = io.BytesIO()
             part.save(theirs, "JPEG", quality=quality, subsampling=0 if quality >= 90 else 2)
             assert error <= distance(pixels(theirs), pixels(part)).mean() * 1.05 + 0.5, file
+
+
+def test_lossy_webp_is_as_small_as_pillows_and_has_the_exact_alpha(chart, tmp_path):
+    source = pixels(chart)[:256, :256].copy()
+    rows, columns = np.mgrid[:256, :256]
+    source[..., 3] = (40 * (110 - np.hypot(rows - 100, columns - 140))).clip(0, 255)
+    Image.fromarray(source).save(tmp_path / "a.png")
+    vastmap("slice", tmp_path / "a.png", "-o", tmp_path / "m", "--gutter", 0, "--format", "webp", "--quality", 85)
+    ours, theirs = tmp_path / "m/0/0_0.webp", tmp_path / "theirs.webp"
+    Image.fromarray(source).save(theirs, quality=85)
+    errors = [distance(pixels(file), source)[source[..., 3] > 0].mean() for file in (ours, theirs)]
+    assert (pixels(ours)[..., 3] == source[..., 3]).all() and errors[0] <= 1.03 * errors[1]
+    assert ours.stat().st_size <= 1.1 * theirs.stat().st_size
+
+
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])
+def test_a_jpeg_source_is_read_as_libjpeg_reads_it(subsampling, chart, tmp_path):
+    Image.open(chart).crop((0, 0, 251, 246)).save(tmp_path / "a.jpg", subsampling=subsampling)
+    vastmap("slice", tmp_path / "a.jpg", "-o", tmp_path / "m", "--gutter", 0, "--threads", 4)
+    error = distance(pixels(tmp_path / "m/0/0_0.png")[:246, :251], pixels(tmp_path / "a.jpg"))
+    assert error.max() <= 3 and error.mean() < 0.1

@@ -11,6 +11,9 @@ use crate::values::{self, MAP_HELP, TEXTURE_FORMATS, one_of};
 pub struct Args {
     #[arg(help = MAP_HELP)]
     pub(super) map: PathBuf,
+    /// A further map that lies over the first, on the same link and budget; may be repeated. A frame is sharp when all are
+    #[arg(long, value_name = "MAP")]
+    pub(super) over: Vec<PathBuf>,
     /// How the camera moves
     #[arg(long, default_value = "pan")]
     pub(super) path: path::Kind,

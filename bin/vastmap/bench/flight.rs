@@ -39,11 +39,11 @@ struct Pacer {
     fps: f64,
 }
 
-pub(super) fn fly(map: &Map, args: &Args) -> Result<Tally> {
-    let mut rig = Rig::new(map, args)?;
+pub(super) fn fly(maps: &[Map], args: &Args) -> Result<Tally> {
+    let mut rig = Rig::new(maps, args)?;
     let path = Path {
         kind: args.path,
-        map_size: map.pyramid().size().map(f64::from),
+        map_size: maps[0].pyramid().size().map(f64::from),
         viewport: args.viewport,
         speed: args.speed,
         zoom: args.zoom,
@@ -67,7 +67,10 @@ pub(super) fn fly(map: &Map, args: &Args) -> Result<Tally> {
         }
         let preload = (preloads && is_flying).then(|| path.view(seconds + JUMP_SECONDS / 2.0));
         let timing = rig.frame(view, preload)?;
-        let verdict = judge(rig.streamer(), rig.layer()?, map, &view);
+        let mut verdict = Verdict::SHARP;
+        for (index, map) in maps.iter().enumerate() {
+            verdict = verdict.and(judge(rig.streamer(), rig.layer(index)?, map, &view));
+        }
         if verdict.is_sharp {
             tally
                 .first_sharp

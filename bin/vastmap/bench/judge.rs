@@ -13,6 +13,23 @@ pub(super) struct Verdict {
     pub(super) is_blank: bool,
 }
 
+impl Verdict {
+    pub(super) const SHARP: Self = Self {
+        is_sharp: true,
+        is_nearly_sharp: true,
+        is_blank: false,
+    };
+
+    /// That of a frame with both layers.
+    pub(super) fn and(self, other: Self) -> Self {
+        Self {
+            is_sharp: self.is_sharp && other.is_sharp,
+            is_nearly_sharp: self.is_nearly_sharp && other.is_nearly_sharp,
+            is_blank: self.is_blank || other.is_blank,
+        }
+    }
+}
+
 pub(super) fn judge<T>(streamer: &Streamer<T>, layer: LayerId, map: &Map, view: &View) -> Verdict {
     let seen = view.bounds();
     let level = map.pyramid().level_for(view.zoom());

@@ -25,7 +25,11 @@ struct Percentiles {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let tally = flight::fly(&open_map(&args.map)?, &args)?;
+    let places = std::iter::once(&args.map).chain(&args.over);
+    let maps = places
+        .map(|place| open_map(place))
+        .collect::<Result<Vec<_>>>()?;
+    let tally = flight::fly(&maps, &args)?;
     if args.json {
         print_json(&tally, &args)
     } else {
@@ -78,7 +82,7 @@ fn print_text(tally: &Tally, args: &Args) -> Result<()> {
         show_wait(tally.settling),
         count(tally.longest_blur, "frame"),
     );
-    print_causes(tally)?;
+    print_causes(tally, args)?;
     let Percentiles {
         median,
         p99,
@@ -113,17 +117,23 @@ fn print_text(tally: &Tally, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn print_causes(tally: &Tally) -> Result<()> {
+fn print_causes(tally: &Tally, args: &Args) -> Result<()> {
     if tally.coarsened_frames > 0 {
         say!(
             "why     the view did not fit the budget in {}; raise --budget, or try --texture bc7",
             count(tally.coarsened_frames, "frame")
         );
     }
-    if tally.link_limited_frames > 0 {
+    // On a link that is far too slow, the streamer's own estimate never gets the reads that it needs.
+    let is_throttled = args.link.is_some() || args.serial_ms.is_some();
+    let unexplained = (tally.frames - tally.sharp_frames).saturating_sub(tally.coarsened_frames);
+    let too_slow = tally
+        .link_limited_frames
+        .max(if is_throttled { unexplained } else { 0 });
+    if too_slow > 0 {
         say!(
-            "why     the link or disk could not keep up in {}; slice to smaller files, as with --format jpeg, or fly slower",
-            count(tally.link_limited_frames, "frame")
+            "why     the link or disk could not keep up in {}; slice to smaller files, as with --format webp and a lower --quality, or fly slower",
+            count(too_slow, "frame")
         );
     }
     Ok(())

@@ -26,14 +26,14 @@ enum Driver {
 
 struct Staged {
     stage: Stage<Vec<u8>>,
-    map: MapId,
+    maps: Vec<MapId>,
     preload: Option<PreloadId>,
 }
 
 struct Bare {
     streamer: Streamer<Vec<u8>>,
-    layer: LayerId,
-    pin: Option<LayerId>,
+    /// Each map's, with that of its preload.
+    layers: Vec<(LayerId, Option<LayerId>)>,
     is_blocking: bool,
 }
 
@@ -54,7 +54,7 @@ struct Buffers {
 struct Blocking(Map, Duration);
 
 impl Rig {
-    pub(super) fn new(map: &Map, args: &Args) -> Result<Self> {
+    pub(super) fn new(maps: &[Map], args: &Args) -> Result<Self> {
         let latency = Duration::from_millis(args.latency_ms.into());
         let serial = args
             .serial_ms
@@ -63,12 +63,15 @@ impl Rig {
         let is_blocking = args.loader == Loader::Blocking;
         // A throttle holds reads back inside the streamer, so with one the game's thread waits for the workers.
         let is_inline = is_blocking && throttle.is_none();
-        let slowed = match throttle {
-            Some(throttle) => map.delayed(move |_| latency).throttled(&throttle),
+        let slow = |map: &Map| match &throttle {
+            Some(throttle) => map.delayed(move |_| latency).throttled(throttle),
             None if is_inline => Map::from_source(map.pyramid(), Blocking(map.clone(), latency)),
             None => map.delayed(move |_| latency),
         };
-        let slowed = slowed.compressed(args.texture);
+        let slowed: Vec<Map> = maps
+            .iter()
+            .map(|map| slow(map).compressed(args.texture))
+            .collect();
         let prefetch = args.loader == Loader::Predict;
         let driver = if is_blocking || args.bare {
             let mut streamer = Streamer::builder()
@@ -76,12 +79,15 @@ impl Rig {
                 .prefetch(prefetch)
                 .deterministic(is_inline)
                 .build();
-            let layer = streamer.add(&slowed)?;
-            streamer.set_wrap(layer, [true; 2]);
+            let mut layers = Vec::new();
+            for map in &slowed {
+                let layer = streamer.add(map)?;
+                streamer.set_wrap(layer, [true; 2]);
+                layers.push((layer, None));
+            }
             Driver::Bare(Box::new(Bare {
                 streamer,
-                layer,
-                pin: None,
+                layers,
                 is_blocking,
             }))
         } else {
@@ -89,19 +95,22 @@ impl Rig {
                 .budget(args.budget)
                 .prefetch(prefetch)
                 .build();
-            let mut settings = MapSettings::new(slowed.clone());
-            settings.wrap = [true; 2];
-            settings.budget = Some(args.budget);
-            let map = stage.add(settings);
+            let add = |map: &Map| {
+                let mut settings = MapSettings::new(map.clone());
+                settings.wrap = [true; 2];
+                settings.budget = Some(args.budget);
+                stage.add(settings)
+            };
+            let maps = slowed.iter().map(add).collect();
             Driver::Staged(Box::new(Staged {
                 stage,
-                map,
+                maps,
                 preload: None,
             }))
         };
 
-        let side = map.pyramid().tile_size();
-        let tile_bytes = slowed.texture_format().bytes(side, side) as usize;
+        let side = maps[0].pyramid().tile_size();
+        let tile_bytes = slowed[0].texture_format().bytes(side, side) as usize;
         let buffers = Buffers {
             free: vec![vec![1; tile_bytes]; args.budget.min(MOST_STAGING) as usize / tile_bytes],
             spent: Duration::ZERO,
@@ -116,28 +125,26 @@ impl Rig {
         }
     }
 
-    /// The camera's layer, after a frame.
-    pub(super) fn layer(&self) -> Result<LayerId> {
+    /// The camera's layer of a map, after a frame.
+    pub(super) fn layer(&self, index: usize) -> Result<LayerId> {
         match &self.driver {
-            Driver::Bare(bare) => Ok(bare.layer),
-            Driver::Staged(staged) => {
-                staged
-                    .stage
-                    .layer(staged.map, CameraId::MAIN)
-                    .ok_or_else(|| {
-                        let blind = || {
-                            Error::new(
-                                ErrorKind::Usage,
-                                "the camera sees nothing; check --zoom and --viewport",
-                            )
-                        };
-                        staged
-                            .stage
-                            .error(staged.map)
-                            .cloned()
-                            .unwrap_or_else(blind)
-                    })
-            }
+            Driver::Bare(bare) => Ok(bare.layers[index].0),
+            Driver::Staged(staged) => staged
+                .stage
+                .layer(staged.maps[index], CameraId::MAIN)
+                .ok_or_else(|| {
+                    let blind = || {
+                        Error::new(
+                            ErrorKind::Usage,
+                            "the camera sees nothing; check --zoom and --viewport",
+                        )
+                    };
+                    staged
+                        .stage
+                        .error(staged.maps[index])
+                        .cloned()
+                        .unwrap_or_else(blind)
+                }),
         }
     }
 
@@ -183,16 +190,18 @@ impl Staged {
 
 impl Bare {
     fn update(&mut self, view: View, preload: Option<View>, buffers: &mut Buffers) {
-        self.streamer.set_view(self.layer, view);
-        if let Some(next) = preload {
-            let pin = *self
-                .pin
-                .get_or_insert_with(|| self.streamer.preload(self.layer, next));
-            self.streamer.set_view(pin, next);
+        for (layer, pin) in &mut self.layers {
+            self.streamer.set_view(*layer, view);
+            if let Some(next) = preload {
+                let pin = *pin.get_or_insert_with(|| self.streamer.preload(*layer, next));
+                self.streamer.set_view(pin, next);
+            }
         }
         if self.is_blocking {
-            // A tile that fails is among the events.
-            let _ = self.streamer.wait_with(self.layer, LONGEST_FRAME, buffers);
+            for (layer, _) in &self.layers {
+                // A tile that fails is among the events.
+                let _ = self.streamer.wait_with(*layer, LONGEST_FRAME, buffers);
+            }
         } else {
             self.streamer.update_with(buffers);
         }

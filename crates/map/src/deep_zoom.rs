@@ -28,6 +28,7 @@ pub struct Descriptor {
     /// The root page of the tiles' hashes.
     pub hashes: Option<String>,
     pub filter: Option<Filter>,
+    pub quality: Option<u8>,
     pub is_data: bool,
     /// Where it says that its tiles are.
     pub url: Option<String>,
@@ -61,7 +62,7 @@ impl Descriptor {
         let size = find(&elements, "Size")?;
         let extension: String = image.required("Format")?;
         // The extension becomes part of a path, so only the known ones pass.
-        if TileFormat::from_str(&extension).is_err() {
+        if !TileFormat::from_str(&extension).is_ok_and(|format| format != TileFormat::Auto) {
             let message = format!(
                 "its tiles are \"{extension}\" files, which are not read; export it with PNG or JPEG tiles"
             );
@@ -80,6 +81,7 @@ impl Descriptor {
             content_id: note(&text, "content_id").map(str::to_owned),
             hashes: note(&text, "hashes").map(str::to_owned),
             filter: note(&text, "filter").and_then(|filter| filter.parse().ok()),
+            quality: note(&text, "quality").and_then(|quality| quality.parse().ok()),
             is_data: note(&text, "data").is_some(),
             url: image
                 .text("Url")
@@ -99,6 +101,7 @@ impl Descriptor {
                 .as_ref()
                 .map(|id| format!("content_id {id}")),
             (self.filter == Some(Filter::Nearest)).then(|| "filter nearest".into()),
+            self.quality.map(|quality| format!("quality {quality}")),
             self.is_data.then(|| "data true".into()),
             ([x, y] != [0; 2]).then(|| format!("origin {x} {y}")),
             self.hashes.as_ref().map(|root| format!("hashes {root}")),
@@ -217,6 +220,7 @@ pub(super) async fn open_with(
             opaque: format == TileFormat::Jpeg,
             content_id: descriptor.content_id,
             filter: descriptor.filter,
+            quality: descriptor.quality,
             is_data: descriptor.is_data,
             ..Facts::new(Layout::DeepZoom, format)
         };

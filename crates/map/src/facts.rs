@@ -11,6 +11,7 @@ use vastmap_core::codec::TileFormat;
 pub(super) struct Facts {
     pub(super) layout: Layout,
     pub(super) format: TileFormat,
+    pub(super) quality: Option<u8>,
     /// How its levels were made, where it says.
     pub(super) filter: Option<Filter>,
     pub(super) is_data: bool,
@@ -28,6 +29,7 @@ impl Facts {
         Self {
             layout,
             format,
+            quality: None,
             filter: None,
             is_data: false,
             opaque: false,

@@ -38,7 +38,8 @@ pub struct Traits {
     pub levels: Levels,
     pub edge: Edge,
     pub takes_gutter: bool,
-    pub takes_qoi: bool,
+    /// The readers of the other layouts know only PNG, JPEG and WebP, by the extension.
+    pub takes_any_format: bool,
 }
 
 /// What a map's path names.
@@ -83,14 +84,14 @@ impl Layout {
         use Edge::{Blank, Cropped, Repeated};
         use Levels::{Chosen, First, ToOneTexel, ToOneTile};
 
-        let (container, levels, edge, takes_gutter, takes_qoi) = match self {
+        let (container, levels, edge, takes_gutter, takes_any_format) = match self {
             Self::Grid     => (Folder,     Chosen,     Repeated, true,  true),
             Self::Cocos    => (Folder,     First,      Blank,    false, false),
             Self::Xyz      => (Folder,     ToOneTile,  Blank,    false, false),
             Self::DeepZoom => (Descriptor, ToOneTexel, Cropped,  true,  false),
             Self::PmTiles  => (Archive,    ToOneTile,  Blank,    true,  true),
         };
-        Traits { container, levels, edge, takes_gutter, takes_qoi }
+        Traits { container, levels, edge, takes_gutter, takes_any_format }
     }
 
     /// Whether it can hold channels, objects and props. The others are for other tools' readers.

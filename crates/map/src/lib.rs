@@ -222,6 +222,11 @@ impl Map {
         self.0.facts.as_ref().map(|facts| facts.format)
     }
 
+    /// The quality that its WebP or mixed tiles were sliced with, if those are lossy.
+    pub fn quality(&self) -> Option<u8> {
+        self.0.facts.as_ref()?.quality
+    }
+
     /// Whether the map is known to have no transparency.
     pub fn is_opaque(&self) -> bool {
         self.0.facts.as_ref().is_some_and(|facts| facts.opaque)

@@ -10,6 +10,7 @@ use vastmap_core::base::chunk::LEVELS;
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::base::host::host;
 use vastmap_core::base::text;
+use vastmap_core::codec::TileFormat;
 use vastmap_core::grid::Pyramid;
 
 pub const MANIFEST: &str = "map.json";
@@ -28,6 +29,9 @@ pub struct Manifest {
     pub gutter: u32,
     pub levels: u8,
     pub format: String,
+    /// Of WebP or mixed tiles, if those are lossy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quality: Option<u8>,
     #[serde(default)]
     pub filter: String,
     #[serde(default)]
@@ -67,8 +71,8 @@ impl Manifest {
     const VERSION: u64 = 3;
 
     /// The lowest version that can describe a map. `is_level` is whether it has channels, objects or props.
-    pub fn version_for(layout: Layout, gutter: u32, is_level: bool) -> u64 {
-        if is_level {
+    pub fn version_for(layout: Layout, gutter: u32, format: TileFormat, is_level: bool) -> u64 {
+        if is_level || format == TileFormat::Auto {
             3
         } else if layout == Layout::PmTiles && gutter > 0 {
             2
@@ -146,6 +150,7 @@ impl Manifest {
             channels: self.channels,
             contents: contents.map(Into::into),
             filter: self.filter.parse().ok(),
+            quality: self.quality,
             is_data: self.data,
             opaque: self.opaque,
             content_id: self.content_id,

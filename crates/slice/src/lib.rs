@@ -11,13 +11,14 @@ mod recipe;
 mod run;
 mod strips;
 mod watch;
+mod writer;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[doc(hidden)]
-pub use self::encode::{Encoder, Pixels};
+pub use self::encode::{Encoder, Encoding, Pixels};
 use self::input::Input;
 pub use self::watch::Watch;
 use vastmap_core::base::cancel::Cancel;
@@ -82,6 +83,8 @@ pub struct Sliced {
     pub pyramid: Pyramid,
     /// How it is stored.
     pub layout: Layout,
+    /// The quality of its tiles, if those are lossy.
+    pub quality: Option<u8>,
     /// The number of tiles written, the unchanged ones included.
     pub tiles: u64,
     /// How many tile files of an earlier map were left as they were.
@@ -143,12 +146,13 @@ impl Slicer {
         Self { tile_size, ..self }
     }
 
-    /// Sets how tiles are encoded. QOI goes with the grid and PMTiles layouts.
+    /// Sets how tiles are encoded. QOI and [`TileFormat::Auto`] go with the grid and PMTiles layouts.
     pub fn format(self, format: TileFormat) -> Self {
         Self { format, ..self }
     }
 
-    /// Sets the quality of JPEG tiles, from 1 to 100. The default is 85.
+    /// Makes WebP and [`TileFormat::Auto`] lossy, and sets the quality of those and of JPEG, from 1 to 100. JPEG's default is 85.
+    /// Alpha, data, channels and props stay exact.
     pub fn quality(self, quality: u8) -> Self {
         Self {
             quality: Some(quality),
@@ -156,7 +160,7 @@ impl Slicer {
         }
     }
 
-    /// Sets how hard PNG and JPEG tiles are compressed. The pixels are the same.
+    /// Sets how hard tiles are compressed. Only those of lossy WebP get other pixels from it.
     pub fn effort(self, effort: Effort) -> Self {
         Self { effort, ..self }
     }
@@ -404,8 +408,13 @@ impl Slicer {
             format!("a gutter goes with the grid, dzi and pmtiles layouts, not {layout}")
         } else if self.levels.is_some() && traits.levels != Levels::Chosen {
             format!("a number of levels goes with the grid layout, not {layout}")
-        } else if self.format == TileFormat::Qoi && !traits.takes_qoi {
-            format!("QOI tiles go with the grid and pmtiles layouts, not {layout}")
+        } else if matches!(self.format, TileFormat::Qoi | TileFormat::Auto)
+            && !traits.takes_any_format
+        {
+            format!(
+                "{} tiles go with the grid and pmtiles layouts, not {layout}",
+                self.format
+            )
         } else if let Some(harm) = self.harm_to_data().filter(|_| self.is_data == Some(true)) {
             harm.into()
         } else if self.is_data == Some(true) && !self.props.is_empty() {
@@ -425,18 +434,13 @@ impl Slicer {
         Err(Error::usage(problem))
     }
 
-    /// For channels and props, which are never lossy.
-    fn lossless_format(&self) -> TileFormat {
-        if self.format == TileFormat::Jpeg {
-            TileFormat::Png
-        } else {
-            self.format
-        }
+    fn encoding(&self) -> Encoding {
+        Encoding::new(self.format, self.quality, self.effort)
     }
 
     fn harm_to_data(&self) -> Option<&'static str> {
         if self.format == TileFormat::Jpeg {
-            Some("JPEG tiles would change the data; choose png, webp or qoi")
+            Some("JPEG tiles would change the data; choose png, webp, qoi or auto")
         } else {
             self.background
                 .map(|_| "a background would change the data; leave it out")

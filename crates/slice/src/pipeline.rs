@@ -1,16 +1,16 @@
-//! The slicer's threads: the caller's decodes, one halves, and the others encode and write.
+//! The slicer's threads. The caller's decodes, and the others encode and write. One of those also halves, and encodes only when it is
+//! ahead: with a thread more, the decoder would get too small a share of a few cores, and all would then wait for it.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::thread::{self, Scope, ScopedJoinHandle};
 
-use crossbeam_channel::{Receiver, Sender, bounded};
-use lru::LruCache;
-use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
 
 use super::Slicer;
 use super::cutter::Cutter;
 use super::strips::{Cascade, Job, Strip, Supply};
-use crate::encode::{Encoder, Pixels};
+use super::writer::{Recent, TileWriter};
+use crate::encode::Encoding;
 use vastmap_core::base::color::{alpha_range, scale};
 use vastmap_core::base::error::{At, Error, Result};
 use vastmap_core::base::halve::Halving;
@@ -18,11 +18,7 @@ use vastmap_core::codec::TileFormat;
 use vastmap_core::grid::{Pyramid, TileId};
 use vastmap_import::picture::Picture;
 use vastmap_map::Layout;
-use vastmap_map::parts::channels;
 
-/// How much encoded data is kept for tiles that may come again.
-const REMEMBERED_BYTES: usize = 1 << 20;
-const DEFAULT_QUALITY: u8 = 85;
 const QUEUED_STRIPS: usize = 2;
 /// Enough to keep an encoder busy. More would only hold a wide picture's rows for longer.
 const QUEUED_TILES_PER_THREAD: usize = 32;
@@ -37,6 +33,8 @@ pub(super) struct Plane<'a> {
 pub(super) struct Destination<'a> {
     pub(super) pyramid: Pyramid,
     pub(super) layout: Layout,
+    /// Of the picture. Its channels are lossless.
+    pub(super) encoding: Encoding,
     pub(super) is_data: bool,
     /// Whether transparent tiles are left out.
     pub(super) is_sparse: bool,
@@ -69,7 +67,7 @@ pub(super) fn run(
 ) -> Result<Outcome> {
     let pyramid = to.pyramid;
     let [r, g, b] = options.background.unwrap_or_default();
-    let padding = if options.format == TileFormat::Jpeg {
+    let padding = if to.encoding.format == TileFormat::Jpeg {
         [r, g, b, 255]
     } else {
         [0; 4]
@@ -98,20 +96,31 @@ pub(super) fn run(
         options,
         cutters: planes.iter().enumerate().map(cutter).collect(),
         to,
-        known: Mutex::new((LruCache::unbounded(), 0)),
+        recent: Recent::default(),
         failure: OnceLock::new(),
     };
     let outcome = thread::scope(|scope| {
         let shared = &shared;
         let (strips, strip_queue) = bounded(QUEUED_STRIPS);
-        // Up to a row of tiles waits here, so the next row is decoded while this one is encoded.
+        // Enough waits here for the time that the next row takes to decode. With a whole row, a third would be begun, and held.
         let columns = pyramid.grid_size(0)[0] as usize;
-        let queued_tiles = columns.min(QUEUED_TILES_PER_THREAD * options.threads);
-        let (jobs, job_queue) = bounded(queued_tiles + options.threads);
-        let encoders = std::iter::repeat_n(job_queue, options.threads)
-            .map(|queue| spawn(scope, move || shared.encode(&queue)));
-        let encoders = encoders.collect::<Result<Vec<_>>>()?;
-        spawn(scope, move || halve(cascades, &strip_queue, &jobs))?;
+        let queued_tiles =
+            (2 * columns / 3).clamp(options.threads, QUEUED_TILES_PER_THREAD * options.threads);
+        let (jobs, job_queue) = bounded(queued_tiles);
+        let mut encoders = Vec::new();
+        for queue in std::iter::repeat_n(job_queue.clone(), options.threads - 1) {
+            encoders.push(spawn(scope, move || {
+                shared.encode(shared.writer(), &queue)
+            })?);
+        }
+        encoders.push(spawn(scope, move || {
+            let mut writer = shared.writer();
+            halve(cascades, strip_queue, |tile| {
+                shared.hand_over(tile, &jobs, &job_queue, &mut writer)
+            });
+            drop(jobs);
+            shared.encode(writer, &job_queue)
+        })?);
         let outcome = shared
             .note(shared.decode(planes, most_channels, strips))
             .unwrap_or_default();
@@ -128,11 +137,11 @@ pub(super) fn run(
     shared.failure.into_inner().map_or(outcome, Err)
 }
 
-/// Takes a strip of each plane at a time, and gives each tile's job for each plane. It stops, with `None`, when the encoders have.
+/// Takes a strip of each plane at a time, and gives each tile's job for each plane. It stops, with `None`, when `emit` does.
 fn halve(
     mut cascades: Vec<Cascade>,
-    strips: &Receiver<Vec<Strip>>,
-    jobs: &Sender<Vec<Job>>,
+    strips: Receiver<Vec<Strip>>,
+    mut emit: impl FnMut(Vec<Job>) -> Option<()>,
 ) -> Option<()> {
     let (picture, channels) = cascades.split_first_mut()?;
     for strips in strips {
@@ -149,7 +158,7 @@ fn halve(
         }
         picture.push(first, |job| {
             let others = of_channels.iter_mut().filter_map(Iterator::next);
-            jobs.send([job].into_iter().chain(others).collect()).ok()
+            emit([job].into_iter().chain(others).collect())
         })?;
     }
     Some(())
@@ -165,15 +174,12 @@ fn spawn<'s, T: Send + 's>(
         .at("starting a thread")
 }
 
-/// Recent encodings by the hash of their pixels, and their total size.
-type Known = (LruCache<u128, Arc<[u8]>>, usize);
-
 struct Shared<'a> {
     options: &'a Slicer,
     /// One for each plane.
     cutters: Vec<Cutter>,
     to: &'a Destination<'a>,
-    known: Mutex<Known>,
+    recent: Recent,
     failure: OnceLock<Error>,
 }
 
@@ -181,6 +187,48 @@ impl Shared<'_> {
     /// Keeps the first failure, which stops every thread.
     fn note<T>(&self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.failure.set(error)).ok()
+    }
+
+    fn writer(&self) -> TileWriter<'_> {
+        TileWriter::new(&self.cutters, self.to, &self.recent)
+    }
+
+    /// It gives `None` once any thread has failed.
+    fn write(&self, writer: &mut TileWriter<'_>, tile: Vec<Job>) -> Option<()> {
+        if self.failure.get().is_some() {
+            return None;
+        }
+        self.note(
+            self.options
+                .cancel
+                .check()
+                .and_then(|()| writer.write(tile)),
+        )
+    }
+
+    /// Queues a tile. While the queue is full it writes the oldest, where it would otherwise wait.
+    fn hand_over(
+        &self,
+        mut tile: Vec<Job>,
+        jobs: &Sender<Vec<Job>>,
+        queue: &Receiver<Vec<Job>>,
+        writer: &mut TileWriter<'_>,
+    ) -> Option<()> {
+        while let Err(TrySendError::Full(refused)) = jobs.try_send(tile) {
+            tile = refused;
+            if let Ok(oldest) = queue.try_recv() {
+                self.write(writer, oldest)?;
+            }
+        }
+        Some(())
+    }
+
+    /// Returns the writer's share of the content's id.
+    fn encode(&self, mut writer: TileWriter<'_>, queue: &Receiver<Vec<Job>>) -> u128 {
+        queue
+            .iter()
+            .try_for_each(|tile| self.write(&mut writer, tile));
+        writer.content_id
     }
 
     /// Returns what it saw of the picture.
@@ -236,8 +284,8 @@ impl Shared<'_> {
         if outcome.opaque && alpha_range(pixels).0 < 255 {
             match self.options.background {
                 Some(background) => flatten(pixels, background),
-                None if self.options.format == TileFormat::Jpeg => {
-                    let remedy = "give a --background colour, or use png or webp tiles";
+                None if self.to.encoding.format == TileFormat::Jpeg => {
+                    let remedy = "give a --background colour, or use png, webp or auto tiles";
                     return Err(Error::unsupported(format!(
                         "the picture has transparency, which JPEG cannot hold; {remedy}"
                     )));
@@ -246,97 +294,6 @@ impl Shared<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Returns the sum of its tiles' hashes: a sum, so that the threads' order does not matter.
-    fn encode(&self, jobs: &Receiver<Vec<Job>>) -> u128 {
-        let Slicer {
-            format,
-            quality,
-            effort,
-            ..
-        } = *self.options;
-        let formats = [format]
-            .into_iter()
-            .chain(std::iter::repeat(self.options.lossless_format()))
-            .take(self.cutters.len());
-        let mut encoders: Vec<_> = formats
-            .map(|format| {
-                (
-                    format,
-                    Encoder::new(format, quality.unwrap_or(DEFAULT_QUALITY), effort),
-                )
-            })
-            .collect();
-        let mut files = vec![Vec::new(); self.cutters.len()];
-        let mut pixels = Vec::new();
-        let mut write = |jobs: Vec<Job>| {
-            self.options.cancel.check()?;
-            let tile = jobs[0].tile;
-            for (number, job) in jobs.into_iter().enumerate() {
-                let pixels = self.cutters[number].cut(job, &mut pixels);
-                if number == 0
-                    && self.to.is_sparse
-                    && pixels.channels == 4
-                    && alpha_range(pixels.bytes).1 == 0
-                {
-                    return Ok(0);
-                }
-                let (format, encoder) = &mut encoders[number];
-                self.encode_once(pixels, *format, encoder, &mut files[number])?;
-            }
-            let (bytes, others) = files.split_at_mut(1);
-            channels::append(&mut bytes[0], others.iter().map(Vec::as_slice));
-            let hash = xxh3_128(&bytes[0]);
-            (self.to.put)(tile, &bytes[0], hash)?;
-            let place =
-                u64::from(tile.level) << 58 ^ u64::from(tile.column) << 29 ^ u64::from(tile.row);
-            Ok(xxh3_128_with_seed(&hash.to_le_bytes(), place))
-        };
-        let jobs = jobs.iter().take_while(|_| self.failure.get().is_none());
-        jobs.map_while(|jobs| self.note(write(jobs)))
-            .fold(0, u128::wrapping_add)
-    }
-
-    /// Takes the bytes of an equal tile, if one was encoded a short while ago.
-    fn encode_once(
-        &self,
-        pixels: Pixels<'_>,
-        format: TileFormat,
-        encoder: &mut Encoder,
-        file: &mut Vec<u8>,
-    ) -> Result<()> {
-        let key = xxh3_128(pixels.bytes)
-            ^ (u128::from(pixels.size[0]) << 8 | (format as u128) << 4 | pixels.channels as u128);
-        let known = self
-            .known
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .0
-            .get(&key)
-            .cloned();
-        match known {
-            Some(known) => known.as_ref().clone_into(file),
-            None => {
-                encoder.encode(pixels, file)?;
-                self.remember(key, file);
-            }
-        }
-        Ok(())
-    }
-
-    fn remember(&self, key: u128, encoded: &[u8]) {
-        const OVERHEAD: usize = 128;
-        let encoded = Arc::<[u8]>::from(encoded);
-        let (cache, total) = &mut *self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if cache.put(key, encoded.clone()).is_none() {
-            *total += encoded.len() + OVERHEAD;
-        }
-        while *total > REMEMBERED_BYTES && cache.len() > 1 {
-            *total -= cache
-                .pop_lru()
-                .map_or(0, |(_, oldest)| oldest.len() + OVERHEAD);
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::pipeline::Outcome;
+use crate::encode::Encoding;
 use vastmap_core::base::halve::Halving;
 use vastmap_core::base::names::Filter;
 use vastmap_core::codec::TileFormat;
@@ -13,7 +14,7 @@ use vastmap_map::{Layout, Levels, Manifest, Map};
 pub(super) struct Recipe {
     pub(super) pyramid: Pyramid,
     pub(super) layout: Layout,
-    pub(super) format: TileFormat,
+    pub(super) encoding: Encoding,
     pub(super) filter: Filter,
     pub(super) is_data: bool,
     pub(super) channels: Vec<String>,
@@ -39,6 +40,7 @@ impl Recipe {
             vastmap: Manifest::version_for(
                 self.layout,
                 pyramid.gutter(),
+                self.encoding.format,
                 parts.is_some() || !self.channels.is_empty(),
             ),
             layout: self.layout.to_string(),
@@ -47,7 +49,8 @@ impl Recipe {
             tile_size: pyramid.tile_size(),
             gutter: pyramid.gutter(),
             levels: pyramid.levels(),
-            format: self.format.to_string(),
+            format: self.encoding.format.to_string(),
+            quality: self.stated_quality(),
             filter: self.filter.to_string(),
             opaque: outcome.opaque,
             data: self.is_data,
@@ -60,11 +63,19 @@ impl Recipe {
         }
     }
 
+    /// A JPEG map is known to be lossy.
+    fn stated_quality(&self) -> Option<u8> {
+        self.encoding
+            .quality
+            .filter(|_| self.encoding.format != TileFormat::Jpeg)
+    }
+
     /// How they differ from those of the map that the slice replaces, since it is easy to forget one.
     pub(super) fn changes_from(&self, old: &Map, parts: Option<&Description>) -> Option<String> {
         let before = old.pyramid();
         let has_levels =
             old.layout() == Some(self.layout) && self.layout.traits().levels == Levels::Chosen;
+        let is_same_format = old.format() == Some(self.encoding.format);
         let changes = [
             change("layout", old.layout(), self.layout),
             change(
@@ -73,7 +84,12 @@ impl Recipe {
                 self.pyramid.tile_size(),
             ),
             change("gutter", Some(before.gutter()), self.pyramid.gutter()),
-            change("format", old.format(), self.format),
+            change("format", old.format(), self.encoding.format),
+            change(
+                "quality",
+                is_same_format.then(|| quality(old.quality())),
+                quality(self.stated_quality()),
+            ),
             change("filter", old.filter(), self.filter),
             change("data", Some(old.is_data()), self.is_data),
             change(
@@ -106,6 +122,10 @@ impl Recipe {
 fn change<T: PartialEq + Display>(option: &str, old: Option<T>, new: T) -> Option<String> {
     old.filter(|old| *old != new)
         .map(|old| format!("{option} {old} (now {new})"))
+}
+
+fn quality(quality: Option<u8>) -> String {
+    quality.map_or("none".into(), |quality| quality.to_string())
 }
 
 fn levels(pyramid: Pyramid) -> String {

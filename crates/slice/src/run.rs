@@ -87,7 +87,7 @@ impl Slicer {
         });
         let files: Vec<_> = files.collect();
         claim.spare(&files)?;
-        warnings.extend(self.remarks(&target, layout));
+        warnings.extend(self.remarks(&target, &recipe, input.map.as_ref()));
         let old = claim.old_map().cloned();
 
         let stored = layout.stored(recipe.pyramid);
@@ -96,6 +96,7 @@ impl Slicer {
         let to = Destination {
             pyramid: stored,
             layout,
+            encoding: recipe.encoding,
             is_data: recipe.is_data,
             is_sparse: false,
             put: &put,
@@ -139,6 +140,7 @@ impl Slicer {
             path: target,
             pyramid: recipe.pyramid,
             layout,
+            quality: recipe.encoding.quality,
             tiles: stored.tile_count(),
             unchanged,
             bytes,
@@ -182,17 +184,22 @@ impl Slicer {
         has_blobs: bool,
     ) -> Result<Recipe> {
         let map = input.map.as_ref();
+        let is_data = self.is_data.unwrap_or(map.is_some_and(Map::is_data));
         let recipe = Recipe {
             pyramid: self
                 .pyramid(input.picture.size, layout, map)?
                 .with_map_origin(input.origin),
             layout,
-            format: self.format,
+            encoding: if is_data {
+                self.encoding().lossless()
+            } else {
+                self.encoding()
+            },
             filter: self
                 .filter
                 .or(map.and_then(Map::filter))
                 .unwrap_or_default(),
-            is_data: self.is_data.unwrap_or(map.is_some_and(Map::is_data)),
+            is_data,
             channels: channels
                 .iter()
                 .map(|channel| channel.name.clone())
@@ -218,15 +225,21 @@ impl Slicer {
     }
 
     /// What the caller may not have meant.
-    fn remarks(&self, path: &Path, layout: Layout) -> Vec<String> {
+    fn remarks(&self, path: &Path, recipe: &Recipe, input: Option<&Map>) -> Vec<String> {
         let mut remarks = Vec::new();
-        if self.quality.is_some() && self.format != TileFormat::Jpeg {
-            let format = self.format;
-            remarks.push(format!(
-                "{format} tiles are lossless, so the quality does nothing; it goes with jpeg"
-            ));
+        if self.quality.is_some() && recipe.encoding.quality.is_none() {
+            remarks.push(if recipe.is_data {
+                "data is always kept lossless, so the quality does nothing".into()
+            } else {
+                format!("{} tiles are lossless, so the quality does nothing; it goes with webp, jpeg and auto", self.format)
+            });
         }
-        if layout.traits().container == Container::Folder
+        let is_lossy =
+            |map: &Map| map.quality().is_some() || map.format() == Some(TileFormat::Jpeg);
+        if recipe.encoding.quality.is_some() && input.is_some_and(is_lossy) {
+            remarks.push("the input's tiles are lossy already, and lose more now; slice the picture that they came from".into());
+        }
+        if recipe.layout.traits().container == Container::Folder
             && path.extension().is_some()
             && !path.exists()
         {

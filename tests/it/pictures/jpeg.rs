@@ -1,7 +1,7 @@
-use vastmap::{ErrorKind, Image};
+use vastmap::{ErrorKind, Image, Map, Slicer};
 
 use super::read;
-use crate::support::noise;
+use crate::support::{difference, level, noise};
 
 pub(super) fn encode(picture: &Image, is_progressive: bool) -> Vec<u8> {
     let mut file = Vec::new();
@@ -65,5 +65,42 @@ fn a_jpeg_that_lacks_any_pixel_is_an_error_however_it_ends() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn each_sampling_is_read_as_another_decoder_reads_it_on_any_number_of_threads() {
+    use jpeg_encoder::SamplingFactor::{F_1_1, F_1_2, F_2_1, F_2_2};
+    let folder = tempfile::tempdir().unwrap();
+    for (sampling, [width, height]) in [F_1_1, F_2_1, F_2_2, F_1_2]
+        .into_iter()
+        .flat_map(|sampling| [[16, 1], [64, 32], [75, 49], [33, 18]].map(|size| (sampling, size)))
+    {
+        let picture = Image::from_fn(width, height, |x, y| {
+            [3 * x as u8, 5 * y as u8, 250 - 2 * (x + y) as u8, 255]
+        });
+        let mut file = Vec::new();
+        let mut encoder = jpeg_encoder::Encoder::new(&mut file, 95);
+        encoder.set_sampling_factor(sampling);
+        encoder
+            .encode(
+                picture.pixels(),
+                width as u16,
+                height as u16,
+                jpeg_encoder::ColorType::Rgba,
+            )
+            .unwrap();
+        let (alone, _) = read(&file).unwrap();
+        assert!(
+            difference(&alone, &Image::decode(&file).unwrap()) <= 4,
+            "{sampling:?}, {width}×{height}"
+        );
+
+        std::fs::write(folder.path().join("a.jpg"), file).unwrap();
+        let sliced = Slicer::new()
+            .threads(4)
+            .slice(folder.path().join("a.jpg"), folder.path().join("m"))
+            .unwrap();
+        assert!(level(&Map::open(sliced.path).unwrap(), 0) == alone);
     }
 }

@@ -15,6 +15,7 @@ CASES = [
     "slice clear.png -o out/m.pmtiles --gutter 1",
     "slice chart.jpg -o out/m.dzi --format jpeg",
     "slice chart.tif -o out/m --format jpeg --effort best --quality 95 --layout xyz",
+    "slice clear.png -o out/m.pmtiles --format auto --quality 80",
     "slice clear.png -o out/m --format webp --filter nearest --layout cocos",
     "slice chart.jpg -o out/m --format qoi",
 ]

@@ -25,9 +25,9 @@ def glass(chart, tmp_path):
 
 @all_engines
 def test_a_page_that_only_shows_maps_fetches_250_kb_of_code(engine, play, chart, tmp_path):
-    names = ["png", "jpeg.pmtiles", "webp"]
+    names = ["png", "jpeg.pmtiles", "webp", "auto"]
     for name in names:
-        vastmap("slice", chart, "-o", tmp_path / name, "--format", name.split(".")[0])
+        vastmap("slice", chart, "-o", tmp_path / name, "--format", name.split(".")[0], *["--quality", 85] * (name == "auto"))
     fetched = set()
 
     class Counter(Host):
@@ -43,7 +43,7 @@ def test_a_page_that_only_shows_maps_fetches_250_kb_of_code(engine, play, chart,
         error = distance(
             picture(url, tmp_path / f"{name}.png"), magnified(joined(tmp_path / name), (600, 450), 1, SIZE)
         )
-        assert error.max() <= (4 if "jpeg" in name else 0)
+        assert error.max() <= (4 if name in ("jpeg.pmtiles", "auto") else 0)
 
 
 @pytest.mark.parametrize("policy", [None, NO_WORKER])

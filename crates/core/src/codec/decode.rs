@@ -64,7 +64,7 @@ pub fn decode(bytes: &[u8], expect: Expect, buffer: Vec<u8>) -> Result<Image> {
         Some(TileFormat::Jpeg) => jpeg(bytes, &mut target),
         Some(TileFormat::Webp) => webp(bytes, &mut target),
         Some(TileFormat::Qoi) => qoi(bytes, &mut target),
-        None => Err(Error::corrupt(
+        _ => Err(Error::corrupt(
             "this is not a PNG, JPEG, WebP or QOI picture; replace or convert it",
         )),
     })?;

@@ -25,10 +25,12 @@ pub enum TileFormat {
     Png,
     /// Lossy, small and without alpha.
     Jpeg,
-    /// Written lossless: the smallest exact format for painted maps.
+    /// The smallest format for painted maps. It is lossless unless it is given a quality, and its alpha always is.
     Webp,
     /// Lossless, and the quickest exact format to decode.
     Qoi,
+    /// For each tile, whichever of the others is smallest. It is lossless unless it is given a quality.
+    Auto,
 }
 
 impl TileFormat {
@@ -39,6 +41,7 @@ impl TileFormat {
             Self::Jpeg => "jpg",
             Self::Webp => "webp",
             Self::Qoi => "qoi",
+            Self::Auto => "tile",
         }
     }
 
@@ -62,5 +65,6 @@ crate::base::names::named!(
     Png = "png",
     Jpeg = "jpeg" | "jpg",
     Webp = "webp",
-    Qoi = "qoi"
+    Qoi = "qoi",
+    Auto = "auto"
 );

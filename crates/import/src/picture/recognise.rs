@@ -53,7 +53,7 @@ fn opener(start: &[u8], wants_indices: bool) -> Option<Opener> {
         (None, _) if aseprite::recognises(start) => aseprite::first_frame,
         (_, [b'B', b'M', ..]) if wants_indices => |file, _| indices::bmp(file),
         (Some(TileFormat::Png), _) => png::open,
-        (Some(TileFormat::Jpeg), _) => |file, _| jpeg::open(file),
+        (Some(TileFormat::Jpeg), _) => |file, opening| jpeg::open(file, opening.threads),
         (Some(TileFormat::Webp), _) => |file, _| whole::webp(file),
         (Some(TileFormat::Qoi), _) => |file, _| whole::qoi(file),
         (_, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..]) => tiff::open,

@@ -1,13 +1,16 @@
 //! Encodes tiles.
 
 mod deflate;
+mod encoding;
 mod huffman;
 mod jpeg;
 mod pixels;
 mod png;
+mod webp;
 
 use fearless_simd::Level;
 
+pub use self::encoding::Encoding;
 use self::jpeg::JpegEncoder;
 pub use self::pixels::Pixels;
 use self::png::PngEncoder;
@@ -21,18 +24,32 @@ use vastmap_core::codec::TileFormat;
 pub enum Encoder {
     Png(Box<PngEncoder>),
     Jpeg(Box<JpegEncoder>),
-    Webp,
+    /// With its quality, if it is lossy.
+    Webp(Option<u8>, Effort),
     Qoi,
+    /// With room for each one's attempt.
+    Smallest(Vec<Encoder>, Vec<u8>),
 }
 
 #[doc(hidden)]
 impl Encoder {
-    pub fn new(format: TileFormat, quality: u8, effort: Effort) -> Self {
-        match format {
-            TileFormat::Png => Self::Png(PngEncoder::new(effort).into()),
-            TileFormat::Jpeg => Self::Jpeg(JpegEncoder::new(Level::new(), quality, effort).into()),
-            TileFormat::Webp => Self::Webp,
-            TileFormat::Qoi => Self::Qoi,
+    pub fn new(encoding: Encoding) -> Self {
+        let Encoding {
+            format,
+            quality,
+            effort,
+        } = encoding;
+        match (format, quality) {
+            (TileFormat::Png, _) => Self::Png(PngEncoder::new(effort).into()),
+            (TileFormat::Jpeg, Some(quality)) => {
+                Self::Jpeg(JpegEncoder::new(Level::new(), quality, effort).into())
+            }
+            (TileFormat::Webp, _) => Self::Webp(quality, effort),
+            (TileFormat::Qoi, _) => Self::Qoi,
+            (TileFormat::Auto, _) => Self::Smallest(
+                encoding.candidates().into_iter().map(Self::new).collect(),
+                Vec::new(),
+            ),
             _ => unreachable!("every tile format has an encoder"),
         }
     }
@@ -59,20 +76,29 @@ impl Encoder {
                 encoder.encode(pixels, output);
                 Ok(())
             }
-            Self::Webp => webp(pixels, output).map_err(failed),
+            Self::Webp(quality, effort) => webp::encode(pixels, *quality, *effort, output),
             Self::Qoi => qoi(pixels, output).map_err(failed),
+            Self::Smallest(encoders, attempt) => smallest(pixels, encoders, attempt, output),
         }
     }
 }
 
-fn webp(pixels: Pixels<'_>, output: &mut Vec<u8>) -> Result<(), image_webp::EncodingError> {
-    let color = if pixels.channels == 4 {
-        image_webp::ColorType::Rgba8
-    } else {
-        image_webp::ColorType::Rgb8
-    };
-    let [width, height] = pixels.size;
-    image_webp::WebPEncoder::new(output).encode(pixels.bytes, width, height, color)
+fn smallest(
+    pixels: Pixels<'_>,
+    encoders: &mut [Encoder],
+    attempt: &mut Vec<u8>,
+    best: &mut Vec<u8>,
+) -> Result<()> {
+    for encoder in encoders {
+        if matches!(encoder, Encoder::Jpeg(_)) && pixels.channels == 4 {
+            continue;
+        }
+        encoder.encode(pixels, attempt)?;
+        if best.is_empty() || attempt.len() < best.len() {
+            std::mem::swap(attempt, best);
+        }
+    }
+    Ok(())
 }
 
 fn qoi(pixels: Pixels<'_>, output: &mut Vec<u8>) -> qoi::Result<()> {

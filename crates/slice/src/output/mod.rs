@@ -170,6 +170,7 @@ impl Output {
                     content_id: manifest.content_id,
                     hashes: manifest.hashes,
                     filter: manifest.filter.parse().ok(),
+                    quality: manifest.quality,
                     is_data: manifest.data,
                     url: None,
                 };

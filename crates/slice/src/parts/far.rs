@@ -62,7 +62,6 @@ pub(super) fn write(props: &Props, options: &Slicer, recipe: &Recipe, blobs: &Bl
         planes.push(Plane { picture, halving });
     }
     let options = Slicer {
-        format: options.lossless_format(),
         background: None,
         on_progress: None,
         ..options.clone()
@@ -86,6 +85,7 @@ pub(super) fn write(props: &Props, options: &Slicer, recipe: &Recipe, blobs: &Bl
         &Destination {
             pyramid,
             layout: Layout::Grid,
+            encoding: recipe.encoding.lossless(),
             is_data: false,
             is_sparse: true,
             put: &put,

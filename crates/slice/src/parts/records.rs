@@ -86,7 +86,7 @@ fn write_pictures(
     options: &Slicer,
     blobs: &Blobs,
 ) -> Result<FxHashMap<usize, u64>> {
-    let mut encoder = Encoder::new(options.lossless_format(), 100, options.effort);
+    let mut encoder = Encoder::new(options.encoding().lossless());
     let mut keys = FxHashMap::default();
     let mut written = FxHashSet::default();
     for image in objects

@@ -169,7 +169,7 @@ fn draw_four(
             .collect::<Vec<_>>()
     };
     let whole = |image: &Image| Region::new(0, 0, image.width(), image.height());
-    let mut encoder = Encoder::new(options.lossless_format(), 100, options.effort);
+    let mut encoder = Encoder::new(options.encoding().lossless());
     let mut put = |tile: TileId, planes: &[Image]| {
         let mut files = planes
             .iter()

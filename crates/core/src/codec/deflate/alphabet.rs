@@ -4,10 +4,10 @@ pub const END_OF_BLOCK: usize = 256;
 pub const FIRST_LENGTH: usize = 257;
 /// The symbols for literals, the end and lengths that a stream may use, and those for distances.
 pub const SYMBOLS: usize = 286;
-pub(crate) const DISTANCES: usize = 30;
+pub const DISTANCES: usize = 30;
 pub const LONGEST_CODE: usize = 15;
-pub(crate) const LONGEST_MATCH: usize = 258;
-pub(crate) const FARTHEST: usize = 1 << 15;
+pub const LONGEST_MATCH: usize = 258;
+pub const FARTHEST: usize = 1 << 15;
 /// The order in which a block's header gives the lengths of its own code.
 pub const HEADER_ORDER: [usize; 19] = [
     16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15,
@@ -35,7 +35,7 @@ pub fn lengths_of(symbol: usize) -> Option<Span> {
     })
 }
 
-pub(crate) fn distances_of(symbol: usize) -> Option<Span> {
+pub fn distances_of(symbol: usize) -> Option<Span> {
     let index = symbol as u16;
     let (base, extra_bits) = match symbol {
         0..4 => (1 + index, 0),

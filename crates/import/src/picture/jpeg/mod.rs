@@ -1,7 +1,9 @@
 //! JPEG.
 
+mod colors;
 mod entropy;
 mod mended;
+mod planes;
 mod progressive;
 mod survey;
 
@@ -12,14 +14,15 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
 
 use self::mended::Mended;
+use self::planes::Shape;
 use self::survey::Flaws;
 use super::reader::Reader;
-use super::rows::Held;
+use super::rows::{Held, Rows};
 use super::stored::{Model, Stored};
 use vastmap_core::base::error::{Error, Result};
 use vastmap_core::codec::jpeg_options;
 
-pub(super) fn open(mut file: Reader) -> Result<Stored> {
+pub(super) fn open(mut file: Reader, threads: usize) -> Result<Stored> {
     let flaws = Flaws::find(&mut file)?;
     let warnings = flaws.warnings();
     file.rewind()?;
@@ -47,20 +50,29 @@ pub(super) fn open(mut file: Reader) -> Result<Stored> {
         let reason = "a progressive or multi-scan JPEG is decoded whole: save it as baseline";
         Held::whole(size, 3 * model.samples(), reason)
     };
-    let rows = Box::new(move |pixels: &mut [u8]| {
-        read_rows(&mut decoder, pixels, width * model.samples())?;
-        if model == Model::Cmyk {
-            // JPEG stores ink inverted.
-            pixels.iter_mut().for_each(|ink| *ink = !*ink);
-        }
-        Ok(())
-    });
+    let is_ycbcr = decoder.input_colorspace() == Some(ColorSpace::YCbCr);
+    let rows = match Shape::of(&mut decoder).filter(|_| is_ycbcr && held.bytes == 0) {
+        Some(shape) => planes::rows(decoder, shape, threads),
+        None => converted_rows(decoder, model, width),
+    };
     Ok(Stored {
         profile,
         orientation,
         held,
         warnings,
         ..Stored::plain(size, model, rows)
+    })
+}
+
+/// The decoder converts them itself.
+fn converted_rows(mut decoder: JpegDecoder<Reader>, model: Model, width: usize) -> Rows<'static> {
+    Box::new(move |pixels| {
+        read_rows(&mut decoder, pixels, width * model.samples())?;
+        if model == Model::Cmyk {
+            // JPEG stores ink inverted.
+            pixels.iter_mut().for_each(|ink| *ink = !*ink);
+        }
+        Ok(())
     })
 }
 
@@ -72,10 +84,14 @@ fn read_rows(decoder: &mut JpegDecoder<Reader>, pixels: &mut [u8], stride: usize
             .read_scanlines(&mut pixels[done..], stride);
         match status.map_err(damaged)? {
             ScanlineReadStatus::RowsProcessed { rows } if rows > 0 => done += rows * stride,
-            _ => return Err(Error::damaged("JPEG", "it has too few rows")),
+            _ => return Err(too_few_rows()),
         }
     }
     Ok(())
+}
+
+fn too_few_rows() -> Error {
+    Error::damaged("JPEG", "it has too few rows")
 }
 
 fn damaged(cause: zune_jpeg::errors::DecodeErrors) -> Error {

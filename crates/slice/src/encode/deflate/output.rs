@@ -4,10 +4,14 @@ use crate::encode::huffman;
 use vastmap_core::codec::deflate::alphabet::{HEADER_ORDER, LONGEST_CODE, SYMBOLS};
 use vastmap_core::codec::deflate::code::{Code, Word};
 
+/// Repeats the last length, from 3 to 6 times.
 const REPEAT: u8 = 16;
+/// Repeat a length of 0, from 3 and from 11 times.
+const FEW_ZEROS: u8 = 17;
+const MANY_ZEROS: u8 = 18;
 const LONGEST_HEADER_CODE: u8 = 7;
-/// Only distance 1 is used. The second word fills the code, as some decoders demand.
-const DISTANCE_LENGTHS: [u8; 2] = [1, 1];
+/// Enough for a header, a checksum and the last write.
+pub(super) const HEADER_BYTES: usize = 512;
 
 /// The bytes must have eight to spare.
 pub(super) struct Output<'a> {
@@ -20,7 +24,11 @@ pub(super) struct Output<'a> {
 impl<'a> Output<'a> {
     pub(super) const MOST_BITS: u32 = 56;
 
-    pub(super) fn new(bytes: &'a mut [u8]) -> Self {
+    /// Writes over `bytes`, which grow to `most` first.
+    pub(super) fn within(bytes: &'a mut Vec<u8>, most: usize) -> Self {
+        if bytes.len() < most {
+            *bytes = vec![0; most];
+        }
         Self {
             bytes,
             length: 0,
@@ -44,6 +52,23 @@ impl<'a> Output<'a> {
         self.put(word.bits.into(), word.length.into());
     }
 
+    /// Three at a time, since each write waits for the one before.
+    #[inline(always)]
+    pub(super) fn put_literals(&mut self, bytes: &[u8], words: &[Word; SYMBOLS]) {
+        let (triples, rest) = bytes.as_chunks::<3>();
+        for triple in triples {
+            let (mut bits, mut count) = (0, 0);
+            for word in triple.map(|byte| words[usize::from(byte)]) {
+                bits |= u64::from(word.bits) << count;
+                count += u32::from(word.length);
+            }
+            self.put(bits, count);
+        }
+        for &byte in rest {
+            self.put_word(words[usize::from(byte)]);
+        }
+    }
+
     /// Ends with the checksum, and returns the stream's length.
     pub(super) fn finish(mut self, checksum: u32) -> usize {
         self.put(0, (8 - self.pending_bits) % 8);
@@ -51,9 +76,9 @@ impl<'a> Output<'a> {
         self.length
     }
 
-    /// Begins a zlib stream and its only block, in which every symbol has a length.
-    pub(super) fn begin(&mut self, lengths: &[u8; SYMBOLS]) {
-        let runs = runs_of(&[lengths.as_slice(), &DISTANCE_LENGTHS].concat());
+    /// Begins a zlib stream and its only block.
+    pub(super) fn begin(&mut self, lengths: &[u8; SYMBOLS], distance_lengths: &[u8]) {
+        let runs = runs_of(&[lengths, distance_lengths].concat());
         let mut counts = [0; HEADER_ORDER.len()];
         for (symbol, _) in &runs {
             counts[usize::from(*symbol)] += 1;
@@ -65,15 +90,18 @@ impl<'a> Output<'a> {
         // The last block, with codes of its own.
         self.put(0b101, 3);
         self.put(SYMBOLS as u64 - 257, 5);
-        self.put(DISTANCE_LENGTHS.len() as u64 - 1, 5);
+        self.put(distance_lengths.len() as u64 - 1, 5);
         self.put(HEADER_ORDER.len() as u64 - 4, 4);
         for symbol in HEADER_ORDER {
             self.put(header_lengths[symbol].into(), 3);
         }
         for (symbol, times) in runs {
             self.put_word(words[usize::from(symbol)]);
-            if symbol == REPEAT {
-                self.put(times as u64 - 3, 2);
+            match symbol {
+                REPEAT => self.put(times as u64 - 3, 2),
+                FEW_ZEROS => self.put(times as u64 - 3, 3),
+                MANY_ZEROS => self.put(times as u64 - 11, 7),
+                _ => {}
             }
         }
     }
@@ -89,16 +117,23 @@ pub(super) fn words_of<const N: usize>(lengths: &[u8; N]) -> [Word; N] {
     words
 }
 
-/// Lengths, and repeats of the last one from 3 to 6 times.
+/// The header's symbols, each with the number of lengths that it stands for.
 fn runs_of(lengths: &[u8]) -> Vec<(u8, usize)> {
     let mut runs = Vec::new();
     for same in lengths.chunk_by(|a, b| a == b) {
-        runs.push((same[0], 1));
-        for more in same[1..].chunks(6) {
-            if more.len() < 3 {
-                runs.extend(more.iter().map(|length| (*length, 1)));
-            } else {
-                runs.push((REPEAT, more.len()));
+        let length = same[0];
+        let repeats = if length == 0 {
+            same.chunks(138)
+        } else {
+            runs.push((length, 1));
+            same[1..].chunks(6)
+        };
+        for times in repeats.map(<[u8]>::len) {
+            match (length, times) {
+                (_, ..3) => runs.extend(std::iter::repeat_n((length, 1), times)),
+                (0, ..11) => runs.push((FEW_ZEROS, times)),
+                (0, _) => runs.push((MANY_ZEROS, times)),
+                _ => runs.push((REPEAT, times)),
             }
         }
     }

@@ -2,14 +2,11 @@
 //!
 //! It searches for no repeats. Each tile gets a Huffman code of its own, from a sample, and bytes are looked up in pairs.
 
-use std::sync::LazyLock;
-
-use super::output::{Output, words_of};
+use super::output::{HEADER_BYTES, Output, words_of};
+use super::repeats::{Coded, LENGTHS};
 use crate::encode::huffman;
 use vastmap_core::base::simd::vectorized;
-use vastmap_core::codec::deflate::alphabet::{
-    END_OF_BLOCK, FIRST_LENGTH, LONGEST_CODE, SYMBOLS, lengths_of,
-};
+use vastmap_core::codec::deflate::alphabet::{END_OF_BLOCK, LONGEST_CODE, SYMBOLS};
 use vastmap_core::codec::deflate::code::Word;
 
 /// Runs of zeros are found in groups of this many bytes, and a match covers at most so many groups.
@@ -25,7 +22,8 @@ const REACH: u8 = 48;
 const LONGEST_PAIR: u32 = 24;
 /// The length of a pair that is not tabled, which fits in no write.
 const NOT_TABLED: u32 = Output::MOST_BITS + 1;
-const HEADER_BYTES: usize = 512;
+/// Only distance 1 is used. The second word fills the code, as some decoders demand.
+const DISTANCE_LENGTHS: [u8; 2] = [1, 1];
 
 pub(crate) struct ResidualCoder {
     /// For two bytes: their words' bits, above a byte for the length of those.
@@ -47,17 +45,6 @@ struct Writer<'a> {
     pairs: &'a [u32; 1 << 16],
 }
 
-/// A run of zeros is one literal, and a match at distance 1 for the others.
-#[derive(Clone, Copy)]
-struct Match {
-    symbol: usize,
-    extra: u64,
-    extra_bits: u32,
-}
-
-static MATCHES: LazyLock<[Match; LONGEST_RUN]> =
-    LazyLock::new(|| std::array::from_fn(|index| Match::new((index + 1) * GROUP - 1)));
-
 impl ResidualCoder {
     pub(crate) fn new() -> Self {
         let pairs = vec![NOT_TABLED; 1 << 16].try_into();
@@ -77,12 +64,8 @@ impl ResidualCoder {
         let lengths = huffman::lengths(&tally.0, LONGEST_CODE as u8);
         let words = words_of(&lengths);
 
-        let most = 2 * bytes.len() + HEADER_BYTES;
-        if self.stream.len() < most {
-            self.stream = vec![0; most];
-        }
-        let mut output = Output::new(&mut self.stream);
-        output.begin(&lengths);
+        let mut output = Output::within(&mut self.stream, 2 * bytes.len() + HEADER_BYTES);
+        output.begin(&lengths, &DISTANCE_LENGTHS);
         let pairs = &mut *self.pairs;
         let output = vectorized(
             #[inline(always)]
@@ -94,7 +77,7 @@ impl ResidualCoder {
                     pairs,
                 };
                 scan(groups, &mut writer);
-                writer.put_singly(rest);
+                writer.output.put_literals(rest, &words);
                 writer.output.put_word(words[END_OF_BLOCK]);
                 writer.output
             },
@@ -144,18 +127,10 @@ fn scan(mut groups: &[[u8; GROUP]], tokens: &mut impl Tokens) {
     }
 }
 
-impl Match {
-    fn new(length: usize) -> Self {
-        let spans =
-            (FIRST_LENGTH..SYMBOLS).filter_map(|symbol| Some((symbol, lengths_of(symbol)?)));
-        let reached = spans.take_while(|(_, span)| usize::from(span.base) <= length);
-        let (symbol, span) = reached.last().expect("a run is longer than 3");
-        Self {
-            symbol,
-            extra: length as u64 - u64::from(span.base),
-            extra_bits: span.extra_bits.into(),
-        }
-    }
+/// A run of zeros is one literal, and a match at distance 1 for the others.
+#[inline(always)]
+fn match_of_zeros(groups: usize) -> Coded {
+    LENGTHS[groups * GROUP - 1]
 }
 
 impl Tokens for Tally {
@@ -168,16 +143,7 @@ impl Tokens for Tally {
 
     fn zeros(&mut self, groups: usize) {
         self.0[0] += SEEN;
-        self.0[MATCHES[groups - 1].symbol] += SEEN;
-    }
-}
-
-impl Writer<'_> {
-    #[inline(always)]
-    fn put_singly(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
-            self.output.put_word(self.words[usize::from(byte)]);
-        }
+        self.0[usize::from(match_of_zeros(groups).symbol)] += SEEN;
     }
 }
 
@@ -197,17 +163,16 @@ impl Tokens for Writer<'_> {
             if count <= Output::MOST_BITS {
                 self.output.put(bits, count);
             } else {
-                self.put_singly(half);
+                self.output.put_literals(half, self.words);
             }
         }
     }
 
     #[inline(always)]
     fn zeros(&mut self, groups: usize) {
-        let run = MATCHES[groups - 1];
+        let (bits, count) = match_of_zeros(groups).bits(self.words);
         self.output.put_word(self.words[0]);
-        self.output.put_word(self.words[run.symbol]);
         // The word for distance 1 is a single 0.
-        self.output.put(run.extra, run.extra_bits + 1);
+        self.output.put(bits, count + 1);
     }
 }

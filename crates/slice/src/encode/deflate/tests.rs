@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use fearless_simd::Level;
 use flate2::{Compression, read::ZlibDecoder, write::ZlibEncoder};
 
-use super::ResidualCoder;
+use super::{RepeatCoder, ResidualCoder};
 use vastmap_core::base::simd::every_level;
 use vastmap_core::codec::deflate::Inflater;
 
@@ -124,5 +124,30 @@ fn coded_residuals_inflate_with_zlib() {
         ZlibDecoder::new(stream).read_to_end(&mut found).unwrap();
         assert!(found == bytes, "round {round}");
         assert!(inflated(Level::new(), stream, length, length) == Some(bytes));
+    }
+}
+
+#[test]
+fn coded_repeats_inflate_with_zlib_and_depend_on_nothing_earlier() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut coder = RepeatCoder::new(Level::new());
+    for round in 0..300 {
+        let pixel_bytes = [1, 3, 4][random.usize(..3)];
+        let [width, height] = [(); 2].map(|()| random.usize(1..[4, 40, 300][round % 3]));
+        let stride = 1 + pixel_bytes * width;
+        let mut bytes = varied_bytes(&mut random, stride * height);
+        match round % 10 {
+            0 => random.fill(&mut bytes),
+            1 => bytes.fill(0),
+            _ => {}
+        }
+        let stream = coder.encode(&mut bytes.clone(), stride, pixel_bytes);
+        let mut found = Vec::new();
+        ZlibDecoder::new(stream).read_to_end(&mut found).unwrap();
+        assert!(found == bytes, "round {round}");
+        assert!(
+            RepeatCoder::new(Level::baseline()).encode(&mut found, stride, pixel_bytes) == stream
+        );
+        assert!(inflated(Level::new(), stream, bytes.len(), bytes.len()) == Some(bytes));
     }
 }

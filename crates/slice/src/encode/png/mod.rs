@@ -12,7 +12,7 @@ use fearless_simd::Level;
 use libdeflater::{CompressionLvl, Compressor};
 
 use self::filter::filter;
-use crate::encode::deflate::ResidualCoder;
+use crate::encode::deflate::{RepeatCoder, ResidualCoder};
 use crate::encode::pixels::Pixels;
 use vastmap_core::base::names::Effort;
 
@@ -22,121 +22,137 @@ const FILTER_PAETH: u8 = 4;
 const REPETITIVE: f32 = 0.65;
 
 pub struct PngEncoder {
-    effort: Effort,
-    deflate: Compressor,
-    residuals: ResidualCoder,
+    coders: Coders,
+    rows: Rows,
+}
+
+enum Coders {
+    Quick(RepeatCoder, ResidualCoder),
+    /// With room for the two streams that it chooses from.
+    Thorough(Compressor, [Vec<u8>; 2]),
+}
+
+#[derive(Default)]
+struct Rows {
+    /// As deflate gets them, each behind its filter byte.
+    bytes: Vec<u8>,
+    /// Empty unless they are indices.
     palette: Vec<[u8; 4]>,
-    /// The rows as deflate gets them, each behind its filter byte.
-    rows: Vec<u8>,
-    packed: Vec<u8>,
-    rival: Vec<u8>,
 }
 
 impl PngEncoder {
     pub(crate) fn new(effort: Effort) -> Self {
-        let level = match effort {
-            Effort::Fast => 1,
-            Effort::Best => 10,
-            _ => 2,
+        let coders = match effort {
+            Effort::Best => Coders::Thorough(
+                Compressor::new(CompressionLvl::new(10).unwrap_or_default()),
+                Default::default(),
+            ),
+            _ => Coders::Quick(RepeatCoder::new(Level::new()), ResidualCoder::new()),
         };
-        let deflate = Compressor::new(CompressionLvl::new(level).unwrap_or_default());
         Self {
-            effort,
-            deflate,
-            residuals: ResidualCoder::new(),
-            palette: Vec::new(),
-            rows: Vec::new(),
-            packed: Vec::new(),
-            rival: Vec::new(),
+            coders,
+            rows: Rows::default(),
         }
     }
 
     pub(crate) fn encode(&mut self, pixels: Pixels<'_>, output: &mut Vec<u8>) -> io::Result<()> {
-        let indexed = palette::index(pixels, &mut self.palette, &mut self.rows);
-        if indexed {
-            self.search()?;
-        } else if self.effort == Effort::Best {
-            self.copy_rows(pixels);
-            self.search()?;
-            std::mem::swap(&mut self.packed, &mut self.rival);
-            self.predict_rows(pixels);
-            self.search()?;
-            if self.rival.len() < self.packed.len() {
-                std::mem::swap(&mut self.packed, &mut self.rival);
+        let rows = &mut self.rows;
+        let is_indexed = palette::index(pixels, &mut rows.palette, &mut rows.bytes);
+        let width = pixels.size[0] as usize;
+        let stream = match &mut self.coders {
+            Coders::Quick(repeats, _) if is_indexed => {
+                repeats.encode(&mut rows.bytes, width + 1, 1)
             }
-        } else if repetition(pixels) >= REPETITIVE {
-            self.copy_rows(pixels);
-            self.search()?;
-        } else {
-            self.predict_rows(pixels);
-            self.packed.clear();
-            self.packed
-                .extend_from_slice(self.residuals.encode(&self.rows));
-        }
-        self.assemble(pixels, indexed, output);
+            Coders::Quick(repeats, _) if repetition(pixels) >= REPETITIVE => {
+                rows.copy(pixels);
+                repeats.encode(
+                    &mut rows.bytes,
+                    width * pixels.channels + 1,
+                    pixels.channels,
+                )
+            }
+            Coders::Quick(_, residuals) => {
+                rows.predict(pixels);
+                residuals.encode(&rows.bytes)
+            }
+            Coders::Thorough(deflate, [stream, _]) if is_indexed => {
+                search(deflate, &rows.bytes, stream)?
+            }
+            Coders::Thorough(deflate, [plain, predicted]) => {
+                rows.copy(pixels);
+                let plain = search(deflate, &rows.bytes, plain)?;
+                rows.predict(pixels);
+                std::cmp::min_by_key(search(deflate, &rows.bytes, predicted)?, plain, |stream| {
+                    stream.len()
+                })
+            }
+        };
+        assemble(pixels, &rows.palette, stream, output);
         Ok(())
     }
+}
 
-    fn copy_rows(&mut self, pixels: Pixels<'_>) {
-        self.rows.clear();
+impl Rows {
+    fn copy(&mut self, pixels: Pixels<'_>) {
+        self.bytes.clear();
         for row in pixels
             .bytes
             .chunks(pixels.size[0] as usize * pixels.channels)
         {
-            self.rows.push(FILTER_NONE);
-            self.rows.extend_from_slice(row);
+            self.bytes.push(FILTER_NONE);
+            self.bytes.extend_from_slice(row);
         }
     }
 
-    fn predict_rows(&mut self, pixels: Pixels<'_>) {
+    fn predict(&mut self, pixels: Pixels<'_>) {
         let stride = pixels.size[0] as usize * pixels.channels;
-        self.rows.resize((stride + 1) * pixels.size[1] as usize, 0);
+        self.bytes.resize((stride + 1) * pixels.size[1] as usize, 0);
         let zeros = vec![0; stride];
         let mut above = zeros.as_slice();
         for (row, target) in pixels
             .bytes
             .chunks(stride)
-            .zip(self.rows.chunks_mut(stride + 1))
+            .zip(self.bytes.chunks_mut(stride + 1))
         {
             target[0] = FILTER_PAETH;
             filter(Level::new(), row, above, pixels.channels, &mut target[1..]);
             above = row;
         }
     }
+}
 
-    /// Deflates the rows with a search for repeats.
-    fn search(&mut self) -> io::Result<()> {
-        self.packed
-            .resize(self.deflate.zlib_compress_bound(self.rows.len()), 0);
-        let length = self
-            .deflate
-            .zlib_compress(&self.rows, &mut self.packed)
-            .map_err(io::Error::other)?;
-        self.packed.truncate(length);
-        Ok(())
-    }
+fn search<'a>(
+    deflate: &mut Compressor,
+    rows: &[u8],
+    stream: &'a mut Vec<u8>,
+) -> io::Result<&'a [u8]> {
+    stream.resize(deflate.zlib_compress_bound(rows.len()), 0);
+    let length = deflate
+        .zlib_compress(rows, stream)
+        .map_err(io::Error::other)?;
+    Ok(&stream[..length])
+}
 
-    fn assemble(&self, pixels: Pixels<'_>, indexed: bool, output: &mut Vec<u8>) {
-        let color_type = match (indexed, pixels.channels) {
-            (true, _) => png::ColorType::Indexed,
-            (false, 3) => png::ColorType::Rgb,
-            (false, _) => png::ColorType::Rgba,
-        };
-        let size = pixels.size.map(u32::to_be_bytes);
-        let header = [size.as_flattened(), &[8, color_type as u8, 0, 0, 0]].concat();
-        output.extend_from_slice(b"\x89PNG\r\n\x1a\n");
-        write_chunk(output, b"IHDR", &header);
-        if indexed {
-            let colors = self.palette.iter().flat_map(|&[r, g, b, _]| [r, g, b]);
-            write_chunk(output, b"PLTE", &colors.collect::<Vec<_>>());
-            let alphas: Vec<_> = self.palette.iter().map(|color| color[3]).collect();
-            if alphas.iter().any(|alpha| *alpha != 255) {
-                write_chunk(output, b"tRNS", &alphas);
-            }
+fn assemble(pixels: Pixels<'_>, palette: &[[u8; 4]], stream: &[u8], output: &mut Vec<u8>) {
+    let color_type = match (palette, pixels.channels) {
+        ([_, ..], _) => png::ColorType::Indexed,
+        ([], 3) => png::ColorType::Rgb,
+        ([], _) => png::ColorType::Rgba,
+    };
+    let size = pixels.size.map(u32::to_be_bytes);
+    let header = [size.as_flattened(), &[8, color_type as u8, 0, 0, 0]].concat();
+    output.extend_from_slice(b"\x89PNG\r\n\x1a\n");
+    write_chunk(output, b"IHDR", &header);
+    if !palette.is_empty() {
+        let colors = palette.iter().flat_map(|&[r, g, b, _]| [r, g, b]);
+        write_chunk(output, b"PLTE", &colors.collect::<Vec<_>>());
+        let alphas: Vec<_> = palette.iter().map(|color| color[3]).collect();
+        if alphas.iter().any(|alpha| *alpha != 255) {
+            write_chunk(output, b"tRNS", &alphas);
         }
-        write_chunk(output, b"IDAT", &self.packed);
-        write_chunk(output, b"IEND", &[]);
     }
+    write_chunk(output, b"IDAT", stream);
+    write_chunk(output, b"IEND", &[]);
 }
 
 fn write_chunk(output: &mut Vec<u8>, name: &[u8; 4], data: &[u8]) {
