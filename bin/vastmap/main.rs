@@ -7,6 +7,7 @@ mod atlas;
 mod bench;
 mod cache;
 mod demo;
+mod embedded;
 mod info;
 mod join;
 mod objects;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use vastmap::{Effort, Filter, Layout, Result, Sliced, Slicer, TileFormat};
 
+use crate::embedded;
 use crate::progress::Progress;
 use crate::terminal::{cancel_on_ctrl_c, print_lines, warn_of};
 use crate::values::{self, count, one_of, show_bytes, show_format};
@@ -86,6 +87,9 @@ pub struct Args {
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
+    /// For our editor plug-ins: tell of progress and of each finished slice on stderr, and end when stdin closes
+    #[arg(long, hide = true, requires = "watch")]
+    embedded: bool,
 }
 
 fn channel(text: &str) -> Result<(String, String), &'static str> {
@@ -98,7 +102,11 @@ fn channel(text: &str) -> Result<(String, String), &'static str> {
 pub fn run(args: Args) -> Result<()> {
     let progress = Progress::default();
     let shown = progress.clone();
-    let slicer = args.slicer().cancel(cancel_on_ctrl_c());
+    let cancel = cancel_on_ctrl_c();
+    let slicer = args.slicer().cancel(cancel.clone());
+    if args.embedded {
+        return embedded::watch(slicer, &args.input, &args.output, cancel);
+    }
     let slicer = slicer.on_progress(move |share| shown.show(share));
     if args.watch {
         return watch(&slicer, &args, &progress);

@@ -131,6 +131,7 @@ fn a_likely_slip_is_named() {
     for (line, status, words) in [
         ("slice a.png -o out.pmtile", 0, "is a folder"),
         ("slice a.png -o m --quality 50", 0, "lossless"),
+        ("slice a.png -o m --quality 0.85", 2, "from 1 to 100"),
         ("render m -o r.png --center 9999,0", 0, "off the 40×40 map"),
         ("slice p -o n", 1, "{x}_{y}"),
         ("slice p/*.png -o n", 1, "{x}_{y}"),

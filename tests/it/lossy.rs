@@ -70,13 +70,17 @@ fn a_cut_out_keeps_its_alpha_and_shows_nothing_of_the_colours_under_it() {
         assert!(alphas(&map) == alphas(&exact));
     }
     let shown = level(&map, 0);
-    for (x, y) in (1..399).flat_map(|x| (1..299).map(move |y| (x, y))) {
-        // All that a bilinear filter mixes into something visible.
-        if (0..9).any(|near| alpha(x + near % 3 - 1, y + near / 3 - 1) > 0) {
-            assert!(
-                color_error(shown.pixel(x, y), paint.pixel(x, y)) < 32,
-                "{x}, {y}"
-            );
+    for (x, y) in (0..399).flat_map(|x| (0..299).map(move |y| (x, y))) {
+        // What a bilinear filter of straight alpha draws between four pixels.
+        let four = [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)];
+        let mixed = |image: &Image| {
+            std::array::from_fn(|channel| {
+                let values = four.map(|(x, y)| u32::from(image.pixel(x, y)[channel]));
+                (values.iter().sum::<u32>() / 4) as u8
+            })
+        };
+        if mixed(&shown)[3] > 0 {
+            assert!(color_error(mixed(&shown), mixed(&paint)) < 24, "{x}, {y}");
         }
     }
     let bytes = |name: &str| {

@@ -9,7 +9,7 @@ import pytest
 from helpers import BUILT, CORPUS, RELEASE, ROOT, snippets, vastmap
 from PIL import Image
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 RELEASED_PAGES = [RELEASE / "README.md", *sorted(RELEASE.glob("docs/*.md"))]
 
 

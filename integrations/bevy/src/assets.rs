@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bevy::asset::io::{AssetReaderError, AssetSourceId};
-use bevy::asset::{AssetPath, AsyncReadExt, AsyncSeekExt};
+use bevy::asset::{AssetPath, AssetServerMode, AsyncReadExt, AsyncSeekExt};
 use bevy::prelude::*;
 use bevy::tasks::futures_lite::io;
 use vastmap::{Error, ErrorKind, Opener, Opening, Result};
@@ -124,8 +124,13 @@ impl Source {
     async fn bytes(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
         let source = self.0.get_source(self.1.clone());
         let source = source.map_err(|cause| Error::new(ErrorKind::Usage, cause.to_string()))?;
-        let mut reader = source
-            .reader()
+        let files = match self.0.mode() {
+            AssetServerMode::Unprocessed => source.reader(),
+            AssetServerMode::Processed => source
+                .processed_reader()
+                .map_err(|cause| Error::new(ErrorKind::Usage, cause.to_string()))?,
+        };
+        let mut reader = files
             .read(Path::new(name))
             .await
             .map_err(|error| self.explain(error, name))?;

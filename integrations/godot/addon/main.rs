@@ -41,7 +41,13 @@ fn install() -> Result<PathBuf, Box<dyn Error>> {
     let library = fs::read(&built).map_err(|cause| format!("{}: {cause}", built.display()))?;
 
     let addon = project.join("addons").join("vastmap");
-    write(&addon.join(format!("{OS}-{ARCH}")), &name, &library)?;
+    // An app for macOS has one library for both processors.
+    let platform = if OS == "macos" {
+        OS.into()
+    } else {
+        format!("{OS}-{ARCH}")
+    };
+    write(&addon.join(platform), &name, &library)?;
     for (name, text) in LICENCES {
         write(&addon, name, text.as_bytes())?;
     }
@@ -50,7 +56,7 @@ fn install() -> Result<PathBuf, Box<dyn Error>> {
     Ok(addon)
 }
 
-/// Godot would find the addon by itself, but only in the editor, and a headless one then crashes as it quits.
+/// Godot would find the addon by itself, but only in the editor. This lets a project run at once.
 fn register(project: &Path) -> Result<(), String> {
     const LIST: &str = "extension_list.cfg";
     let cache = project.join(".godot");

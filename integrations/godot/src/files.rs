@@ -7,6 +7,9 @@ use godot::classes::{DirAccess, FileAccess};
 use godot::prelude::*;
 use vastmap::{Error, ErrorKind, Result, Transport};
 
+/// An archive has this after its name in an Android app, whose files are compressed unless their extension is one of a few.
+pub(crate) const UNCOMPRESSED_SUFFIX: &str = ".png";
+
 /// The files under a root such as `res://`.
 pub(crate) struct Files {
     pub(crate) root: String,
@@ -15,10 +18,8 @@ pub(crate) struct Files {
 impl Transport for Files {
     fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>> {
         let path = format!("{}{name}", self.root);
-        if !FileAccess::file_exists(&path) {
-            return Err(no_such(&path));
-        }
-        let Some(mut file) = FileAccess::open(&path, ModeFlags::READ) else {
+        let stored = stored_name(&path).ok_or_else(|| no_such(&path))?;
+        let Some(mut file) = FileAccess::open(&stored, ModeFlags::READ) else {
             let message = format!("Godot cannot open {path} just now");
             return Err(Error::new(ErrorKind::Unavailable, message));
         };
@@ -40,8 +41,17 @@ impl Transport for Files {
     }
 }
 
+fn stored_name(path: &str) -> Option<String> {
+    let in_app = path
+        .ends_with(".pmtiles")
+        .then(|| format!("{path}{UNCOMPRESSED_SUFFIX}"));
+    std::iter::once(path.to_owned())
+        .chain(in_app)
+        .find(|name| FileAccess::file_exists(name))
+}
+
 pub(crate) fn exists(path: &str) -> bool {
-    FileAccess::file_exists(path) || DirAccess::dir_exists_absolute(path)
+    stored_name(path).is_some() || DirAccess::dir_exists_absolute(path)
 }
 
 pub(crate) fn no_such(path: &str) -> Error {

@@ -2,7 +2,7 @@
 
 mod colliders;
 mod download;
-mod export;
+mod editor;
 mod files;
 mod images;
 mod items;
@@ -12,6 +12,7 @@ mod node;
 mod objects;
 mod path;
 mod pieces;
+mod recipe;
 mod request;
 mod seams;
 mod source;
@@ -32,8 +33,17 @@ mod entry {
 
     #[gdextension(entry_symbol = vastmap_init)]
     unsafe impl ExtensionLibrary for Extension {
+        fn on_stage_init(stage: InitStage) {
+            if stage == InitStage::Editor {
+                crate::editor::dock::register();
+            }
+        }
+
         // No thread may be left in the library's code once Godot unloads that.
         fn on_stage_deinit(stage: InitStage) {
+            if stage == InitStage::Editor {
+                crate::editor::dock::unregister();
+            }
             if stage != InitStage::Scene {
                 return;
             }

@@ -70,7 +70,7 @@ pub(crate) fn survey() -> Survey {
     driver.map_or_else(Survey::take, |mut driver| driver.bind_mut().survey())
 }
 
-fn nodes() -> Vec<(MapId, Gd<VastMap2D>)> {
+pub(crate) fn nodes() -> Vec<(MapId, Gd<VastMap2D>)> {
     let ids = lock()
         .as_ref()
         .map(|shared| shared.nodes.clone())

@@ -157,11 +157,7 @@ impl Shelf for Page {
     }
 
     fn put(&self, key: &str, bytes: &[u8]) {
-        SERVICES.with(|services| {
-            services
-                .get()
-                .map(|services| services.put(key, bytes))
-        });
+        SERVICES.with(|services| services.get().map(|services| services.put(key, bytes)));
     }
 
     fn put_now(&self, key: &str, bytes: &[u8]) -> Taker<()> {

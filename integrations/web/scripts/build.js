@@ -55,6 +55,7 @@ async function embed() {
 async function bundle() {
   execSync("tsc", { stdio: "inherit" });
   ["dist/wasm", "dist/worker"].forEach((folder) => rmSync(folder, { recursive: true }));
+  execSync("tsc --project node", { stdio: "inherit" });
   const entryPoints = ["index", "pixi", "pixi7", "phaser"].map((name) => `src/${name}.ts`);
   // PixiJS 7 is installed here under another name, beside 8.
   const engines = { external: ["pixi.js", "phaser"], alias: { pixi7: "pixi.js" } };

@@ -140,8 +140,15 @@ class Stage {
     if (!this.#raw) {
       this.#raw = new RawStage(this.textures);
       this.#raw.set_budget(this.#budget);
+      // From the Vite plug-in.
+      globalThis.addEventListener?.("vastmap:sliced", () => this.#reload());
     }
     return this.#raw;
+  }
+
+  #reload(): void {
+    this.#members.forEach((id) => id !== undefined && this.#raw?.reload(id));
+    this.wake();
   }
 
   #addPlace(place: RawMap | Awaited<ReturnType<typeof locate>>): number {

@@ -62,6 +62,17 @@ impl Game {
     }
 
     fn with(add_plugins: impl FnOnce(&mut App)) -> Self {
+        let plain = |folder: &str| AssetPlugin {
+            file_path: folder.into(),
+            ..default()
+        };
+        Self::with_assets(plain, add_plugins)
+    }
+
+    fn with_assets(
+        plugin_for: fn(&str) -> AssetPlugin,
+        add_plugins: impl FnOnce(&mut App),
+    ) -> Self {
         let assets = tempfile::tempdir().unwrap();
         vastmap::Image::from_fn(MAP.x, MAP.y, source)
             .save_png(assets.path().join("source.png"))
@@ -79,10 +90,7 @@ impl Game {
             )
             .unwrap();
         let plugins = DefaultPlugins
-            .set(AssetPlugin {
-                file_path: assets.path().to_str().unwrap().into(),
-                ..default()
-            })
+            .set(plugin_for(assets.path().to_str().unwrap()))
             .set(WindowPlugin {
                 primary_window: None,
                 exit_condition: ExitCondition::DontExit,

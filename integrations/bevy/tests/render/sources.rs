@@ -64,3 +64,21 @@ fn a_passing_failure_while_opening_is_reported_and_tried_again() {
     assert!(game.difference(map, &eye, &reference(seen([0.0; 2], 1.0))) <= 1);
     assert_eq!(*heard.lock().unwrap(), [true]);
 }
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn a_game_with_processed_assets_reads_its_maps_among_those() {
+    let mut game = Game::with_assets(
+        |folder| AssetPlugin {
+            mode: AssetMode::Processed,
+            file_path: format!("{folder}/not shipped"),
+            processed_file_path: folder.into(),
+            ..default()
+        },
+        |_| {},
+    );
+    let eye = game.camera(Transform::default(), 1.0);
+    let map = game.spawn(VastMap::new("world.pmtiles"));
+    game.run_until(map, MapStream::is_loaded);
+    assert!(game.difference(map, &eye, &reference(seen([0.0; 2], 1.0))) <= 1);
+}

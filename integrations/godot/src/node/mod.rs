@@ -15,6 +15,7 @@ use crate::items::Items;
 use crate::materials::Materials;
 use crate::path::Paths;
 use crate::pieces::Pieces;
+use crate::recipe::VastMapSlice;
 use crate::request::VastMapRequest;
 use crate::stage::{StagedMap, with_stage};
 use crate::viewports::{MOST_REPEATS, Watcher, repeater_of};
@@ -30,8 +31,8 @@ pub(crate) enum CanvasMode {
 
 /// A huge picture, streamed in tiles.
 ///
-/// Its top left corner is the node's origin, and a map pixel is one local unit. Slice the picture first, with
-/// `vastmap slice world.png -o world.pmtiles`. It is drawn, lit and clipped as a Sprite2D is, in every viewport that shares its
+/// Its top left corner is the node's origin, and a map pixel is one local unit. Give it a `slice`, or the `path` of a
+/// map that `vastmap slice` has made. It is drawn, lit and clipped as a Sprite2D is, in every viewport that shares its
 /// world. A hidden one goes on streaming.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node2D)]
@@ -41,6 +42,9 @@ pub(crate) struct VastMap2D {
     // Its getter must not be called `get_path`, which every node has.
     #[var(get = get_map_path, set = set_path)]
     path: GString,
+    /// Has the editor make the map from a picture or a working file, again on every save of that, and set `path`.
+    #[export]
+    slice: Option<Gd<VastMapSlice>>,
     /// How fast it scrolls as a camera moves: 1 with the world, 0.5 half as fast, 0 not at all.
     #[export]
     #[init(val = Vector2::ONE)]
@@ -178,9 +182,13 @@ impl INode2D for VastMap2D {
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
         let hint = (self.path.is_empty() && self.canvas_size == Vector2i::ZERO)
-            .then(|| "Set Path to a map that `vastmap slice` made.".to_owned());
+            .then(|| "Make a new Slice and pick its Source, or set Path to a map.".to_owned());
+        let of_slice = self
+            .slice
+            .as_ref()
+            .and_then(|slice| slice.bind().error.clone());
         let warnings = [
-            self.error().or(hint),
+            of_slice.or_else(|| self.error()).or(hint),
             self.repeat_warning(),
             self.sorting_warning(),
             self.solid_warning(),
