@@ -15,6 +15,9 @@ from platforms import GLIBC, PLATFORMS, ROOT, Platform
 ANDROID_API = 24
 OLDEST_APPLE = {"MACOSX_DEPLOYMENT_TARGET": "11.0", "IPHONEOS_DEPLOYMENT_TARGET": "13.0"}
 
+# libdeflate picks its AVX-512 code at run time, but Zig compiles none unless it is allowed to.
+ZIG_FLAGS = {"CFLAGS_x86_64_unknown_linux_gnu": "-mevex512"}
+
 
 def has_standard_library(target: str) -> bool:
     """Whether `rustup target add` has been run for it."""
@@ -44,9 +47,18 @@ def compile_for(work: Path, platform: Platform, target: str, workspace: Path, *w
     if not has_standard_library(target):
         command = [str(ROOT / ".ci/cross"), str(work), named, verb]
     tools = android_tools(target) if platform.system == "android" else {}
+    tools |= ZIG_FLAGS if platform.system == "linux" else {}
     options = ["--profile", "dist", "--target-dir", str(output), *what]
     subprocess.run([*command, *options], cwd=workspace, env={**os.environ, **OLDEST_APPLE, **tools}, check=True)
     return output / target / "dist"
+
+
+def strip_archive(archive: Path) -> None:
+    """Cargo strips only what it links. The objcopy that comes with Rust reads every platform's files."""
+    sysroot = Path(subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip())
+    objcopy = next(sysroot.glob("lib/rustlib/*/bin/rust-objcopy"))
+    libraries = dict.fromkeys(["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"], str(sysroot / "lib"))
+    subprocess.run([objcopy, "--strip-debug", archive], env={**os.environ, **libraries}, check=True)
 
 
 def build(work: Path, platform: Platform, folder: Path) -> None:
@@ -66,6 +78,8 @@ def build(work: Path, platform: Platform, folder: Path) -> None:
             shutil.copy(outputs[0] / name, draft)
         else:
             subprocess.run(["lipo", "-create", "-output", draft / name, *(out / name for out in outputs)], check=True)
+    if "libvastmap.a" in names:
+        strip_archive(draft / "libvastmap.a")
     shutil.rmtree(folder, ignore_errors=True)
     shutil.move(draft, folder)
 

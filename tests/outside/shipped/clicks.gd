@@ -18,7 +18,7 @@ func until(condition):
 func shoot(map, name):
 	await get_tree().create_timer(1).timeout
 	await until(map.is_sharp)
-	await RenderingServer.frame_post_draw
+	await get_tree().create_timer(0.5).timeout
 	var viewport = EditorInterface.get_editor_viewport_2d()
 	var corner = Vector2i(viewport.global_canvas_transform.origin.round())
 	viewport.get_texture().get_image().get_region(Rect2i(corner, Vector2i(200, 150))).save_png(folder.path_join(name))

@@ -16,7 +16,7 @@ def shipped(pattern):
 
 
 def run(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300, check=False, **options)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120, check=False, **options)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout + done.stderr
 

@@ -61,6 +61,8 @@ def test_linux_needs_no_newer_glibc_than_2_17(tmp_path):
     for program in programs:
         assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", run("readelf", "--version-info", program)))) <= 17
         assert ".symtab" not in run("readelf", "--sections", program)
+    for archive in tmp_path.glob("vastmap-c-*/lib/*.a"):
+        assert ".debug_info" not in run("readelf", "--sections", "--wide", archive)
 
 
 def test_the_sdl2_example_builds_and_shows_a_map(desktop, tmp_path):

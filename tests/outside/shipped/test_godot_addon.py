@@ -55,7 +55,7 @@ def export(
     (project / "export_presets.cfg").write_text(preset)
     output = project.parent / "out" / name
     output.parent.mkdir(exist_ok=True)
-    godot("--headless", "--path", project, verb, "own", output)
+    (project.parent / "export.txt").write_text(godot("--headless", "--path", project, verb, "own", output))
     return output
 
 
@@ -127,7 +127,9 @@ def test_an_export_of_some_scenes_has_their_maps_alone(project):
         SCENE.replace("[node", inner) + '[node name="Map" parent="." instance=ExtResource("2")]\n'
     )
     chosen = {"export_filter": '"scenes"', "export_files": 'PackedStringArray("res://main.tscn")'}
-    output = export(project, "game.pck", include_filter='"included*"', **chosen)
+    export(project, "game.pck", **chosen)
+    assert "vastmap.gdextension is not selected" in (project.parent / "export.txt").read_text()
+    output = export(project, "game.pck", include_filter='"included*, *.gdextension"', **chosen)
     assert pixels_in(output, *maps) == [PIXEL, PIXEL, "none"]
 
 

@@ -8,7 +8,7 @@ use godot::classes::{EditorExportPlugin, FileAccess, IEditorExportPlugin};
 use godot::prelude::*;
 
 use super::command::{News, Watch};
-use super::exported::Exported;
+use super::exported::{EXTENSION_FILE, Exported};
 use super::maps::Project;
 use super::zip::store_archives;
 use crate::files::UNCOMPRESSED_SUFFIX;
@@ -38,6 +38,13 @@ impl IEditorExportPlugin for VastMapExporter {
             .to_lower()
             .ends_with(".zip")
             .then(|| on_disk("res://").join(on_disk(&path.to_string())));
+        if !exported.has_addon() {
+            let remedy = "if the game needs it, tick it among the preset's resources";
+            self.report(
+                ExportMessageType::WARNING,
+                &format!("{EXTENSION_FILE} is not selected, so no VastMap2D will load; {remedy}"),
+            );
+        }
         let slices = exported
             .slices
             .iter()

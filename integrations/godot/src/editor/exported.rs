@@ -10,6 +10,7 @@ use super::maps::{Project, ProjectMap};
 use crate::recipe::VastMapSlice;
 
 const TEXTS: [&str; 6] = ["tscn", "tres", "gd", "cs", "json", "cfg"];
+pub(super) const EXTENSION_FILE: &str = "res://addons/vastmap/vastmap.gdextension";
 const SLICE: &str = "VastMapSlice";
 
 pub(super) struct Exported {
@@ -52,6 +53,14 @@ impl Exported {
             || is_selected
             || is_included
             || self.texts.iter().any(|text| quotes(text, &relative))
+    }
+
+    /// Godot leaves an extension out of a selection unless the preset names it, whatever the scenes use.
+    pub(super) fn has_addon(&self) -> bool {
+        let file = GString::from(EXTENSION_FILE);
+        !self.is_by_selection()
+            || self.preset.has_export_file(&file)
+            || matches(&file, &self.preset.get_include_filter())
     }
 
     pub(super) fn leaves_out(&self, file: &GString) -> bool {
