@@ -171,6 +171,17 @@ impl<T> Stage<T> {
         }
     }
 
+    /// Takes a map that the npm package has opened again for the next version of a source, as after a patch.
+    #[cfg(feature = "npm")]
+    #[doc(hidden)]
+    pub fn renew(&mut self, id: MapId, version: vastmap_map::Map) {
+        if let Some(node) = self.nodes.get(&id) {
+            self.sources
+                .renew(&node.settings.source, version, self.streamer.now());
+            self.is_dirty = true;
+        }
+    }
+
     /// Changes the [budget](StageBuilder::budget), or with `None` goes back to the default. The next update meets it.
     pub fn set_budget(&mut self, bytes: Option<u64>) {
         self.is_dirty |= std::mem::replace(&mut self.budget, bytes) != bytes;

@@ -71,6 +71,13 @@ impl Sources {
         }
     }
 
+    #[cfg(feature = "npm")]
+    pub(super) fn renew(&mut self, source: &MapSource, version: Map, now: Duration) {
+        if let Some(entry) = self.get_mut(source) {
+            entry.end(Ok(version), now);
+        }
+    }
+
     pub(super) fn get(&self, source: &MapSource) -> &Entry {
         let entry = self.0.iter().find(|entry| entry.source == *source);
         entry.expect("a source is held for as long as a map has it")

@@ -72,6 +72,7 @@ pub(crate) struct VastMapSlice {
 
     /// Why its last slice failed.
     pub(crate) error: Option<String>,
+    pub(crate) is_named_by_editor: bool,
     base: Base<Resource>,
 }
 
@@ -88,6 +89,13 @@ impl VastMapSlice {
     /// An absolute path is kept as one from the project's folder, so that it holds in every checkout.
     #[func]
     fn set_source(&mut self, source: GString) {
+        // A name that came from a wrong source is not kept.
+        if self.error.is_some()
+            && self.is_named_by_editor
+            && !on_disk(&self.map.to_string()).exists()
+        {
+            self.map = GString::new();
+        }
         let path = PathBuf::from(source.to_string());
         let relative = pathdiff::diff_paths(&path, on_disk("res://"))
             .filter(|relative| path.is_absolute() && relative.is_relative());
@@ -99,8 +107,8 @@ impl VastMapSlice {
 }
 
 impl VastMapSlice {
-    /// A name for its map that no file has. It gives `None` if it has a map already, or no source.
-    pub(crate) fn fresh_map(&self) -> Option<GString> {
+    /// A name for its map that no file and no other slice has. It gives `None` if it has a map already, or no source.
+    pub(crate) fn fresh_map(&self, is_taken: impl Fn(&str) -> bool) -> Option<GString> {
         if self.source.is_empty() || !self.map.is_empty() {
             return None;
         }
@@ -108,7 +116,7 @@ impl VastMapSlice {
         let numbered = (2..).map(|number| format!("res://{stem}_{number}.pmtiles"));
         let mut names = std::iter::once(format!("res://{stem}.pmtiles")).chain(numbered);
         names
-            .find(|name| !on_disk(name).exists())
+            .find(|name| !on_disk(name).exists() && !is_taken(name))
             .map(|name| GString::from(&name))
     }
 

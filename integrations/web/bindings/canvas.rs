@@ -85,6 +85,10 @@ impl Canvas {
         self.0.set_wrap([x, y]);
     }
 
+    pub fn copy_changes(&mut self, other: &Self) {
+        self.0.copy_changes(&other.0);
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

@@ -128,6 +128,10 @@ impl Stage {
         self.stage.reload(id(map));
     }
 
+    pub fn renew(&mut self, map: u32, version: &Map) {
+        self.stage.renew(id(map), version.0.clone());
+    }
+
     pub fn set_budgets(&mut self, map: u32, tiles: Option<f64>, samples: Option<f64>) {
         self.change(map, |settings| {
             settings.budget = tiles.map(|bytes| bytes as u64);

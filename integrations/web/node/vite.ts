@@ -60,8 +60,8 @@ function serve(server: ViteDevServer, maps: Record<string, string | Slice>): () 
       ended(failure) {
         settle();
         if (failure) {
-          failures.set(name, failure);
-          logger.error(`vastmap: ${failure}`);
+          failures.set(name, `${name}: ${failure}`);
+          logger.error(`vastmap: ${name}: ${failure}`);
           return showFailure();
         }
         failures.delete(name);
@@ -73,14 +73,14 @@ function serve(server: ViteDevServer, maps: Record<string, string | Slice>): () 
   return () => Promise.all(stops.map((stop) => stop()));
 }
 
-async function sliceOnce({ logger, root }: ResolvedConfig, words: string[]): Promise<void> {
+async function sliceOnce({ logger, root }: ResolvedConfig, name: string, words: string[]): Promise<void> {
   let stop: (() => Promise<void>) | undefined;
   const failure = await new Promise<string | undefined>((ended) => {
     stop = watch(words, root, { warned: (text) => logger.warn(`vastmap: ${text}`), ended });
   });
   await stop?.();
   if (failure) {
-    throw new Error(failure);
+    throw new Error(`${name}: ${failure}`);
   }
 }
 
@@ -104,7 +104,7 @@ export default function vastmap(maps: Record<string, string | Slice>): Plugin {
     transformIndexHtml: (_, { server }) => (server ? [{ tag: "script", attrs: { type: "module", src: config.base + CLIENT.slice(1) } }] : []),
     async writeBundle({ dir }) {
       for (const [name, slice] of config.build.ssr ? [] : Object.entries(maps)) {
-        await sliceOnce(config, wordsOf(slice, resolve(config.root, dir ?? config.build.outDir, name)));
+        await sliceOnce(config, name, wordsOf(slice, resolve(config.root, dir ?? config.build.outDir, name)));
       }
     },
     closeBundle: async () => void (await stop?.()),

@@ -3,7 +3,7 @@ import { Handle } from "./runtime/handle.js";
 import { start } from "./runtime/index.js";
 import { stage } from "./stage.js";
 import { type Color, type Pair, packColor } from "./values.js";
-import { RawCanvas } from "./wasm/bindings.js";
+import { RawCanvas, type RawMap } from "./wasm/bindings.js";
 
 /** `over` lays a stamp on, `erase` takes away as much alpha as it has, and `replace` puts its pixels in place. */
 export type Blend = "over" | "erase" | "replace";
@@ -33,31 +33,46 @@ export interface Restored {
   hasOverhang: boolean;
 }
 
-/** A map to draw on: fog of war, decals, destructible ground. Its memory follows what is drawn, not its area. */
+/** A map to draw on: fog of war, decals, destructible ground. Its memory follows what is drawn, not its area. On the stage, it follows its map's patches. */
 export class Canvas {
   /** The canvas as a map, to show or sample. It follows every change. */
   readonly map: TileMap;
   readonly #handle: Handle<RawCanvas>;
 
-  private constructor(raw: unknown, { name }: CanvasOptions, like?: TileMap) {
-    const canvas = name === undefined ? (raw as RawCanvas) : (raw as RawCanvas).named(name);
-    this.#handle = new Handle(canvas, "canvas");
-    this.map = new TileMap(canvas.map());
-    this.map.wrap = like?.wrap ?? this.map.wrap;
+  /** `make` gets each version of `base`, if there is one. */
+  private constructor(make: (version: RawMap) => RawCanvas, { name }: CanvasOptions, base?: TileMap) {
+    const made = (version?: RawMap): RawCanvas => {
+      const canvas = make(version as RawMap);
+      return name === undefined ? canvas : canvas.named(name);
+    };
+    this.#handle = new Handle(made(base?.handle.raw), "canvas");
+    this.map = new TileMap(this.#handle.raw.map());
+    this.map.wrap = base?.wrap ?? this.map.wrap;
+    this.map.reopen = async (round) => {
+      const version = await base?.renew(round);
+      if (!version || this.#handle.isFreed) {
+        return undefined;
+      }
+      const next = made(version);
+      next.copy_changes(this.#handle.raw);
+      this.#handle.replace(next);
+      return next.map();
+    };
   }
 
   /** A canvas of one colour, which is transparent unless given. With a map's shape, its saves follow that map's origin. */
   static async filled(shape: TileMap | Pair, color: Color = [0, 0, 0, 0], options: CanvasOptions = {}): Promise<Canvas> {
     await start("canvases", "samplers");
     const fill = packColor(color);
-    const raw = shape instanceof TileMap ? RawCanvas.filled_like(shape.handle.raw, fill) : RawCanvas.filled(...shape, fill);
-    return new Canvas(raw, options, shape instanceof TileMap ? shape : undefined);
+    return shape instanceof TileMap
+      ? new Canvas((version) => RawCanvas.filled_like(version, fill), options, shape)
+      : new Canvas(() => RawCanvas.filled(...shape, fill), options);
   }
 
   /** A canvas that shows a map until it is drawn on. The map itself is not changed. */
   static async over(map: TileMap, options: CanvasOptions = {}): Promise<Canvas> {
     await start("canvases", "samplers");
-    return new Canvas(RawCanvas.over(map.handle.raw), options, map);
+    return new Canvas((version) => RawCanvas.over(version), options, map);
   }
 
   /**

@@ -16,6 +16,9 @@ export interface OpenOptions {
 /** A URL, or a `.pmtiles` archive as a `File` or a `Blob`. */
 export type MapPlace = string | URL | Blob;
 
+/** @internal The new version of each map, in one look for patches. */
+export type Renewals = Map<TileMap, Promise<RawMap | undefined>>;
+
 const SIGNATURE = "PMTiles";
 
 async function blobAt(url: string): Promise<Blob> {
@@ -62,7 +65,7 @@ export class TileMap {
   declare readonly gutter: number;
   /** Level 0 is full resolution, and each further one is half the last. */
   declare readonly levels: number;
-  /** The pixel at which Tiled's (0, 0) lies. */
+  /** The pixel at which the (0, 0) of Tiled or LDtk lies. It moves when a level grows to the left or up. */
   declare readonly origin: Pair;
   /** Whether it was sliced with the nearest filter. */
   declare readonly isPixelArt: boolean;
@@ -85,6 +88,8 @@ export class TileMap {
   wrap: Wrap = [false, false];
   /** @internal */
   readonly handle: Handle<RawMap>;
+  /** @internal Gives its latest version, if it can have another. */
+  reopen: ((round: Renewals) => Promise<RawMap | undefined>) | undefined;
 
   /** @internal */
   constructor(raw: RawMap) {
@@ -96,7 +101,32 @@ export class TileMap {
   static async open(source: MapPlace, options: OpenOptions = {}): Promise<TileMap> {
     const place = await locate(source, options);
     await start();
-    return new TileMap(await (place instanceof Blob ? RawMap.from_blob(place) : RawMap.open(...place)));
+    const map = new TileMap(await (place instanceof Blob ? RawMap.from_blob(place) : RawMap.open(...place)));
+    return map.foundAt(source, options);
+  }
+
+  /** @internal */
+  foundAt(source: MapPlace, options: OpenOptions): this {
+    this.reopen = async () => {
+      const place = source instanceof Blob || /^(blob|data):/.test(String(source)) ? undefined : await locate(source, options);
+      return Array.isArray(place) ? RawMap.open(...place) : undefined;
+    };
+    return this;
+  }
+
+  /** @internal Becomes its latest version, and gives that. */
+  renew(round: Renewals): Promise<RawMap | undefined> {
+    const adopt = async (): Promise<RawMap | undefined> => {
+      const raw = await this.reopen?.(round);
+      if (raw && !this.handle.isFreed) {
+        this.handle.replace(raw.clone());
+        Object.assign(this, raw.facts());
+      }
+      return raw;
+    };
+    const renewal = round.get(this) ?? adopt();
+    round.set(this, renewal);
+    return renewal;
   }
 
   /** Opens a PMTiles archive that is in memory. */
@@ -114,7 +144,8 @@ export class TileMap {
 
   /** A separate map with the same tiles, which are compressed to `format` as they load. */
   compressed(format: TextureFormat): TileMap {
-    return Object.assign(new TileMap(this.handle.raw.compressed(format)), { wrap: this.wrap });
+    const reopen = async (round: Renewals): Promise<RawMap | undefined> => (await this.renew(round))?.compressed(format);
+    return Object.assign(new TileMap(this.handle.raw.compressed(format)), { wrap: this.wrap, reopen });
   }
 
   /** Frees it now, and not when it is collected. Its layers and samplers go on. */

@@ -2,7 +2,7 @@
 // while nothing is drawn.
 import type { Stamp } from "./canvas.js";
 import type { RawObject } from "./level.js";
-import { type MapPlace, type OpenOptions, TileMap, locate } from "./map.js";
+import { type MapPlace, type OpenOptions, type Renewals, TileMap, locate } from "./map.js";
 import type { ChunkName } from "./runtime/code.js";
 import { isLoaded, start } from "./runtime/index.js";
 import type { Outline, Path } from "./solid.js";
@@ -50,10 +50,14 @@ const DEFAULT_ALLOWANCE = 1.5;
 /** The least milliseconds between the timer's updates: after a frame, when the next is likely to come first, and otherwise. */
 const PAUSE_AFTER_FRAME = 100;
 const PAUSE = 12;
+/** The least milliseconds between looks for a patch, as a stale cache may go on giving the old version. */
+const PAUSE_BETWEEN_RELOADS = 4000;
 
 class Stage {
   readonly textures = new TextureTable((tile, device) => this.#upload(tile, device));
   readonly #members = new Map<Member, number | undefined>();
+  /** The sources that the game has opened itself. */
+  readonly #opened = new WeakMap<Member, TileMap>();
   readonly #blobKeys = new WeakMap<Blob, number>();
   #blobsMet = 0;
   #raw: RawStage | undefined;
@@ -61,6 +65,7 @@ class Stage {
   #timer: { handle: number; due: number } | undefined;
   #drewAt = -Infinity;
   #isInFrame = false;
+  #reloadsAt = -Infinity;
 
   get raw(): RawStage | undefined {
     return this.#raw;
@@ -69,6 +74,9 @@ class Stage {
   /** A URL's map joins once the WebAssembly has started, and an open one at once, unless it must wait for `chunks`. */
   add(member: Member, source: MapSource, options: OpenOptions, chunks: ChunkName[] = []): void {
     this.#members.set(member, undefined);
+    if (source instanceof TileMap) {
+      this.#opened.set(member, source);
+    }
     // The game may destroy its TileMap meanwhile.
     const open = source instanceof TileMap ? source.handle.raw.clone() : undefined;
     if (open && chunks.every(isLoaded)) {
@@ -141,14 +149,39 @@ class Stage {
       this.#raw = new RawStage(this.textures);
       this.#raw.set_budget(this.#budget);
       // From the Vite plug-in.
-      globalThis.addEventListener?.("vastmap:sliced", () => this.#reload());
+      globalThis.addEventListener?.("vastmap:sliced", () => this.reload());
     }
     return this.#raw;
   }
 
-  #reload(): void {
-    this.#members.forEach((id) => id !== undefined && this.#raw?.reload(id));
+  /** Opens these again, and all that the game has opened itself, since one's canvas may be over another. */
+  reload(members: Member[] = [...this.#members.keys()]): void {
+    const round: Renewals = new Map();
+    for (const [member, id] of this.#members) {
+      const opened = this.#opened.get(member);
+      if (id !== undefined && opened) {
+        opened.renew(round).then(
+          (version) => {
+            if (version) {
+              this.#raw?.renew(id, version);
+              this.wake();
+            }
+          },
+          (error: Failure) => this.#members.has(member) && member.hear({ kind: "failed", value: error }),
+        );
+      } else if (id !== undefined && members.includes(member)) {
+        this.#raw?.reload(id);
+      }
+    }
     this.wake();
+  }
+
+  #reloadSoon(): void {
+    const now = performance.now();
+    if (this.#reloadsAt <= now) {
+      this.#reloadsAt = Math.max(now + PAUSE, this.#reloadsAt + PAUSE_BETWEEN_RELOADS);
+      setTimeout(() => this.reload([]), this.#reloadsAt - now);
+    }
   }
 
   #addPlace(place: RawMap | Awaited<ReturnType<typeof locate>>): number {
@@ -190,6 +223,9 @@ class Stage {
     const events = (this.#raw?.update() ?? []) as (StageEvent & { map: number })[];
     this.#destroyReleased();
     for (const event of events) {
+      if (event.kind === "failed" && event.value.kind === "replaced") {
+        this.#reloadSoon();
+      }
       // A game may destroy a map when it hears of it, so that comes after the frame.
       queueMicrotask(() => [...this.#members].find(([, id]) => id === event.map)?.[0].hear(event));
     }

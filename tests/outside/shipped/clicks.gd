@@ -33,6 +33,8 @@ func click():
 	map.slice = VastMapSlice.new()
 	map.slice.objects = ["things"]
 	map.slice.solid = ["wals"]
+	map.slice.source = folder.path_join("art/mistyped.tmx")
+	await map.slice.failed
 	map.slice.source = folder.path_join("art/level.tmx")
 	var report = {"error": await map.slice.failed, "source": map.slice.source}
 

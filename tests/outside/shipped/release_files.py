@@ -15,9 +15,9 @@ def shipped(pattern):
     return file
 
 
-def run(*command, **options):
+def run(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120, check=False, **options)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout + done.stderr
 
 

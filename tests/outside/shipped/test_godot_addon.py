@@ -49,13 +49,16 @@ def slice_into(project, *names):
 def export(
     project, name, platform="Linux", verb="--export-pack", options='binary_format/architecture="x86_64"', **settings
 ):
+    status = settings.pop("status", 0)
     settings = {"export_filter": '"all_resources"', "include_filter": '""', "exclude_filter": '""', **settings}
     lines = "".join(f"{key}={value}\n" for key, value in settings.items())
     preset = f'[preset.0]\nname="own"\nplatform="{platform}"\nrunnable=true\n{lines}[preset.0.options]\n{options}\n'
     (project / "export_presets.cfg").write_text(preset)
     output = project.parent / "out" / name
     output.parent.mkdir(exist_ok=True)
-    (project.parent / "export.txt").write_text(godot("--headless", "--path", project, verb, "own", output))
+    (project.parent / "export.txt").write_text(
+        godot("--headless", "--path", project, verb, "own", output, status=status)
+    )
     return output
 
 
@@ -154,3 +157,16 @@ def test_an_app_for_macos_gets_the_one_universal_library(project):
     options += ['application/bundle_identifier="org.example.game"', "codesign/codesign=0"]
     app = export(project, "game.app", "macOS", "--export-release", "\n".join(options))
     assert [file.read_text() for file in app.glob("Contents/Frameworks/*")] == ["both processors"]
+
+
+@pytest.mark.parametrize(
+    ("sources", "cause"), [(["missing.png"], "missing.png"), (["a.png", "b.png"], "two Slices write res://a.pmtiles")]
+)
+def test_an_export_fails_if_it_would_have_an_old_or_a_wrong_map(sources, cause, project):
+    slice_into(project, "a.pmtiles")
+    painting(blue=200).save(project.parent / "b.png")
+    for number, source in enumerate(sources):
+        recipe = f'[resource]\nsource = "res://../{source}"\nmap = "res://a.pmtiles"\n'
+        (project / f"{number}.tres").write_text(f'[gd_resource type="VastMapSlice" format=3]\n{recipe}')
+    export(project, "game.pck", status=1)
+    assert cause in (project.parent / "export.txt").read_text()

@@ -47,7 +47,7 @@ def test_a_served_page_follows_each_save_without_a_reload(project, tmp_path):
                 with browsers.showing(url, tmp_path):
 
                     def visit_that_sees(wanted):
-                        while (report := json.loads(reports.get(timeout=90)))[0] != wanted:
+                        while (report := json.loads(reports.get(timeout=45)))[0] != wanted:
                             pass
                         return report[1]
 
@@ -75,4 +75,4 @@ def test_a_build_has_the_maps_or_fails_with_the_cause(project):
         run(*build, cwd=project, env={**os.environ, "VITE_REPORT": url})
         assert (project / "dist/clouds.pmtiles").is_file()
         with browsers.showing(url, project / "dist"):
-            eventually(lambda: json.loads(reports.get(timeout=90))[0] == "100,80,120,255")
+            eventually(lambda: json.loads(reports.get(timeout=45))[0] == "100,80,120,255")

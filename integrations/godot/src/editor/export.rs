@@ -1,6 +1,6 @@
 //! Puts the maps that a game needs into its export, sliced afresh, and stored so that a range of them is cheap to read.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use godot::classes::editor_export_platform::ExportMessageType;
@@ -10,9 +10,10 @@ use godot::prelude::*;
 use super::command::{News, Watch};
 use super::exported::{EXTENSION_FILE, Exported};
 use super::maps::Project;
+use super::slices::clash_at;
 use super::zip::store_archives;
 use crate::files::UNCOMPRESSED_SUFFIX;
-use crate::recipe::on_disk;
+use crate::recipe::{VastMapSlice, on_disk};
 
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = EditorExportPlugin)]
@@ -21,6 +22,8 @@ pub(super) struct VastMapExporter {
     settled: HashSet<GString>,
     /// Where the export goes, if that is a zip.
     zip: Option<PathBuf>,
+    /// Whether the last export has a map that is old, wrong or missing.
+    pub(super) has_failed: bool,
     base: Base<EditorExportPlugin>,
 }
 
@@ -45,13 +48,8 @@ impl IEditorExportPlugin for VastMapExporter {
                 &format!("{EXTENSION_FILE} is not selected, so no VastMap2D will load; {remedy}"),
             );
         }
-        let slices = exported
-            .slices
-            .iter()
-            .filter_map(|slice| slice.bind().arguments());
-        for arguments in slices.collect::<BTreeSet<_>>() {
-            self.slice(&arguments);
-        }
+        self.has_failed = false;
+        self.slice_all(&exported.slices);
 
         // A pack or a zip that is made for Android is one file there, and compressed or not as a whole.
         let is_android_app = features.contains("android")
@@ -122,8 +120,25 @@ impl IEditorExportPlugin for VastMapExporter {
 }
 
 impl VastMapExporter {
-    /// The source may have been saved while its scene was closed.
-    fn slice(&self, arguments: &[String]) {
+    /// A source may have been saved while its scene was closed.
+    fn slice_all(&mut self, slices: &[Gd<VastMapSlice>]) {
+        let mut by_map = BTreeMap::<_, BTreeSet<_>>::new();
+        for slice in slices.iter().map(Gd::bind) {
+            by_map
+                .entry(slice.map.to_string())
+                .or_default()
+                .extend(slice.arguments());
+        }
+        for (map, recipes) in by_map {
+            if recipes.len() > 1 {
+                self.report(ExportMessageType::ERROR, &clash_at(&map));
+            } else if let Some(arguments) = recipes.first() {
+                self.slice(arguments);
+            }
+        }
+    }
+
+    fn slice(&mut self, arguments: &[String]) {
         for news in &Watch::start(arguments).news {
             match news {
                 News::Percent(_) => {}
@@ -138,7 +153,8 @@ impl VastMapExporter {
         );
     }
 
-    fn report(&self, kind: ExportMessageType, text: &str) {
+    fn report(&mut self, kind: ExportMessageType, text: &str) {
+        self.has_failed |= kind == ExportMessageType::ERROR;
         if let Some(mut platform) = self.base().get_export_platform() {
             platform.add_message(kind, "vastmap", text);
         }

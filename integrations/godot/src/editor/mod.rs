@@ -51,6 +51,10 @@ impl IEditorPlugin for VastMapEditorPlugin {
     fn exit_tree(&mut self) {
         self.slices = Slices::default();
         if let Some(exporter) = self.exporter.take() {
+            // A plug-in cannot stop an export, but a script that has run one is to see that it failed.
+            if exporter.bind().has_failed {
+                self.base().get_tree().quit_ex().exit_code(1).done();
+            }
             self.base_mut().remove_export_plugin(&exporter);
         }
         if let Some(bar) = self.bar.take() {

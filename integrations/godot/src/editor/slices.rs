@@ -49,7 +49,7 @@ impl Slices {
                 if user.arguments == running.arguments {
                     user.follow(&map, outcome.clone());
                 } else {
-                    user.set_error(Some(format!("another Slice writes {map} with other options; clear this one's Map, and it gets its own")));
+                    user.set_error(Some(clash_at(&map)));
                 }
             }
         }
@@ -120,8 +120,14 @@ impl User {
     }
 }
 
+pub(super) fn clash_at(map: &str) -> String {
+    format!(
+        "two Slices write {map}, with other sources or options; clear the Map of one, and it gets its own"
+    )
+}
+
 fn users_by_map() -> BTreeMap<String, Vec<User>> {
-    let mut users = BTreeMap::<_, Vec<_>>::new();
+    let mut users = BTreeMap::<String, Vec<_>>::new();
     for (_, node) in crate::stage::nodes() {
         let node = node.upcast::<Node>();
         let Ok(mut slice) = node.get("slice").try_to::<Gd<VastMapSlice>>() else {
@@ -131,9 +137,10 @@ fn users_by_map() -> BTreeMap<String, Vec<User>> {
         if !node.is_inside_tree() {
             continue;
         }
-        let fresh = slice.bind().fresh_map();
+        let fresh = slice.bind().fresh_map(|name| users.contains_key(name));
         if let Some(map) = fresh {
-            slice.bind_mut().map = map;
+            let mut slice = slice.bind_mut();
+            (slice.map, slice.is_named_by_editor) = (map, true);
         }
         let (map, arguments) = (slice.bind().map.to_string(), slice.bind().arguments());
         if let Some(arguments) = arguments {

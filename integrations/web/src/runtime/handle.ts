@@ -21,6 +21,11 @@ export class Handle<Raw extends { free(): void }> {
     return !this.#raw;
   }
 
+  replace(raw: Raw): void {
+    this.#raw?.free();
+    this.#raw = raw;
+  }
+
   free(): void {
     this.#raw?.free();
     this.#raw = undefined;

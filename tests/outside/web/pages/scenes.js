@@ -167,7 +167,7 @@ const scenes = {
     const stale = await TileMap.open("live");
     await fetch("publish/patched");
     const world = engine.add(stale, { onFailure: (failure) => failures.push(failure.kind) });
-    await until(() => world.stream.progress === 1);
+    await until(() => world.stream.isSharp);
     world.destroy();
 
     await fetch("publish/first");
