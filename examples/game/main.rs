@@ -1,203 +1,214 @@
-//! A small game: walk to the portal, which takes you to another shore without a moment of blur. Space blasts the rock ahead.
+//! The village, on the stage and the CPU compositor: `cargo run --release --example game [FOLDER]`.
 //!
-//! It has an animated hero from an atlas, a following camera, a parallax layer of clouds, a minimap, a preloaded teleport,
-//! labels from the runtime allocator, fog of war, footprints and walls. What you change is saved every other second, to the
-//! temporary folder or the one that you name: `cargo run --release --example game [FOLDER]`
+//! The arrows or WASD walk. Space blasts the rockfall east of the square, which opens the way to the shrine. The level and the saves
+//! are kept in the folder.
 
-#[path = "../common/art.rs"]
-mod art;
-mod hero;
-mod land;
-mod screen;
-mod sprites;
+mod figures;
+mod light;
 #[path = "../common/terrain.rs"]
 mod terrain;
+#[path = "../common/village/mod.rs"]
+mod village;
 #[path = "../common/window.rs"]
 mod window;
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::collections::HashMap;
+use std::error::Error;
+use std::path::PathBuf;
 
-use vastmap::{Alpha, LayerId, Result, Streamer, Texture, View};
+use vastmap::{
+    Blend, Body, CameraId, CanvasSettings, Compositor, Map, MapId, MapSettings, Query, Stage,
+    StageEvent, Texture, View,
+};
 use winit::keyboard::KeyCode;
 
-use self::hero::Hero;
-use self::land::Land;
-use self::screen::{MINIMAP, Screen};
+use self::figures::{Figure, RADIUS, Villager};
 use self::window::{Input, SIZE};
 
-const WORLD: u32 = 1 << 16;
-/// How far right of the hero's arrival each shore's portal stands.
-const PORTAL: f64 = 230.0;
+const MIST: [u8; 4] = [30, 36, 72, 165];
+const SPEED: f64 = 220.0;
+const SIGHT: f64 = 380.0;
+const BLAST_REACH: f64 = 150.0;
 const SECONDS_BETWEEN_SAVES: f64 = 2.0;
 
 struct Game {
-    streamer: Streamer<Texture>,
-    layers: Layers,
-    land: Land,
-    screen: Screen,
-    hero: Hero,
-    camera: [f64; 2],
-    /// How many shores the hero has been to.
-    shore: u32,
-    portal: [f64; 2],
-    time: f64,
-    next_save: f64,
-}
-
-struct Layers {
-    ground: LayerId,
-    rocks: LayerId,
-    clouds: LayerId,
-    fog: LayerId,
-    minimap: [LayerId; 3],
-    /// The view behind the portal, kept loaded.
-    beyond: [LayerId; 3],
+    stage: Stage<Texture>,
+    level: MapId,
+    mist: MapId,
+    normals: MapId,
+    hero: Figure,
+    /// By their objects' ids.
+    villagers: HashMap<String, Villager>,
+    lamps: Vec<[f64; 2]>,
+    crater: Figure,
+    /// The canvases, each with its file.
+    saves: [(MapId, PathBuf); 2],
+    seconds_unsaved: f64,
 }
 
 fn main() -> window::Outcome {
     let named = std::env::args_os().nth(1).map(PathBuf::from);
-    let saves = named.unwrap_or_else(|| std::env::temp_dir().join("vastmap-game"));
-    let mut game = Game::new(&saves)?;
+    let mut game =
+        Game::open(named.unwrap_or_else(|| std::env::temp_dir().join("vastmap-village")))?;
     window::run(
-        "game: arrows or WASD to walk, Space to blast",
+        "village: arrows walk, Space blasts the rockfall",
         |input, frame| {
-            game.play(input)?;
+            game.play(input);
+            game.stage.set_camera(CameraId::MAIN, game.view().into());
+            game.stage.update(Texture::new);
+            game.hear();
             game.draw(frame)
         },
     )
 }
 
-fn shore(number: u32) -> [f64; 2] {
-    let share = |step: f64| 0.1 + 0.8 * (0.4 + f64::from(number) * step).fract();
-    terrain::shore(
-        [0.37, 0.61].map(|step| share(step) * f64::from(WORLD)),
-        WORLD,
-    )
-}
+impl Game {
+    fn open(folder: PathBuf) -> Result<Self, Box<dyn Error>> {
+        let path = village::write(&folder)?;
+        let map = Map::open(&path)?;
+        let mut stage = Stage::new();
+        let level = stage.add(MapSettings::new(path.clone()).with_canvas(CanvasSettings::over()));
+        let mist = stage.add(MapSettings::new(path).with_canvas(CanvasSettings::filled(MIST)));
+        let normals = stage.add(MapSettings::new(
+            map.channel("normal").ok_or("the level has no normals")?,
+        ));
 
-fn view(center: [f64; 2]) -> View {
-    View::new(center.map(f64::round), 1.0, SIZE)
-}
-
-impl Layers {
-    fn add(streamer: &mut Streamer<Texture>, land: &Land) -> Result<Self> {
-        let ground = streamer.add(&land.ground.map())?;
-        let rocks = streamer.add(&land.rocks.map())?;
-        let fog = streamer.add(&land.fog.map())?;
-        let clouds = streamer.add(&art::clouds()?)?;
-        streamer.set_wrap(clouds, [true; 2]);
+        let saves = [
+            (level, folder.join("craters.save")),
+            (mist, folder.join("mist.save")),
+        ];
+        for (canvas, file) in saves.iter().filter(|(_, file)| file.exists()) {
+            stage.restore(*canvas, &std::fs::read(file)?);
+        }
+        let named = |name: &str| -> Result<Figure, Box<dyn Error>> {
+            let found = map.find(&Query::Name(name.into()))?;
+            Ok(found
+                .first()
+                .and_then(Figure::of)
+                .ok_or(format!("the level has no {name}"))?)
+        };
+        let lamps = map.find(&Query::Class("lamp".into()))?;
         Ok(Self {
-            ground,
-            rocks,
-            clouds,
-            fog,
-            // Two layers of one map share its tiles.
-            minimap: [
-                streamer.add(&land.ground.map())?,
-                streamer.add(&land.rocks.map())?,
-                streamer.add(&land.fog.map())?,
-            ],
-            beyond: [ground, rocks, fog].map(|layer| streamer.preload(layer, view(shore(0)))),
+            stage,
+            level,
+            mist,
+            normals,
+            hero: named("hero")?,
+            villagers: HashMap::new(),
+            lamps: lamps.iter().map(|lamp| lamp.points[0]).collect(),
+            crater: named("crater")?,
+            saves,
+            seconds_unsaved: 0.0,
         })
     }
-}
 
-impl Game {
-    fn new(saves: &Path) -> Result<Self> {
-        let land = Land::open(&terrain::world(WORLD)?, saves)?;
-        let mut streamer = Streamer::builder().alpha(Alpha::Premultiplied).build();
-        let mut game = Self {
-            layers: Layers::add(&mut streamer, &land)?,
-            streamer,
-            land,
-            screen: Screen::new()?,
-            hero: Hero::default(),
-            camera: [0.0; 2],
-            shore: 0,
-            portal: [0.0; 2],
-            time: 0.0,
-            next_save: 0.0,
-        };
-        game.teleport()?;
-        Ok(game)
+    fn view(&self) -> View {
+        View::new(self.hero.feet.map(f64::round), 1.0, SIZE)
     }
 
-    fn teleport(&mut self) -> Result<()> {
-        let [x, y] = shore(self.shore);
-        self.shore += 1;
-        let next = view(shore(self.shore));
-        for layer in self.layers.beyond {
-            // This returns at once, unless the hero was quicker than the preloading.
-            self.streamer
-                .wait(layer, Duration::from_secs(60), Texture::new)?;
+    fn play(&mut self, input: &Input) {
+        let step = input.direction().map(|part| part * SPEED * input.seconds);
+        self.hero.feet = self
+            .stage
+            .slide(self.level, Body::Circle(RADIUS), self.hero.feet, step)
+            .point;
+        self.stage.fade_props(self.level, self.hero.bounds(), 0.45);
+        if let Some(seen) = self.stage.sight(self.level, self.hero.feet, SIGHT) {
+            self.stage
+                .draw_polygon(self.mist, &seen, [255; 4], Blend::Erase);
         }
-        for layer in self.layers.beyond {
-            self.streamer.set_view(layer, next);
+        let rockfall = self.crater.bounds().center();
+        if input.is_down(KeyCode::Space)
+            && figures::distance(self.hero.feet, rockfall) < BLAST_REACH
+        {
+            self.stage
+                .draw(self.level, &self.crater.picture, rockfall, Blend::Over);
+            self.stage
+                .draw_solid(self.level, &self.crater.picture, rockfall, Blend::Erase);
         }
-        for step in 0..=10 {
-            self.land
-                .clear_rocks([x + PORTAL * f64::from(step) / 10.0, y]);
+        for villager in self.villagers.values_mut() {
+            villager.walk(input.seconds, &mut self.stage, self.level, &self.lamps);
         }
-        self.hero.feet = [x, y];
-        self.camera = [x, y];
-        self.portal = [x + PORTAL, y];
-        self.screen
-            .name_portal(&format!("to shore {}", self.shore + 1))
+        self.seconds_unsaved += input.seconds;
+        if self.seconds_unsaved >= SECONDS_BETWEEN_SAVES {
+            self.seconds_unsaved = 0.0;
+            self.save();
+        }
     }
 
-    fn play(&mut self, input: &Input) -> Result<()> {
-        self.time += input.seconds;
-        self.hero.walk(input, &mut self.land);
-        if input.is_down(KeyCode::Space) && self.hero.blast(self.time, &mut self.land) {
-            println!("a crater");
+    fn hear(&mut self) {
+        for event in self.stage.take_events() {
+            match event {
+                StageEvent::Entered(_, object) if object.class == "villager" => {
+                    self.villagers.extend(
+                        Villager::of(&object).map(|villager| (object.id.clone(), villager)),
+                    );
+                }
+                StageEvent::Left(_, object) => drop(self.villagers.remove(&object.id)),
+                StageEvent::Path(_, search, Ok(path)) => {
+                    self.villagers
+                        .values_mut()
+                        .for_each(|villager| villager.hear(search, &path));
+                    self.stage.drop_path(search);
+                }
+                StageEvent::Failed(_, error) | StageEvent::Path(_, _, Err(error)) => {
+                    eprintln!("{error}")
+                }
+                _ => {}
+            }
         }
-        let [x, y] = self.hero.feet;
-        if (x - self.portal[0]).hypot(y - self.portal[1]) < 30.0 {
-            self.teleport()?;
-            println!("shore {}", self.shore);
+    }
+
+    /// A snapshot is taken at once, and written while the game goes on.
+    fn save(&self) {
+        for (id, file) in self.saves.clone() {
+            if let Some(snapshot) = self.stage.canvas(id).map(|canvas| canvas.snapshot()) {
+                std::thread::spawn(move || {
+                    snapshot
+                        .save(file)
+                        .inspect_err(|error| eprintln!("{error}"))
+                });
+            }
         }
-        self.land.look_around(self.hero.feet);
-        if self.time >= self.next_save {
-            self.next_save = self.time + SECONDS_BETWEEN_SAVES;
-            self.land.save()?;
+    }
+
+    fn draw(&self, frame: &mut [u8]) -> vastmap::Result<()> {
+        frame.as_chunks_mut().0.fill([0, 0, 0, 255]);
+        self.draw_map(self.level, frame)?;
+        self.draw_map(self.mist, frame)?;
+
+        let mut people: Vec<&Figure> = self
+            .villagers
+            .values()
+            .map(|villager| &villager.figure)
+            .chain([&self.hero])
+            .collect();
+        people.sort_by(|one, other| one.feet[1].total_cmp(&other.feet[1]));
+        let mut props = self.stage.props(self.level, CameraId::MAIN).peekable();
+        for figure in people {
+            let behind = std::iter::from_fn(|| {
+                props.next_if(|prop| prop.is_flat || prop.depth <= figure.feet[1])
+            });
+            Compositor::new().draw_props(behind, frame)?;
+            figure.draw(&self.view(), frame);
         }
-        self.follow_hero(input.seconds);
-        self.streamer.update(Texture::new);
+        Compositor::new().draw_props(props, frame)?;
+
+        let mut normals = vec![0; frame.len()];
+        self.draw_map(self.normals, &mut normals)?;
+        let lamps: Vec<_> = self
+            .lamps
+            .iter()
+            .map(|lamp| self.view().to_screen(*lamp))
+            .collect();
+        light::shine(&lamps, &normals, frame);
         Ok(())
     }
 
-    fn follow_hero(&mut self, seconds: f64) {
-        let hero = self.hero.feet;
-        let lag = (-6.0 * seconds).exp();
-        self.camera = [0, 1].map(|axis| hero[axis] + (self.camera[axis] - hero[axis]) * lag);
-        let layers = &self.layers;
-        for layer in [layers.ground, layers.rocks, layers.fog] {
-            self.streamer.set_view(layer, view(self.camera));
+    fn draw_map(&self, id: MapId, frame: &mut [u8]) -> vastmap::Result<()> {
+        match self.stage.layer(id, CameraId::MAIN) {
+            Some(layer) => Compositor::new().draw(self.stage.streamer().patches(layer), frame),
+            None => Ok(()),
         }
-        for layer in layers.minimap {
-            self.streamer
-                .set_view(layer, View::new(hero, 1.0 / 16.0, MINIMAP));
-        }
-        // Clouds are nearer to the eye, so they move faster than the ground.
-        let [x, y] = self.camera.map(|at| at * 1.5);
-        self.streamer
-            .set_view(layers.clouds, view([x + self.time * 20.0, y]));
-    }
-
-    fn draw(&self, frame: &mut [u8]) -> Result<()> {
-        let layers = &self.layers;
-        let portal = view(self.camera).to_screen(self.portal);
-        let [x, y] = view(self.camera).to_screen(self.hero.feet);
-        let hero = [x, y - hero::HALF_HEIGHT];
-        let stride = if self.hero.is_walking { self.time } else { 0.0 };
-
-        frame.as_chunks_mut().0.fill([0, 0, 0, 255]);
-        screen::draw_layers(&self.streamer, &[layers.ground, layers.rocks], frame)?;
-        self.screen.draw_sprite("portal", self.time, portal, frame);
-        self.screen.draw_sprite("hero", stride, hero, frame);
-        screen::draw_layers(&self.streamer, &[layers.clouds, layers.fog], frame)?;
-        self.screen.draw_labels(hero, portal, frame);
-        screen::draw_minimap(&self.streamer, &layers.minimap, frame)
     }
 }

@@ -7,5 +7,5 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended,
   { files: ["scripts/*.js"], languageOptions: { globals: globals.node } },
-  { files: ["example/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["example/**/*.js"], languageOptions: { globals: globals.browser } },
 ];

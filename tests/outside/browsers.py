@@ -62,3 +62,21 @@ def showing(url, folder):
             yield
         finally:
             os.killpg(browser.pid, signal.SIGTERM)
+
+
+def window_command(folder, url):
+    """Chromium, with a window that is all the page's. Mesa draws it several times as fast as Chromium's own software."""
+    command = [
+        "chromium",
+        f"--user-data-dir={folder}/profile",
+        "--window-size=960,640",
+        "--no-first-run",
+        "--test-type",
+    ]
+    command += [
+        "--use-angle=gl",
+        "--ignore-gpu-blocklist",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    return [*command, *["--no-sandbox"] * (os.geteuid() == 0), f"--app={url}"]

@@ -5,7 +5,7 @@ import glade
 import numpy as np
 import pytest
 import walled
-from helpers import CORPUS, eventually, pixels, vastmap
+from helpers import BUILT, CORPUS, eventually, pixels, vastmap
 from PIL import Image, ImageGrab
 
 
@@ -68,6 +68,13 @@ def desktop(tmp_path):
     for program in reversed(desktop.programs):
         program.terminate()
         program.wait()
+
+
+@pytest.fixture(scope="session")
+def village_map(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("village")
+    subprocess.run([BUILT / "examples/village_level", folder], check=True)
+    return folder / "village.pmtiles"
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 
+import painted
 import pytest
 from helpers import BUILT, CORPUS, RELEASE, ROOT, snippets, vastmap
 from PIL import Image
@@ -25,6 +26,7 @@ def test_the_commands_run(page, chart, desktop, tmp_path):
     (tmp_path / "level.tmx").write_text(f'<map orientation="orthogonal" {size}>{tileset}{layers}</map>')
     Image.new("RGB", (64, 64), (128, 128, 255)).save(tmp_path / "normals.png")
     Image.new("RGBA", Image.open(chart).size).save(tmp_path / "treetops.png")
+    painted.save_level(tmp_path / "art/level.ora")
     (tmp_path / "parts").mkdir()
     for x in range(2):
         Image.open(chart).save(tmp_path / f"parts/map_{x}_0.png", compress_level=1)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import village
 from helpers import BUILT, ENGINES_BUILT, distance, eventually, pixels, vastmap
 from PIL import Image, ImageOps
-from rpg import play
 
 
 def shows(desktop, expected, tolerance=0.0):
@@ -185,7 +185,6 @@ def shows_terrain(desktop):
 EXAMPLES = {
     "demo": [BUILT / "vastmap", "demo"],
     "endless": [BUILT / "examples/endless"],
-    "game": [BUILT / "examples/game", "saves"],
     "macroquad": [ENGINES_BUILT / "vastmap-macroquad"],
     "wgpu": [ENGINES_BUILT / "examples/window"],
     "bevy": [ENGINES_BUILT / "examples/scroll"],
@@ -199,8 +198,6 @@ def test_an_example_shows_its_map_and_moves(name, desktop):
     before = desktop.screenshot(800, 600)
     desktop.do("keydown", "Right")
     eventually(lambda: distance(desktop.screenshot(800, 600), before).mean() > 3)
-    if name == "game":
-        eventually(lambda: "shore 2" in desktop.output.read_text())
     desktop.do("keyup", "Right")
 
 
@@ -218,35 +215,16 @@ def test_the_demo_flies_by_itself_until_the_user_takes_over(desktop):
     eventually(lambda: change() == 0)
 
 
-def test_the_game_blasts_a_wall_and_keeps_its_fog_over_a_restart(desktop, tmp_path):
-    def explored():
-        minimap = desktop.screenshot()[14:130, 770:946, :3]
-        return (minimap.max(axis=2) > 70).sum()
-
-    desktop.start(*EXAMPLES["game"])
-    shows_terrain(desktop)
-    at_first = explored()
-    desktop.do("keydown", "Down", "keydown", "space")
-    eventually(lambda: "a crater" in desktop.output.read_text() and explored() > 1.8 * at_first)
-    desktop.do("keyup", "Down", "keyup", "space")
-    walked = time.time()
-    eventually(lambda: (tmp_path / "saves/fog").stat().st_mtime > walked + 1)
-    desktop.program.kill()
-    desktop.program.wait()
-    desktop.start(*EXAMPLES["game"])
-    shows_terrain(desktop)
-    eventually(lambda: explored() > 1.5 * at_first)
+@pytest.mark.parametrize("game", [BUILT / "examples/game", ENGINES_BUILT / "examples/village"], ids=["cpu", "bevy"])
+def test_the_village_can_be_played(game, village_map, desktop, tmp_path):
+    (tmp_path / village_map.name).symlink_to(village_map)
+    village.play(desktop, lambda: desktop.start(game, tmp_path), tmp_path)
 
 
 def test_the_minimal_example_draws_its_last_view(tmp_path):
     subprocess.run([BUILT / "examples/minimal"], cwd=tmp_path, env={"TMPDIR": tmp_path}, check=True)
     y, x = np.mgrid[472:1112, 944:1904]
     assert distance(pixels(tmp_path / "vastmap-minimal.png")[..., :2], np.dstack([x // 16, y // 16])).max() <= 1
-
-
-def test_the_bevy_rpg_can_be_played(desktop, tmp_path):
-    desktop.start(ENGINES_BUILT / "examples/rpg", tmp_path / "art")
-    play(desktop, tmp_path / "art")
 
 
 def test_the_viewer_shows_solid_ground_and_walks_its_figure_round_it(desktop, walls):

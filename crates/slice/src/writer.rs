@@ -29,8 +29,11 @@ pub(super) struct TileWriter<'a> {
     pub(super) content_id: u128,
 }
 
-/// All threads' latest files by the hash of their pixels, and their total size.
-pub(super) struct Recent(Mutex<(LruCache<u128, Arc<[u8]>>, usize)>);
+/// By the hash of their pixels.
+type Files = LruCache<u128, Arc<[u8]>>;
+
+/// All threads' latest files, and their total size.
+pub(super) struct Recent(Mutex<(Files, usize)>);
 
 impl<'a> TileWriter<'a> {
     pub(super) fn new(cutters: &'a [Cutter], to: &'a Destination<'a>, recent: &'a Recent) -> Self {

@@ -8,6 +8,7 @@ from pathlib import Path
 import glade
 import numpy as np
 import pytest
+import village
 from helpers import (
     ENGINES_BUILT,
     RELEASE,
@@ -131,6 +132,11 @@ def test_the_sdl2_examples_hero_passes_behind_and_before_a_tree(prefix, desktop,
 
     desktop.do("mousemove", 400, 300, "click", "--repeat", 6, 4)
     eventually(stands_before_the_trunk, 30)
+
+
+def test_the_village_can_be_played(prefix, village_map, desktop, tmp_path):
+    game = build(PACKAGE / "examples/sdl2", tmp_path / "build", prefix) / "village"
+    village.play(desktop, lambda: desktop.start(game, village_map), tmp_path)
 
 
 @both_manuals

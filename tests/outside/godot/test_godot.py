@@ -11,10 +11,13 @@ from pathlib import Path
 import glade
 import numpy as np
 import pytest
+import village
 import walled
 from helpers import (
     BUILT,
     ENGINES_BUILT,
+    RELEASE,
+    ROOT,
     both_manuals,
     distance,
     eventually,
@@ -28,7 +31,7 @@ from helpers import (
     vastmap,
 )
 from PIL import Image, ImageDraw
-from rpg import play
+from released_rpg import play
 
 GODOT = [os.environ.get("GODOT", "godot"), "--audio-driver", "Dummy"]
 DRIVERS = {
@@ -318,10 +321,20 @@ def test_the_editor_shows_a_preview_and_reloads_the_library(desktop, project, so
     assert distance(preview, source[top : top + 200, left : left + 300]).max() <= 1
 
 
-@both_manuals
-def test_the_rpg_can_be_played(manual, desktop, tmp_path):
-    example = shutil.copytree(manual / "integrations/godot/example", tmp_path / "example")
-    subprocess.run([BUILT / "examples/rpg_assets", example / "art"], check=True)
+def test_the_village_can_be_played(village_map, desktop, tmp_path):
+    example = shutil.copytree(ROOT / "integrations/godot/example", tmp_path / "example")
+    (example / "level").mkdir(exist_ok=True)
+    shutil.copy(village_map, example / "level")
+    install(example)
+    village.play(desktop, lambda: desktop.start(*GODOT, "--path", example, XDG_DATA_HOME=str(tmp_path)), tmp_path)
+
+
+def test_the_released_rpg_can_be_played(desktop, tmp_path):
+    example = shutil.copytree(RELEASE / "integrations/godot/example", tmp_path / "example")
+    library = ["--extern", f"vastmap={BUILT}/libvastmap.rlib", "-L", BUILT / "deps"]
+    painter = [RELEASE / "examples/rpg_assets.rs", "-o", tmp_path / "painter"]
+    subprocess.run(["rustc", "--edition", "2024", "-O", *library, *painter], check=True)
+    subprocess.run([tmp_path / "painter", example / "art"], check=True)
     install(example)
     desktop.start("stdbuf", "-oL", *GODOT, "--path", example)
     play(desktop, example / "art")

@@ -27,7 +27,9 @@ def glass(chart, tmp_path):
 def test_a_page_that_only_shows_maps_fetches_250_kb_of_code(engine, play, chart, tmp_path):
     names = ["png", "jpeg.pmtiles", "webp", "auto"]
     for name in names:
-        vastmap("slice", chart, "-o", tmp_path / name, "--format", name.split(".")[0], *["--quality", 85] * (name == "auto"))
+        vastmap(
+            "slice", chart, "-o", tmp_path / name, "--format", name.split(".")[0], *["--quality", 85] * (name == "auto")
+        )
     fetched = set()
 
     class Counter(Host):

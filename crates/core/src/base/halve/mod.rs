@@ -185,9 +185,9 @@ fn weighted_mean(tables: &Tables, block: [[u8; 4]; 4]) -> [u8; 4] {
     // Equal weights cancel. That also keeps the colour under full transparency, which an engine's filter may sample.
     let is_even = alphas.iter().all(|alpha| *alpha == alphas[0]);
     let mut pixel = [((total + 2) / 4) as u8; 4];
-    for channel in 0..3 {
+    for (channel, value) in pixel[..3].iter_mut().enumerate() {
         let lights = block.map(|pixel| tables.light(pixel[channel]));
-        pixel[channel] = tables.byte(if is_even {
+        *value = tables.byte(if is_even {
             lights.iter().sum::<u32>() / 4
         } else {
             lights

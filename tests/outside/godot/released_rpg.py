@@ -1,4 +1,4 @@
-"""Plays the small RPG that the Bevy and Godot examples both are."""
+"""Plays the small RPG that was the release's Godot example."""
 
 import shutil
 
