@@ -11,7 +11,6 @@ const BLAST_REACH: float = 150.0
 
 var hero: Sprite2D
 var crater: Dictionary
-var lamps: Array
 ## By their objects' ids.
 var spawned: Dictionary[String, Node2D] = {}
 
@@ -19,18 +18,15 @@ var spawned: Dictionary[String, Node2D] = {}
 
 
 func _ready() -> void:
+	object_entered.connect(spawn)
+	object_left.connect(despawn)
 	if FileAccess.file_exists(SAVE):
 		var saved: Dictionary = bytes_to_var(FileAccess.get_file_as_bytes(SAVE))
 		restore_canvas(saved.craters)
 		mist.restore_canvas(saved.mist)
-	lamps = await find_by_class("lamp")
 	crater = (await find_by_name("crater"))[0]
 	hero = add_actor((await find_by_name("hero"))[0])
 	hero.add_child(Camera2D.new())
-	object_entered.connect(spawn)
-	object_left.connect(despawn)
-	for object: Dictionary in get_objects():
-		spawn(object)
 
 
 func _process(delta: float) -> void:
@@ -52,6 +48,7 @@ func add_actor(object: Dictionary) -> Sprite2D:
 	actor.texture = ImageTexture.create_from_image(object.image)
 	actor.offset.y = -object.bounds.size.y / 2.0
 	actor.position = object.bounds.get_center() - actor.offset
+	actor.light_mask = 0
 	add_child(actor)
 	return actor
 
@@ -74,12 +71,12 @@ func despawn(object: Dictionary) -> void:
 
 ## A villager walks there, or as near as the walls allow, and then on to the next.
 func send_to_lamp(villager: Node2D, lamp: int) -> void:
-	var goal: Vector2 = lamps[lamp % lamps.size()].bounds.position
-	var path: VastMapPath = await find_path(villager.position, goal, RADIUS).finished
+	var from: Vector2 = villager.position
+	var lamps: Array = await find_by_class("lamp")
+	var path: VastMapPath = await find_path(from, lamps[lamp % lamps.size()].bounds.position, RADIUS).finished
 	if not is_instance_valid(villager):
 		return
 	var walk: Tween = villager.create_tween()
-	var from: Vector2 = villager.position
 	for point: Vector2 in path.points:
 		walk.tween_property(villager, "position", point, from.distance_to(point) / VILLAGER_SPEED)
 		from = point
