@@ -24,9 +24,9 @@ FIREFOX_PREFERENCES = {
 }
 
 
-def chromium(folder):
-    flags = "headless disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += " disable-sync hide-scrollbars window-size=1200,900"
+def chromium(folder, window="headless window-size=1200,900"):
+    flags = f"{window} disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += " disable-sync hide-scrollbars"
     flags += " no-sandbox" * (os.geteuid() == 0)
     return ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={folder}/profile"]
 
@@ -66,17 +66,5 @@ def showing(url, folder):
 
 def window_command(folder, url):
     """Chromium, with a window that is all the page's. Mesa draws it several times as fast as Chromium's own software."""
-    command = [
-        "chromium",
-        f"--user-data-dir={folder}/profile",
-        "--window-size=960,640",
-        "--no-first-run",
-        "--test-type",
-    ]
-    command += [
-        "--use-angle=gl",
-        "--ignore-gpu-blocklist",
-        "--disable-background-networking",
-        "--disable-component-update",
-    ]
-    return [*command, *["--no-sandbox"] * (os.geteuid() == 0), f"--app={url}"]
+    window = "window-size=960,640 test-type use-angle=gl ignore-gpu-blocklist"
+    return [*chromium(folder, window), f"--app={url}"]
