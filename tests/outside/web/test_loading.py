@@ -6,6 +6,7 @@ import json
 import time
 from pathlib import Path
 
+import browsers
 import numpy as np
 import pytest
 from helpers import distance, joined, magnified, pixels, vastmap
@@ -39,6 +40,9 @@ def test_a_page_that_only_shows_maps_fetches_250_kb_of_code(engine, play, chart,
             super().do_GET()
 
     report = play("views", engine, Counter, views=[(name, {}, (600, 450), 1) for name in names])
+    if browsers.NAME == "webkit":
+        # Without a GPU it draws so slowly that its decoders may block the worker, and ours are then needed.
+        fetched = {file for file in fetched if not file.name.startswith("decoders-")}
     assert sum(len(gzip.compress(file.read_bytes())) for file in fetched) <= 250_000
     assert not CHUNKS & {file.name.split("-")[0] for file in fetched}
     for name, url in zip(names, report["pictures"], strict=True):
@@ -67,6 +71,13 @@ def test_samplers_and_data_are_exact_and_glass_is_shown_true(policy, play, glass
     assert distance(got("glass", "premultiplied"), premultiplied.astype(np.uint8)).max() <= 1
     # With a worker the page's own instance gains the samplers and the streamer, and not the decoders.
     assert (report["instances"], set(report["jobs"])) == ((4, set()) if policy else (3, {"decoders"}))
+
+
+def test_our_decoders_take_over_from_a_browsers_that_block_the_worker(play, wide, tmp_path):
+    report = play("slowDecoders", "pixi", center=FAR)
+    expected = magnified(pixels(wide / "world.png"), FAR, 1, SIZE)
+    assert report["jobs"] == ["decoders"]
+    assert distance(picture(report["picture"], tmp_path / "seen.png"), expected).max() <= 1
 
 
 def test_compression_works_without_a_worker(play, wide, tmp_path):

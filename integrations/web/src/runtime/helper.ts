@@ -16,6 +16,7 @@ export class Helper {
   #buffers: ArrayBufferLike[] = [];
   #worker: Worker | undefined;
   #hasFailed = false;
+  #hasBrowserDecoders = true;
   #asked = 0;
 
   /** Bytes among `words` are given away. It returns nothing if there is known to be no worker. */
@@ -34,7 +35,11 @@ export class Helper {
   }
 
   decode(file: Uint8Array, largestSide: number): Reply {
-    return this.ask("decode", copyOf(file), largestSide);
+    const reply = this.#hasBrowserDecoders ? this.ask("decode", copyOf(file), largestSide) : undefined;
+    return reply?.then((pixels) => {
+      this.#hasBrowserDecoders &&= pixels !== null;
+      return pixels ?? undefined;
+    });
   }
 
   run(chunk: ChunkName, bytes: Uint8Array): Reply {

@@ -2,9 +2,22 @@
 
 const PROBE_SIDE = 64;
 const FIRST_BYTE_OF_PNG = 0x89;
+/** The milliseconds for which a texel may block the worker: 8 for a tile of 256 px, which is several times what our decoders take. */
+const FAIR_TIME = 8 / 256 ** 2;
+/** Once the browser's decoders have blocked it for this many milliseconds beyond that, ours take over. */
+const MOST_OVERTIME = 300;
 
 let context: OffscreenCanvasRenderingContext2D | undefined;
 let isTrue: boolean | undefined;
+let overtime = 0;
+
+/** In WebKit, the decoder and the canvas block a worker while the game draws. A game that draws slowly would get hardly any tiles. */
+function timed<Value>(call: () => Value): Value {
+  const began = performance.now();
+  const value = call();
+  overtime += performance.now() - began;
+  return value;
+}
 
 /** It is cleared by each drawing. */
 function canvasOf(width: number, height: number): OffscreenCanvasRenderingContext2D {
@@ -27,7 +40,7 @@ function readsBackTrue(): boolean {
 /** `ImageDecoder` takes half the time, where a browser has it. It gives a lossy picture as YUV, whose conversion is then cruder. */
 async function pictureOf(file: Uint8Array<ArrayBuffer>): Promise<VideoFrame | ImageBitmap> {
   if (typeof ImageDecoder === "undefined" || file[0] !== FIRST_BYTE_OF_PNG) {
-    return createImageBitmap(new Blob([file]), { colorSpaceConversion: "none" });
+    return timed(() => createImageBitmap(new Blob([file]), { colorSpaceConversion: "none" }));
   }
   const decoder = new ImageDecoder({ data: file, type: "image/png", colorSpaceConversion: "none" });
   try {
@@ -37,15 +50,15 @@ async function pictureOf(file: Uint8Array<ArrayBuffer>): Promise<VideoFrame | Im
   }
 }
 
-/** @internal Straight RGBA, followed by the width and the height. */
-export async function decode(file: Uint8Array<ArrayBuffer>, largestSide: number): Promise<Uint8Array | undefined> {
-  if (!(isTrue ??= readsBackTrue())) {
-    return undefined;
+/** @internal Straight RGBA, followed by the width and the height; or null, if our decoders are to do this one and all the rest. */
+export async function decode(file: Uint8Array<ArrayBuffer>, largestSide: number): Promise<Uint8Array | null | undefined> {
+  if (overtime > MOST_OVERTIME || !(isTrue ??= readsBackTrue())) {
+    return null;
   }
   const picture = await pictureOf(file);
   try {
     const [width, height] = picture instanceof ImageBitmap ? [picture.width, picture.height] : [picture.displayWidth, picture.displayHeight];
-    if (Math.max(width, height) > largestSide) {
+    if (overtime > MOST_OVERTIME || Math.max(width, height) > largestSide) {
       return undefined;
     }
     const reply = new Uint32Array(width * height + 2);
@@ -54,8 +67,11 @@ export async function decode(file: Uint8Array<ArrayBuffer>, largestSide: number)
       await picture.copyTo(reply, { format: "RGBA" });
     } else {
       const canvas = canvasOf(width, height);
-      canvas.drawImage(picture, 0, 0);
-      reply.set(new Uint32Array(canvas.getImageData(0, 0, width, height).data.buffer));
+      timed(() => canvas.drawImage(picture, 0, 0));
+      reply.set(new Uint32Array(timed(() => canvas.getImageData(0, 0, width, height)).data.buffer));
+    }
+    if (overtime <= MOST_OVERTIME) {
+      overtime = Math.max(0, overtime - FAIR_TIME * width * height);
     }
     reply.set([width, height], width * height);
     return new Uint8Array(reply.buffer);
