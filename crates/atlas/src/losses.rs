@@ -51,6 +51,15 @@ impl Atlas {
             .iter()
             .map(|loss| format!("{format} cannot hold {loss}"))
             .collect();
+        // Sprites that say nothing have a scale of 1, and the name is the way to give them another.
+        if let Some(named) =
+            named_scale.filter(|named| self.scale() > 1.0 && *named != self.scale())
+        {
+            warnings.push(format!(
+                "the sprites are @{0}x, and the name makes them @{named}x; to keep their scale, put @{0}x in it",
+                self.scale()
+            ));
+        }
         warnings.extend(
             self.split_animations()
                 .filter(|_| format == Format::JsonHash),

@@ -36,17 +36,14 @@ pub(super) fn is_scale(number: f64) -> bool {
     (0.001..=1000.0).contains(&number)
 }
 
-/// The names that differ only in a final number, in its order, by what comes before it.
-pub(super) fn animations<'a>(
-    names: impl Iterator<Item = &'a str>,
-) -> BTreeMap<String, Vec<&'a str>> {
+/// The names that end in a number, in its order, by what comes before it.
+pub(super) fn runs<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<String, Vec<&'a str>> {
     let mut runs: BTreeMap<String, Vec<(String, &str)>> = BTreeMap::new();
     for name in names {
         if let Some((animation, number)) = split_number(name) {
             runs.entry(animation).or_default().push((number, name));
         }
     }
-    runs.retain(|_, frames| frames.len() > 1);
     let in_order = runs.into_iter().map(|(animation, mut frames)| {
         frames.sort_by(|a, b| natural::compare(&a.0, &b.0));
         (

@@ -67,6 +67,12 @@ impl Search<'_> {
                 }
             }
         }
+        if is_absence(&failure) && self.leads_up() {
+            let remedy = format!(
+                "; {named} lies outside the atlas's folder, and is read only if you give it with --page"
+            );
+            return Err(failure.followed_by(&remedy));
+        }
         if is_absence(&failure) {
             return Err(failure.followed_by(", or give the picture with --page"));
         }
@@ -80,12 +86,25 @@ impl Search<'_> {
         let stays_inside =
             !relative.contains(':') && relative.split('/').all(|part| !matches!(part, "" | ".."));
         if stays_inside && relative != base {
-            match read(self.store, &relative, warnings).await {
+            match read_beside(self.store, &relative, warnings).await {
                 Err(error) if is_absence(&error) => {}
                 result => return result,
             }
         }
-        read_beside(self.store, base, warnings).await
+        let image = read_beside(self.store, base, warnings).await?;
+        if self.leads_up() {
+            warnings.push(format!(
+                "{}: its page {} lies outside its folder, so the {base} beside it is used; \
+                 if the sprites are wrong, give the page with --page",
+                self.store.describe(self.metadata),
+                self.named
+            ));
+        }
+        Ok(image)
+    }
+
+    fn leads_up(&self) -> bool {
+        self.named.split(['/', '\\']).next() == Some("..")
     }
 
     /// Another picture under the metadata's own name.
@@ -133,14 +152,18 @@ fn is_absence(error: &vastmap_core::Error) -> bool {
     error.kind() == ErrorKind::NotFound || error.is_doubtful()
 }
 
-/// In any letter case, since the name may have been recorded on Windows.
-async fn read_beside(store: &Store, name: &str, warnings: &mut Vec<String>) -> Result<Image> {
-    let names = store.list("").unwrap_or_default();
-    let similar = names
-        .iter()
-        .filter(|other| other.to_lowercase() == name.to_lowercase());
-    let best = similar.min_by_key(|other| (*other != name, *other));
-    read(store, best.map_or(name, String::as_str), warnings).await
+/// In any letter case, since the path may have been recorded on Windows.
+async fn read_beside(store: &Store, path: &str, warnings: &mut Vec<String>) -> Result<Image> {
+    let mut steps: Vec<String> = Vec::new();
+    for step in path.split('/') {
+        let names = store.list(&steps.join("/")).unwrap_or_default();
+        let similar = names
+            .into_iter()
+            .filter(|name| name.to_lowercase() == step.to_lowercase());
+        let best = similar.min_by_key(|name| (name != step, name.clone()));
+        steps.push(best.unwrap_or_else(|| step.to_owned()));
+    }
+    read(store, &steps.join("/"), warnings).await
 }
 
 async fn read(store: &Store, name: &str, warnings: &mut Vec<String>) -> Result<Image> {

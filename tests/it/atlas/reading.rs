@@ -323,6 +323,9 @@ fn a_page_is_looked_for_beside_the_metadata_only() {
     page(0)
         .save_png(folder.path().join("art/Page.png"))
         .unwrap();
+    page(0)
+        .save_png(folder.path().join("art/Deep/Down.png"))
+        .unwrap();
     let open = |image: &str| {
         std::fs::write(
             folder.path().join("art/a.json"),
@@ -330,13 +333,14 @@ fn a_page_is_looked_for_beside_the_metadata_only() {
         )
         .unwrap();
         Atlas::open(folder.path().join("art/a.json"))
-            .map(|atlas| atlas.pages()[0].size())
-            .map_err(|error| error.kind())
     };
-    assert_eq!(
-        [open("C:\\Users\\me\\page.PNG"), open("../secret.png")],
-        [Ok([8, 8]), Err(ErrorKind::NotFound)]
-    );
+    for named in ["C:\\Users\\me\\page.PNG", "deep\\down.PNG"] {
+        let atlas = open(named).unwrap();
+        assert!(atlas.pages()[0].size() == [8, 8] && atlas.warnings().is_empty());
+    }
+    assert!(open("../Page.png").unwrap().warnings()[0].contains("outside its folder"));
+    let error = open("../secret.png").unwrap_err();
+    assert!(error.kind() == ErrorKind::NotFound && error.to_string().contains("../secret.png"));
 }
 
 #[test]

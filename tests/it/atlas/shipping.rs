@@ -411,6 +411,21 @@ fn an_atlas_is_packed_again_with_what_it_has_and_each_loss_is_named() {
     for loss in ["pivots", "durations", "\"swing\"", "scale"] {
         assert!(losses.contains(loss), "{loss}: {losses}");
     }
+    assert!(packed.save_warnings("e@1x.json", Format::JsonHash)[0].contains("put @2x in it"));
+}
+
+#[test]
+fn new_frames_join_an_input_atlass_numbered_animation() {
+    let earlier = packer_of(&["run_1.png", "run_3.png", "coin_0.gif", "coin_1.gif"]);
+    let mut packer = packer_of(&["run_2.png", "run_10.png", "coin_2.png"]);
+    packer.add_atlas(&earlier.pack().unwrap()).unwrap();
+    let atlas = packer.pack().unwrap();
+    assert_eq!(
+        names(&atlas, "run"),
+        ["run_1.png", "run_2.png", "run_3.png", "run_10.png"]
+    );
+    assert_eq!(names(&atlas, "coin"), ["coin_0.gif", "coin_1.gif"]);
+    assert!(atlas.warnings().is_empty());
 }
 
 #[test]

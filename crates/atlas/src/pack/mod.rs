@@ -273,10 +273,17 @@ impl Packer {
             *name = renamed[&*name].clone();
         }
         let untagged = sprites.iter().filter(|sprite| !sprite.traits.is_tagged);
-        let numbered = names::animations(untagged.map(|sprite| sprite.name.as_str()));
+        let mut runs = names::runs(untagged.map(|sprite| sprite.name.as_str()));
+        for animation in &mut animations {
+            let run = runs.get(&animation.name);
+            if let Some(longer) = run.and_then(|run| continued(animation, run)) {
+                runs.remove(&animation.name);
+                *animation = longer;
+            }
+        }
         animations.extend(
-            numbered
-                .into_iter()
+            runs.into_iter()
+                .filter(|(_, frames)| frames.len() > 1)
                 .map(|(name, frames)| Listed::new(&name, frames)),
         );
 
@@ -294,6 +301,18 @@ impl Packer {
         }
         animations
     }
+}
+
+/// An atlas's animation with new sprites in their places, if its order is that of its frames' numbers. `coin_1.png` is no frame of `coin.gif`.
+fn continued(animation: &Listed, run: &[&str]) -> Option<Listed> {
+    let extension = |name: &str| name[names::without_extension(name).len()..].to_lowercase();
+    let is_alike = |name: &str| [String::new(), extension(run[0])].contains(&extension(name));
+    let by_number = names::runs(animation.names()).remove(&animation.name)?;
+    if !animation.names().eq(by_number) || !animation.names().all(is_alike) {
+        return None;
+    }
+    let all = names::runs(animation.names().chain(run.iter().copied())).remove(&animation.name)?;
+    Some(Listed::new(&animation.name, all))
 }
 
 /// The scale that the sprites were drawn at.
@@ -321,6 +340,6 @@ fn own_scale(sprites: &[Ready], warnings: &mut Vec<String>) -> f64 {
 
 fn name_taken(name: &str) -> Error {
     Error::usage(format!(
-        "two sprites are named \"{name}\"; rename one, or pack the folder above both"
+        "two sprites are named \"{name}\"; rename or remove one, or pack the folder above both"
     ))
 }
