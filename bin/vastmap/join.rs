@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, default_value_t = 0)]
     level: u8,
     /// Join only this rectangle, in the level's own pixels
-    #[arg(long, value_name = "X,Y,W,H", value_parser = values::region)]
+    #[arg(long, value_name = "X,Y,W,H", value_parser = values::region, allow_hyphen_values = true)]
     region: Option<Region>,
 }
 

@@ -13,7 +13,7 @@ pub struct Args {
     #[arg(help = MAP_HELP)]
     map: PathBuf,
     /// Outline only this rectangle of the map
-    #[arg(long, value_name = "X,Y,W,H", value_parser = values::region)]
+    #[arg(long, value_name = "X,Y,W,H", value_parser = values::region, allow_hyphen_values = true)]
     region: Option<Region>,
     /// Print JSON, with the points
     #[arg(long)]

@@ -121,8 +121,8 @@ pub fn scale(text: &str) -> Result<f64, String> {
 }
 
 pub fn region(text: &str) -> Result<Region, String> {
-    let [x, y, width, height] =
-        list(text, &[',']).ok_or("write X,Y,WIDTH,HEIGHT, like 0,0,1024,768")?;
+    let [x, y, width, height] = list(text, &[','])
+        .ok_or("write X,Y,WIDTH,HEIGHT in whole numbers from 0 up, like 0,0,1024,768")?;
     Ok(Region::new(x, y, width, height))
 }
 

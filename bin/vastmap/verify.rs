@@ -22,7 +22,11 @@ pub fn run(args: Args) -> Result<()> {
     let map = open_map(&args.map)?;
     let found = map.verify()?;
     let name = show_location(&args.map);
-    let tiles = count(found.tiles, "tile");
+    let tiles = if map.object_count() + map.prop_count() > 0 || map.has_solid() {
+        format!("{} tiles and other parts", found.tiles)
+    } else {
+        count(found.tiles, "tile")
+    };
     if args.json {
         let describe = |Fault { tile, error, .. }: &Fault| json!({"level": tile.level, "column": tile.column, "row": tile.row, "error": error.to_string()});
         let faults: Vec<_> = found.faults.iter().map(describe).collect();
