@@ -129,7 +129,7 @@ impl Sampler {
 
     /// A kept region as a picture, or `None` if some of it is not loaded or it would take over 1 GiB. What is off the map is
     /// zeros.
-    pub fn read(&self, region: Region) -> Option<Image> {
+    pub fn region(&self, region: Region) -> Option<Image> {
         self.reader.read(region.into())
     }
 

@@ -109,11 +109,11 @@ fn an_invalidated_region_has_its_old_value_until_the_new_one_is_there() {
     let mut sampler = Sampler::new(&map, 4 * TILE);
     let region = Region::new(10, 10, 10, 10);
     sampler.wait(region, LONG).unwrap();
-    let old = sampler.read(region).unwrap();
+    let old = sampler.region(region).unwrap();
     map.invalidate(region);
-    assert!(!sampler.keep(region) && sampler.read(region).unwrap() == old);
+    assert!(!sampler.keep(region) && sampler.region(region).unwrap() == old);
     sampler.wait(region, LONG).unwrap();
-    assert!(sampler.read(region).unwrap() != old);
+    assert!(sampler.region(region).unwrap() != old);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn a_canvas_is_felt_at_once_and_as_its_tiles_show_it() {
         canvas.draw(&noise(90, 90, true, seed as u64), corner, blend);
     }
     let tiles = canvas.map().read_region(0, all).unwrap();
-    assert!(sampler.read(all).unwrap() == tiles);
+    assert!(sampler.region(all).unwrap() == tiles);
     for _ in 0..2000 {
         let (x, y) = (random.u32(..1500), random.u32(..1500));
         assert_eq!(sampler.get(x, y), Some(tiles.pixel(x, y)));

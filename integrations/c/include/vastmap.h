@@ -465,8 +465,9 @@ typedef struct {
   double transform[6];
   // The point of the map that the transform places, with the map's size as 1.
   double anchor[2];
-  // Parallax, as the share of a camera's movement that it follows: 0 stays with the world, 0.5 scrolls half as fast.
-  double follow[2];
+  // With `has_parallax`, how fast it scrolls as a camera moves: 1 with the world, 0.5 half as fast, 0 not at all.
+  double parallax[2];
+  bool has_parallax;
   // The most bytes of the stage's budget that its tiles take, and its kept pixels.
   uint64_t budget;
   uint64_t sampler_budget;
@@ -572,7 +573,7 @@ typedef struct {
   double height;
   // Given back: the unit vector that points away from the last wall that it met, or zeros.
   double normal[2];
-} VastmapSlider;
+} VastmapBody;
 
 // Some points, each as an x and a y.
 typedef struct {
@@ -867,6 +868,9 @@ VastmapCode vastmap_node_set(VastmapNode node, const VastmapNodeSettings *settin
 // Gives a node another map. What was drawn and kept is forgotten, and a restore then goes to the new map.
 VastmapCode vastmap_node_set_source(VastmapNode node, const VastmapSource *source);
 
+// Opens a node's path again, to look for a patch. What was drawn on its canvas stays.
+VastmapCode vastmap_node_reload(VastmapNode node);
+
 // Makes no camera see a node from now on, for a mask that is only sampled.
 VastmapCode vastmap_node_sample_only(VastmapNode node);
 
@@ -951,18 +955,15 @@ VastmapCode vastmap_node_keep_solid(VastmapNode node,
 
 // Moves a body by (dx, dy), as far as it gets and along the walls that it meets. Ground that is still loading holds it back.
 VastmapCode vastmap_node_slide(VastmapNode node,
-                               VastmapSlider *body,
+                               VastmapBody *body,
                                double dx,
                                double dy);
 
-// Tells whether no wall lies between two points. That is false while the ground there is loading. Give one point twice to ask whether
-// it is open.
-VastmapCode vastmap_node_sees(VastmapNode node,
-                              double from_x,
-                              double from_y,
-                              double to_x,
-                              double to_y,
-                              bool *sees);
+// Tells whether a point is in a wall, or on ground that is still loading.
+VastmapCode vastmap_node_is_solid(VastmapNode node, double x, double y, bool *is_solid);
+
+// Tells whether no wall lies between two points. That is false while the ground there is loading.
+VastmapCode vastmap_node_sees(VastmapNode node, double from_x, double from_y, double to_x, double to_y, bool *sees);
 
 // Gives the polygon that is seen from a point within a range, for vastmap_node_draw_polygon on a fog. It has no points in a wall, and
 // while the ground is loading. It is valid until the stage next gives one, or is destroyed.

@@ -89,6 +89,15 @@ pub unsafe extern "C" fn vastmap_node_set_source(node: Node, source: *const Sour
     })
 }
 
+/// Opens a node's path again, to look for a patch. What was drawn on its canvas stays.
+#[unsafe(no_mangle)]
+pub extern "C" fn vastmap_node_reload(node: Node) -> Code {
+    node.run(|session, map| {
+        session.stage.reload(map);
+        Ok(())
+    })
+}
+
 /// Makes no camera see a node from now on, for a mask that is only sampled.
 #[unsafe(no_mangle)]
 pub extern "C" fn vastmap_node_sample_only(node: Node) -> Code {

@@ -46,8 +46,9 @@ pub struct NodeSettings {
     transform: [f64; 6],
     /// The point of the map that the transform places, with the map's size as 1.
     anchor: [f64; 2],
-    /// Parallax, as the share of a camera's movement that it follows: 0 stays with the world, 0.5 scrolls half as fast.
-    follow: [f64; 2],
+    /// With `has_parallax`, how fast it scrolls as a camera moves: 1 with the world, 0.5 half as fast, 0 not at all.
+    parallax: [f64; 2],
+    has_parallax: bool,
     /// The most bytes of the stage's budget that its tiles take, and its kept pixels.
     budget: u64,
     sampler_budget: u64,
@@ -135,7 +136,9 @@ pub(crate) unsafe fn settings_of(
         settings.transform = given.transform;
     }
     settings.framing.anchor = given.anchor;
-    settings.parallax = given.follow.map(|share| 1.0 - share);
+    if given.has_parallax {
+        settings.parallax = given.parallax;
+    }
     settings.budget = Some(given.budget).filter(|bytes| *bytes > 0);
     settings.sampler_budget = Some(given.sampler_budget).filter(|bytes| *bytes > 0);
     settings.format = texture_format(given.format)?;

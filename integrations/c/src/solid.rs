@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use vastmap::{Body, PathId};
+use vastmap::PathId;
 
 use crate::canvas::{BLENDS, Color, stamp};
 use crate::error::Code;
@@ -57,7 +57,7 @@ pub struct Path {
 
 /// A body that slides. Set its centre, and either its radius or its width and height.
 #[repr(C)]
-pub struct Slider {
+pub struct Body {
     size: usize,
     x: f64,
     y: f64,
@@ -68,7 +68,7 @@ pub struct Slider {
     normal: [f64; 2],
 }
 
-unsafe impl Growable for Slider {}
+unsafe impl Growable for Body {}
 
 impl Loans {
     pub(crate) fn outline(&mut self, outline: &vastmap::Outline) -> *const Outline {
@@ -130,18 +130,13 @@ pub extern "C" fn vastmap_node_keep_solid(
 
 /// Moves a body by (dx, dy), as far as it gets and along the walls that it meets. Ground that is still loading holds it back.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn vastmap_node_slide(
-    node: Node,
-    body: *mut Slider,
-    dx: f64,
-    dy: f64,
-) -> Code {
+pub unsafe extern "C" fn vastmap_node_slide(node: Node, body: *mut Body, dx: f64, dy: f64) -> Code {
     node.run(|session, map| {
         let given = unsafe { pointers::read(body, "body") }?;
         let shape = if given.radius == 0.0 {
-            Body::Box([given.width, given.height])
+            vastmap::Body::Box([given.width, given.height])
         } else {
-            Body::Circle(given.radius)
+            vastmap::Body::Circle(given.radius)
         };
         let moved = session
             .stage
@@ -151,7 +146,7 @@ pub unsafe extern "C" fn vastmap_node_slide(
             pointers::write(
                 body,
                 "body",
-                Slider {
+                Body {
                     x,
                     y,
                     normal: moved.normal.unwrap_or_default(),
@@ -162,8 +157,21 @@ pub unsafe extern "C" fn vastmap_node_slide(
     })
 }
 
-/// Tells whether no wall lies between two points. That is false while the ground there is loading. Give one point twice to ask whether
-/// it is open.
+/// Tells whether a point is in a wall, or on ground that is still loading.
+#[unsafe(no_mangle)]
+pub extern "C" fn vastmap_node_is_solid(
+    node: Node,
+    x: f64,
+    y: f64,
+    is_solid: Option<&mut MaybeUninit<bool>>,
+) -> Code {
+    node.run(|session, map| {
+        output(is_solid, "is_solid")?.write(session.stage.is_solid(map, [x, y]).unwrap_or(true));
+        Ok(())
+    })
+}
+
+/// Tells whether no wall lies between two points. That is false while the ground there is loading.
 #[unsafe(no_mangle)]
 pub extern "C" fn vastmap_node_sees(
     node: Node,

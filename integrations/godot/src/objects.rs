@@ -28,7 +28,7 @@ pub(crate) fn dictionary_of_prop(prop: &Prop) -> VarDictionary {
         "id" => prop.id.0.cast_signed(),
         "bounds" => rectangle(prop.bounds.into()),
         "foot" => prop.foot,
-        "flat" => prop.is_flat,
+        "is_flat" => prop.is_flat,
         "layer" => &*prop.layer,
         "object" => prop.object.as_deref().unwrap_or_default(),
     }

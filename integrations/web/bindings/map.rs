@@ -49,6 +49,18 @@ impl Map {
         Self(self.0.clone())
     }
 
+    /// Whether it differs from an earlier opening of the same URL, or may do so.
+    pub fn supersedes(&self, earlier: &Self) -> bool {
+        let (new, old) = (&self.0, &earlier.0);
+        old.is_replaced()
+            || new.content_id().is_none()
+            || new.content_id() != old.content_id()
+            || new.origin() != old.origin()
+            || new.pyramid().size() != old.pyramid().size()
+            || new.filter() != old.filter()
+            || new.is_data() != old.is_data()
+    }
+
     pub fn compressed(&self, format: &str) -> Result<Self> {
         Ok(Self(self.0.compressed(format.parse()?)))
     }

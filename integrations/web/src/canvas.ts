@@ -47,17 +47,9 @@ export class Canvas {
     };
     this.#handle = new Handle(made(base?.handle.raw), "canvas");
     this.map = new TileMap(this.#handle.raw.map());
-    this.map.wrap = base?.wrap ?? this.map.wrap;
-    this.map.reopen = async (round) => {
-      const version = await base?.renew(round);
-      if (!version || this.#handle.isFreed) {
-        return undefined;
-      }
-      const next = made(version);
-      next.copy_changes(this.#handle.raw);
-      this.#handle.replace(next);
-      return next.map();
-    };
+    if (base) {
+      this.map.derivedFrom(base, (version) => (this.#handle.isFreed ? undefined : this.#moveTo(made(version))));
+    }
   }
 
   /** A canvas of one colour, which is transparent unless given. With a map's shape, its saves follow that map's origin. */
@@ -122,6 +114,12 @@ export class Canvas {
   destroy(): void {
     this.#handle.free();
     this.map.destroy();
+  }
+
+  #moveTo(next: RawCanvas): RawMap {
+    next.copy_changes(this.#handle.raw);
+    this.#handle.replace(next);
+    return next.map();
   }
 
   #stamp({ data, width, height }: Stamp, corner: Pair, blend: Blend, isSolid: boolean): void {

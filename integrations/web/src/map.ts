@@ -16,8 +16,11 @@ export interface OpenOptions {
 /** A URL, or a `.pmtiles` archive as a `File` or a `Blob`. */
 export type MapPlace = string | URL | Blob;
 
-/** @internal The new version of each map, in one look for patches. */
+/** @internal The latest version of each map, in one look for patches. */
 export type Renewals = Map<TileMap, Promise<RawMap | undefined>>;
+
+/** @internal A blob, or else a URL's folder, its last name, and the headers' names and values in turn. */
+export type Located = Blob | [string, string, string[]];
 
 const SIGNATURE = "PMTiles";
 
@@ -37,8 +40,8 @@ async function archiveIn(blob: Blob & { name?: string }): Promise<Blob> {
   return blob;
 }
 
-/** @internal A blob, or else a URL's folder, its last name, and the headers' names and values in turn. */
-export async function locate(place: MapPlace, { headers = {} }: OpenOptions): Promise<Blob | [string, string, string[]]> {
+/** @internal */
+export async function locate(place: MapPlace, { headers = {} }: OpenOptions): Promise<Located> {
   if (!place) {
     throw failure("usage", "no map was given; give a URL, a File or a Blob");
   }
@@ -88,8 +91,9 @@ export class TileMap {
   wrap: Wrap = [false, false];
   /** @internal */
   readonly handle: Handle<RawMap>;
-  /** @internal Gives its latest version, if it can have another. */
-  reopen: ((round: Renewals) => Promise<RawMap | undefined>) | undefined;
+  /** Gives its next version, if there is one. */
+  #reopen: ((round: Renewals) => Promise<RawMap | undefined>) | undefined;
+  #timesRenewed = 0;
 
   /** @internal */
   constructor(raw: RawMap) {
@@ -102,29 +106,38 @@ export class TileMap {
     const place = await locate(source, options);
     await start();
     const map = new TileMap(await (place instanceof Blob ? RawMap.from_blob(place) : RawMap.open(...place)));
-    return map.foundAt(source, options);
+    return map.foundAt(place);
   }
 
   /** @internal */
-  foundAt(source: MapPlace, options: OpenOptions): this {
-    this.reopen = async () => {
-      const place = source instanceof Blob || /^(blob|data):/.test(String(source)) ? undefined : await locate(source, options);
-      return Array.isArray(place) ? RawMap.open(...place) : undefined;
+  foundAt(place: Located | undefined): this {
+    if (Array.isArray(place)) {
+      this.#reopen = async () => {
+        const latest = await RawMap.open(...place);
+        return this.handle.isFreed || latest.supersedes(this.handle.raw) ? latest : undefined;
+      };
+    }
+    return this;
+  }
+
+  /** @internal `derive` makes its next version from each new one of `base`. */
+  derivedFrom(base: TileMap, derive: (version: RawMap) => RawMap | undefined): this {
+    let seen = base.#timesRenewed;
+    this.wrap = base.wrap;
+    this.#reopen = async (round) => {
+      const version = await base.renew(round);
+      if (!version || seen === base.#timesRenewed) {
+        return undefined;
+      }
+      seen = base.#timesRenewed;
+      return derive(version);
     };
     return this;
   }
 
   /** @internal Becomes its latest version, and gives that. */
   renew(round: Renewals): Promise<RawMap | undefined> {
-    const adopt = async (): Promise<RawMap | undefined> => {
-      const raw = await this.reopen?.(round);
-      if (raw && !this.handle.isFreed) {
-        this.handle.replace(raw.clone());
-        Object.assign(this, raw.facts());
-      }
-      return raw;
-    };
-    const renewal = round.get(this) ?? adopt();
+    const renewal = round.get(this) ?? this.#adoptLatest(round);
     round.set(this, renewal);
     return renewal;
   }
@@ -144,12 +157,25 @@ export class TileMap {
 
   /** A separate map with the same tiles, which are compressed to `format` as they load. */
   compressed(format: TextureFormat): TileMap {
-    const reopen = async (round: Renewals): Promise<RawMap | undefined> => (await this.renew(round))?.compressed(format);
-    return Object.assign(new TileMap(this.handle.raw.compressed(format)), { wrap: this.wrap, reopen });
+    return new TileMap(this.handle.raw.compressed(format)).derivedFrom(this, (version) => version.compressed(format));
   }
 
   /** Frees it now, and not when it is collected. Its layers and samplers go on. */
   destroy(): void {
     this.handle.free();
+  }
+
+  async #adoptLatest(round: Renewals): Promise<RawMap | undefined> {
+    const next = await this.#reopen?.(round);
+    this.#timesRenewed += Number(!!next);
+    // What shows a destroyed map goes on following it.
+    if (this.handle.isFreed) {
+      return next;
+    }
+    if (next) {
+      this.handle.replace(next);
+      Object.assign(this, next.facts());
+    }
+    return this.handle.raw.clone();
   }
 }

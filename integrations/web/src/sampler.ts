@@ -66,12 +66,11 @@ export class Sampler {
   readonly #wrap: () => Wrap;
   #appliedWrap: Wrap | undefined;
 
-  /** A URL is opened in the background, and again after a patch. A number is the `budget`. */
-  constructor(source: MapSource, options: SamplerOptions | number = {}) {
-    const chosen = typeof options === "number" ? { budget: options } : options;
-    this.#seat = new Seat(chosen);
-    this.#wrap = () => chosen.wrap ?? (source instanceof TileMap ? source.wrap : NO_WRAP);
-    stage.add(this.#seat, source, chosen, ["samplers"]);
+  /** A URL is opened in the background, and again after a patch. */
+  constructor(source: MapSource, options: SamplerOptions = {}) {
+    this.#seat = new Seat(options);
+    this.#wrap = () => options.wrap ?? (source instanceof TileMap ? source.wrap : NO_WRAP);
+    stage.add(this.#seat, source, options, ["samplers"]);
     collected.register(this, this.#seat);
   }
 
@@ -99,7 +98,7 @@ export class Sampler {
   }
 
   /** Loads a region that need not be kept. It is rejected if that cannot be had. */
-  async read(region: Rect): Promise<Stamp> {
+  async requestRegion(region: Rect): Promise<Stamp> {
     await this.#seat.ready;
     const read = this.#ask((raw, id) => raw.request_region(id, numbersOfRect(region)));
     if (read === undefined) {

@@ -2,7 +2,7 @@
 // while nothing is drawn.
 import type { Stamp } from "./canvas.js";
 import type { RawObject } from "./level.js";
-import { type MapPlace, type OpenOptions, type Renewals, TileMap, locate } from "./map.js";
+import { type Located, type MapPlace, type OpenOptions, type Renewals, TileMap, locate } from "./map.js";
 import type { ChunkName } from "./runtime/code.js";
 import { isLoaded, start } from "./runtime/index.js";
 import type { Outline, Path } from "./solid.js";
@@ -58,6 +58,8 @@ class Stage {
   readonly #members = new Map<Member, number | undefined>();
   /** The sources that the game has opened itself. */
   readonly #opened = new WeakMap<Member, TileMap>();
+  /** Where the others lie. */
+  readonly places = new WeakMap<Member, Located>();
   readonly #blobKeys = new WeakMap<Blob, number>();
   #blobsMet = 0;
   #raw: RawStage | undefined;
@@ -83,10 +85,12 @@ class Stage {
       return this.#seat(member, this.#begin().add_map(open));
     }
     const join = async (): Promise<void> => {
-      const place = open ?? (await locate(source as MapPlace, options));
+      if (!open) {
+        this.places.set(member, await locate(source as MapPlace, options));
+      }
       await start(...chunks);
       if (this.#members.has(member)) {
-        this.#seat(member, this.#addPlace(place));
+        this.#seat(member, this.#addPlace(open ?? (this.places.get(member) as Located)));
       }
     };
     join().catch((error: Failure) => member.hear({ kind: "failed", value: failure(error.kind ?? "usage", error.message) }));
@@ -184,7 +188,7 @@ class Stage {
     }
   }
 
-  #addPlace(place: RawMap | Awaited<ReturnType<typeof locate>>): number {
+  #addPlace(place: RawMap | Located): number {
     const raw = this.#begin();
     if (place instanceof Blob) {
       return raw.add_blob(this.#keyOf(place), place);

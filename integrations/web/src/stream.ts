@@ -1,5 +1,5 @@
 import { Level, type LevelOptions } from "./level.js";
-import { type MapPlace, type OpenOptions, type TextureFormat, TileMap } from "./map.js";
+import { type OpenOptions, type TextureFormat, TileMap } from "./map.js";
 import { Solid, type SolidOptions } from "./solid.js";
 import { type MapSource, type Member, type StageEvent, type Uploaded, stage } from "./stage.js";
 import type { Stats } from "./streamer.js";
@@ -294,7 +294,7 @@ export class Stream<Texture extends Uploaded> implements MapStream, Member {
       this.#waiting.splice(0).forEach((resolve) => void this.loaded().then(resolve));
     }
     const opened = this.#source instanceof TileMap ? undefined : this.#seat?.[0].map(this.#seat[1]);
-    this.map = opened ? Object.assign(new TileMap(opened).foundAt(this.#source as MapPlace, this.#options), { wrap: this.#wrap() }) : (this.#source as TileMap);
+    this.map = opened ? Object.assign(new TileMap(opened).foundAt(stage.places.get(this)), { wrap: this.#wrap() }) : (this.#source as TileMap);
     this.failure = undefined;
     this.level.resume();
     this.#host.opened(this.map);

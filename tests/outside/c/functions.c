@@ -485,6 +485,17 @@ static void a_stage_opens_draws_paints_samples_and_saves(void) {
     CHECK(is_color(texture->data + 4 * (256 * (int)quad.source.top + (int)quad.source.left), expected(quad.world.left, quad.world.top)));
   }
 
+  VastmapNode sky;
+  const VastmapNodeSettings still = {.size = sizeof still, .has_parallax = true, .parallax = {0, 1}};
+  OK(vastmap_stage_add(stage, &(VastmapSource){.size = sizeof(VastmapSource), .path = "world"}, &still, &sky));
+  wait_for(stage, sky, VASTMAP_STAGE_EVENT_KIND_LOADED);
+  double middle[] = {600, 300};
+  OK(vastmap_node_to_map(sky, middle));
+  CHECK(middle[0] < 400 && middle[1] == 300);
+  OK(vastmap_node_remove(sky));
+
+  OK(vastmap_node_reload(world));
+  wait_for(stage, world, VASTMAP_STAGE_EVENT_KIND_OPENED);
   CHECK(sample_node(stage, world, 620 + WIDTH, 300).r == 255);
   OK(vastmap_node_draw(world, red, 2, 1, 611, 300.5, VASTMAP_BLEND_OVER));
   int calls = 0;
@@ -794,10 +805,14 @@ static void solid_ground_stops_bodies_sight_and_paths(void) {
     OK(vastmap_node_keep_solid(yard, (VastmapRect){200, 200, 700, 700}, &truth));
   }
 
-  VastmapSlider body = {.size = sizeof body, .x = 420, .y = 400, .radius = 10};
+  VastmapBody body = {.size = sizeof body, .x = 420, .y = 400, .radius = 10};
   OK(vastmap_node_slide(yard, &body, 200, 20));
   CHECK(fabs(body.x - 490) < 0.1 && fabs(body.y - 420) < 0.1 && body.normal[0] == -1);
   OK(vastmap_node_sees(yard, 420, 400, 560, 400, &truth));
+  CHECK(!truth);
+  OK(vastmap_node_is_solid(yard, 502, 400, &truth));
+  CHECK(truth);
+  OK(vastmap_node_is_solid(yard, 420, 400, &truth));
   CHECK(!truth);
   VastmapPoints seen;
   OK(vastmap_node_sight(yard, 420, 400, 100, &seen));

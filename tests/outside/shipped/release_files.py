@@ -1,10 +1,13 @@
 """The files of `.ci/run dist`, and art to try them on."""
 
+import contextlib
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
+from helpers import eventually
 from PIL import Image
 
 DIST = Path(os.environ["VASTMAP_DIST"])
@@ -39,3 +42,18 @@ def tiled_level(folder, blue=90):
         <layer name="walls" width="10" height="8"><data encoding="csv">1{",0" * 79}</data></layer>
         <objectgroup name="things"><object id="1" name="start" x="90" y="70"><point/></object></objectgroup></map>""")
     return folder / "level.tmx"
+
+
+@contextlib.contextmanager
+def vite_serving(project, log_file, *options, **variables):
+    """Gives the URL of a project's development server."""
+    command = [project / "node_modules/.bin/vite", "--host", "127.0.0.1", *options]
+    env = {**os.environ, "NO_COLOR": "1", **variables}
+    with (
+        log_file.open("w") as log,
+        subprocess.Popen(command, cwd=project, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as vite,
+    ):
+        try:
+            yield eventually(lambda: re.search(r"http://127\S+", log_file.read_text()))[0]
+        finally:
+            vite.kill()

@@ -1,7 +1,6 @@
 """The tutorial, with its own text as the game."""
 
 import os
-import re
 import shutil
 import subprocess
 import time
@@ -9,7 +8,7 @@ import time
 import browsers
 import painted
 from helpers import ROOT, eventually, snippets
-from release_files import run, shipped
+from release_files import run, shipped, vite_serving
 
 PAGE = ROOT / "docs/tutorial.md"
 SCENE = """[gd_scene format=3]
@@ -77,9 +76,6 @@ def test_in_a_browser(desktop, tmp_path):
     texts = [*snippets(PAGE, "js"), *snippets(PAGE, "html")]
     for name, text in zip(("vite.config.mjs", "main.js", "index.html"), texts, strict=True):
         (project / name).write_text(text)
-    with (tmp_path / "vite.txt").open("w") as log:
-        command, env = [project / "node_modules/.bin/vite", "--host", "127.0.0.1"], {**os.environ, "NO_COLOR": "1"}
-        desktop.programs.append(subprocess.Popen(command, cwd=project, env=env, stdin=subprocess.DEVNULL, stdout=log))
-    url = eventually(lambda: re.search(r"http://127\S+", (tmp_path / "vite.txt").read_text()))[0]
-    desktop.start(*browsers.window_command(tmp_path, url))
-    play(desktop, project / "art/level.ora")
+    with vite_serving(project, tmp_path / "vite.txt") as url:
+        desktop.start(*browsers.window_command(tmp_path, url))
+        play(desktop, project / "art/level.ora")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,7 +10,7 @@ import browsers
 import pytest
 from helpers import ROOT, eventually, served, snippets
 from psd_tools import PSDImage
-from release_files import painting, run, shipped
+from release_files import painting, run, shipped, vite_serving
 
 
 def save_psd(project, blue):
@@ -38,28 +37,24 @@ def test_npx_runs_the_command(project):
 
 def test_a_served_page_follows_each_save_without_a_reload(project, tmp_path):
     save_psd(project, 90)
-    with served(tmp_path) as (report_url, reports), (tmp_path / "vite.txt").open("w") as log:
-        env = {**os.environ, "VITE_REPORT": report_url, "NO_COLOR": "1"}
-        command = [project / "node_modules/.bin/vite", "--host", "127.0.0.1", "--base", "/game/"]
-        with subprocess.Popen(command, cwd=project, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as vite:
-            try:
-                url = eventually(lambda: re.search(r"http://127\S+", (tmp_path / "vite.txt").read_text()))[0]
-                with browsers.showing(url, tmp_path):
+    with (
+        served(tmp_path) as (report_url, reports),
+        vite_serving(project, tmp_path / "vite.txt", "--base", "/game/", VITE_REPORT=report_url) as url,
+        browsers.showing(url, tmp_path),
+    ):
 
-                    def visit_that_sees(wanted):
-                        while (report := json.loads(reports.get(timeout=45)))[0] != wanted:
-                            pass
-                        return report[1]
+        def visit_that_sees(wanted):
+            while (report := json.loads(reports.get(timeout=45)))[0] != wanted:
+                pass
+            return report[1]
 
-                    visits = [visit_that_sees("100,80,90,255")]
-                    save_psd(project, 200)
-                    visits.append(visit_that_sees("100,80,200,255"))
-                    (project / "art/world.psd").write_text("8BPS, cut short")
-                    visits.append(visit_that_sees("overlay"))
-                    save_psd(project, 33)
-                    visits.append(visit_that_sees("100,80,33,255"))
-            finally:
-                vite.kill()
+        visits = [visit_that_sees("100,80,90,255")]
+        save_psd(project, 200)
+        visits.append(visit_that_sees("100,80,200,255"))
+        (project / "art/world.psd").write_text("8BPS, cut short")
+        visits.append(visit_that_sees("overlay"))
+        save_psd(project, 33)
+        visits.append(visit_that_sees("100,80,33,255"))
     assert len(set(visits)) == 1
     eventually(lambda: subprocess.run(["pgrep", "-f", f"{project}/.*--embedded"], check=False).returncode == 1, 10)
 

@@ -76,6 +76,25 @@ def test_a_returning_player_gets_a_patch_and_one_in_the_game_gets_it_too(play, w
     assert distance(picture(report["reopened"], tmp_path / "reopened.png"), magnified(source, FAR, 1, SIZE)).max() <= 1
 
 
+def test_a_reload_renews_only_what_has_changed_and_a_canvas_off_the_stage_catches_up(play, wide, tmp_path):
+    shutil.copytree(wide / "world", tmp_path / "live")
+    source = 255 - pixels(wide / "world.png")[:900, :2000, :3]
+    Image.fromarray(source).save(tmp_path / "patched.png", compress_level=1)
+
+    class Publisher(Host):
+        def do_GET(self):
+            if self.path != "/publish":
+                return super().do_GET()
+            vastmap("slice", tmp_path / "patched.png", "-o", tmp_path / "live")
+            return self.answer(204)
+
+    report = play("renewal", "pixi", Publisher, center=(1000, 600))
+    assert (report["reloaded"], report["failures"]) == (0, [])
+    source[600, 1000] = [0, 255, 0]
+    expected = magnified(pixels(Image.fromarray(source)), (1000, 600), 1, SIZE)
+    assert distance(picture(report["picture"], tmp_path / "seen.png"), expected).max() <= 1
+
+
 @all_engines
 def test_a_map_agrees_with_a_sprite_in_every_scene(engine, play, tmp_path):
     scene_pictures(tmp_path)
@@ -222,8 +241,9 @@ def test_compressed_maps_show_what_their_blocks_hold(engine, play, wide, tmp_pat
 @all_engines
 def test_memory_stays_level_and_the_map_outlives_sleep_and_a_lost_context(engine, play, wide, tmp_path):
     report = play("life", engine, center=FAR)
-    textures, memory = np.array(report["levels"]).T
-    assert report["evictions"] > 100 and textures.max() <= 32 + 3 and memory[-1] <= memory[200] + (2 << 20)
+    textures, memory, evictions = np.array(report["levels"]).T
+    warm = np.searchsorted(evictions, evictions[-1] / 3)
+    assert evictions[-1] > 100 and textures.max() <= 32 + 3 and memory[-1] <= memory[warm] + (2 << 20)
     assert report["fetches"] == 0 and report["aborted"] > 3 and report["left"] <= 3
     for name in ("woken", "restored"):
         shown = picture(report[name], tmp_path / f"{name}.png")

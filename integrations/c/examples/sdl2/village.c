@@ -117,7 +117,7 @@ static void walk_villager(Actor *villager, double seconds) {
 static void walk_hero(double seconds) {
   const Uint8 *keys = SDL_GetKeyboardState(NULL);
   const int right = keys[SDL_SCANCODE_RIGHT] - keys[SDL_SCANCODE_LEFT], down = keys[SDL_SCANCODE_DOWN] - keys[SDL_SCANCODE_UP];
-  VastmapSlider body = {.size = sizeof body, .x = hero->x, .y = hero->y, .radius = RADIUS};
+  VastmapBody body = {.size = sizeof body, .x = hero->x, .y = hero->y, .radius = RADIUS};
   check(vastmap_node_slide(level, &body, right * SPEED * seconds, down * SPEED * seconds));
   hero->x = body.x;
   hero->y = body.y;

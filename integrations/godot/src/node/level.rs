@@ -41,7 +41,7 @@ impl VastMap2D {
     }
 
     /// The props around the cameras that have something visible in a global rectangle, the topmost first. Each has `id`, `bounds`,
-    /// `foot`, `flat`, `layer` and `object`.
+    /// `foot`, `is_flat`, `layer` and `object`.
     #[func]
     fn get_props_in(&mut self, rect: Rect2) -> Array<VarDictionary> {
         self.on_stage(|stage, map| stage.props_in(map, area(rect)))

@@ -28,6 +28,12 @@ async function shoot(...maps) {
   return engine.canvas.toDataURL();
 }
 
+async function settled(map) {
+  await pause(1500);
+  await until(() => map.stream.stats().loading === 0);
+  return map.stream.stats();
+}
+
 const scenes = {
   async views() {
     const pictures = [];
@@ -108,7 +114,7 @@ const scenes = {
     const report = {};
     for (const name of orders.maps) {
       const map = await TileMap.open(name);
-      const sampled = [...(await new Sampler(map).read({ x: 0, y: 0, width: side, height: side })).data];
+      const sampled = [...(await new Sampler(map).requestRegion({ x: 0, y: 0, width: side, height: side })).data];
       report[name] = { sampled, premultiplied: await streamed(map, "premultiplied"), straight: await streamed(map, "straight") };
     }
     return { ...report, instances: live.instances, jobs: [...live.jobs] };
@@ -178,6 +184,41 @@ const scenes = {
     engine.look(orders.center, 1);
     await live.stream.loaded();
     return { picture, failures, reopened: await shoot(live) };
+  },
+
+  async renewal() {
+    const source = await TileMap.open("live");
+    const [ground, unseen] = [await Canvas.over(source), await Canvas.over(source.compressed("rgba"))];
+    ground.draw(new ImageData(Uint8ClampedArray.of(0, 255, 0, 255), 1), orders.center);
+    const failures = [];
+    const world = engine.add(ground.map, { onFailure: (failure) => failures.push(failure.kind) });
+    engine.look(orders.center, 1);
+    await shoot(world);
+    const { tilesLoaded } = await settled(world);
+    world.stream.reload();
+    const reloaded = (await settled(world)).tilesLoaded - tilesLoaded;
+
+    await fetch("publish");
+    world.stream.reload();
+    await until(() => source.height === 900);
+    const late = engine.add(unseen.map, { onFailure: () => {} });
+    late.stream.reload();
+    await until(() => unseen.map.height === 900);
+    late.destroy();
+    return { reloaded, failures, picture: await shoot(world) };
+  },
+
+  async slowDecoders() {
+    const slowly = `const { getImageData } = OffscreenCanvasRenderingContext2D.prototype;
+      OffscreenCanvasRenderingContext2D.prototype.getImageData = function (...area) {
+        for (const began = performance.now(); performance.now() - began < 100; );
+        return getImageData.apply(this, area);
+      };
+      ImageDecoder = undefined;`;
+    const { createObjectURL } = URL;
+    URL.createObjectURL = (script) => createObjectURL(new Blob([slowly, script], { type: script.type }));
+    engine.look(orders.center, 1);
+    return { picture: await shoot(engine.add("world")), jobs: [...live.jobs] };
   },
 
   async table() {
@@ -278,7 +319,7 @@ const scenes = {
       await world.stream.loaded();
       const walls = made.find((thing) => thing instanceof Sampler);
       await until(() => walls.keep({ x: x - 300, y: y - 300, width: 600, height: 600 }));
-      const read = await sampler.read({ x, y, width: 1, height: 1 });
+      const read = await sampler.requestRegion({ x, y, width: 1, height: 1 });
       answers.push([walls.get(x, y), [...read.data], world.stream.isSharp]);
       made.forEach((thing) => thing.destroy());
     }
@@ -302,9 +343,8 @@ const scenes = {
     for (let step = 1; step <= 600; step++) {
       engine.look([step * 41, step * 17], 0.8 + 0.2 * Math.sin(step / 20));
       await frame();
-      levels.push([live.textures.size - before, live.memory?.buffer.byteLength ?? 0]);
+      levels.push([live.textures.size - before, live.memory?.buffer.byteLength ?? 0, totalStats()?.evictions ?? 0]);
     }
-    const { evictions } = world.stream.stats();
 
     engine.sleep();
     engine.look(orders.center, 1);
@@ -330,7 +370,7 @@ const scenes = {
     await pause(300);
     context.restoreContext();
     await pause(300);
-    return { levels, evictions, woken, fetches, aborted, left, restored: await shoot(again) };
+    return { levels, woken, fetches, aborted, left, restored: await shoot(again) };
   },
 
   async painting() {
