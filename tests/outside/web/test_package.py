@@ -241,9 +241,8 @@ def test_compressed_maps_show_what_their_blocks_hold(engine, play, wide, tmp_pat
 @all_engines
 def test_memory_stays_level_and_the_map_outlives_sleep_and_a_lost_context(engine, play, wide, tmp_path):
     report = play("life", engine, center=FAR)
-    textures, memory, evictions = np.array(report["levels"]).T
-    warm = np.searchsorted(evictions, evictions[-1] / 3)
-    assert evictions[-1] > 100 and textures.max() <= 32 + 3 and memory[-1] <= memory[warm] + (2 << 20)
+    textures, memory = np.array(report["levels"]).T
+    assert report["evictions"] > 100 and textures.max() <= 32 + 3 and memory[-1] <= memory[200] + (2 << 20)
     assert report["fetches"] == 0 and report["aborted"] > 3 and report["left"] <= 3
     for name in ("woken", "restored"):
         shown = picture(report[name], tmp_path / f"{name}.png")

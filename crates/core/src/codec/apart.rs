@@ -7,7 +7,8 @@ use super::{Expect, TileFormat};
 use super::{TextureFormat, gpu::BlockFormat};
 use crate::base::chunk::DECODERS;
 use crate::base::error::Result;
-use crate::base::host::host;
+use crate::base::handoff::Taker;
+use crate::base::host::{Host, host};
 use crate::base::image::Image;
 #[cfg(feature = "compress")]
 use crate::base::{chunk::COMPRESSION, color::Alpha};
@@ -37,9 +38,7 @@ pub async fn decode(
             reply = host.decode(file, side).await;
         }
         if reply.is_none() {
-            reply = host
-                .run(DECODERS.name(), &with_numbers(file.to_vec(), [side]))
-                .await;
+            reply = send(host, DECODERS.name(), with_numbers(file.to_vec(), [side])).await;
         }
         // A file that fails there is decoded again here, which names the cause.
         if let Some(image) = reply
@@ -81,7 +80,7 @@ pub async fn compress(
             is_opaque.into(),
         ];
         let message = with_numbers(with_numbers(image.pixels().to_vec(), image.size()), choices);
-        if let Some(blocks) = host.run(COMPRESSION.name(), &message).await {
+        if let Some(blocks) = send(host, COMPRESSION.name(), message).await {
             return Ok(blocks);
         }
     }
@@ -125,6 +124,11 @@ fn blocks_of(mut image: Image, codec: BlockFormat, alpha: Alpha, is_opaque: bool
         format.convert(&mut image, alpha);
     }
     codec.encode(&image, !matches!(alpha, Alpha::Straight | Alpha::Spread))
+}
+
+/// The host copies the message, so it is freed before the wait. A slow worker would otherwise have each of its tiles held twice.
+fn send(host: &dyn Host, chunk: &str, message: Vec<u8>) -> Taker<Vec<u8>> {
+    host.run(chunk, &message)
 }
 
 fn image_in(mut message: Vec<u8>) -> Option<Image> {

@@ -1,9 +1,14 @@
 // The same few calls on each engine.
 
 const [WIDTH, HEIGHT] = [640, 400];
+const IS_WEBKIT = navigator.vendor.startsWith("Apple");
 
 export async function pixi(config, isOld) {
-  const { Application } = await import("pixi.js");
+  const { Application, BatchRenderer } = await import("pixi.js");
+  if (isOld && IS_WEBKIT) {
+    // Without a GPU, WebKit takes up to 200 ms a frame for the shader that chooses among 32 textures.
+    BatchRenderer.defaultMaxTextures = 1;
+  }
   const { VastMap } = await import("vastmap/pixi");
   const options = { width: WIDTH, height: HEIGHT, background: 0, preference: "webgl", ...config };
   const app = isOld ? new Application(options) : new Application();
@@ -32,7 +37,7 @@ function raisePrecision() {
 }
 
 export async function phaser(config, isOld) {
-  if (isOld && navigator.vendor.startsWith("Apple")) {
+  if (isOld && IS_WEBKIT) {
     raisePrecision();
   }
   const Phaser = await import("phaser");

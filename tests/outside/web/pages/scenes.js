@@ -343,8 +343,9 @@ const scenes = {
     for (let step = 1; step <= 600; step++) {
       engine.look([step * 41, step * 17], 0.8 + 0.2 * Math.sin(step / 20));
       await frame();
-      levels.push([live.textures.size - before, live.memory?.buffer.byteLength ?? 0, totalStats()?.evictions ?? 0]);
+      levels.push([live.textures.size - before, live.memory?.buffer.byteLength ?? 0]);
     }
+    const { evictions } = world.stream.stats();
 
     engine.sleep();
     engine.look(orders.center, 1);
@@ -370,7 +371,7 @@ const scenes = {
     await pause(300);
     context.restoreContext();
     await pause(300);
-    return { levels, woken, fetches, aborted, left, restored: await shoot(again) };
+    return { levels, evictions, woken, fetches, aborted, left, restored: await shoot(again) };
   },
 
   async painting() {
