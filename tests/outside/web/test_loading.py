@@ -73,7 +73,7 @@ def test_samplers_and_data_are_exact_and_glass_is_shown_true(policy, play, glass
     assert (report["instances"], set(report["jobs"])) == ((4, set()) if policy else (3, {"decoders"}))
 
 
-def test_our_decoders_take_over_from_a_browsers_that_block_the_worker(play, wide, tmp_path):
+def test_our_decoders_take_over_from_webkits_if_those_block_the_worker(play, wide, tmp_path):
     report = play("slowDecoders", "pixi", center=FAR)
     expected = magnified(pixels(wide / "world.png"), FAR, 1, SIZE)
     assert report["jobs"] == ["decoders"]

@@ -243,7 +243,7 @@ def test_memory_stays_level_and_the_map_outlives_sleep_and_a_lost_context(engine
     report = play("life", engine, center=FAR)
     textures, memory = np.array(report["levels"]).T
     assert report["evictions"] > 100 and textures.max() <= 32 + 3 and memory[-1] <= memory[200] + (2 << 20)
-    assert report["fetches"] == 0 and report["aborted"] > 3 and report["left"] <= 3
+    assert report["fetches"] == 0 and report["aborted"] >= report["underWay"] and report["left"] <= 3
     for name in ("woken", "restored"):
         shown = picture(report[name], tmp_path / f"{name}.png")
         assert distance(shown, magnified(pixels(wide / "world.png"), FAR, 1, SIZE)).max() <= 1

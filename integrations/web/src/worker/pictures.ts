@@ -6,6 +6,8 @@ const FIRST_BYTE_OF_PNG = 0x89;
 const FAIR_TIME = 8 / 256 ** 2;
 /** Once the browser's decoders have blocked it for this many milliseconds beyond that, ours take over. */
 const MOST_OVERTIME = 300;
+/** In other browsers a slow call means that the cores are busy, and ours would be a download for nothing. */
+const IS_WEBKIT = /AppleWebKit/.test(navigator.userAgent) && !/Chrome\//.test(navigator.userAgent);
 
 let context: OffscreenCanvasRenderingContext2D | undefined;
 let isTrue: boolean | undefined;
@@ -15,7 +17,7 @@ let overtime = 0;
 function timed<Value>(call: () => Value): Value {
   const began = performance.now();
   const value = call();
-  overtime += performance.now() - began;
+  overtime += IS_WEBKIT ? performance.now() - began : 0;
   return value;
 }
 

@@ -214,7 +214,8 @@ const scenes = {
         for (const began = performance.now(); performance.now() - began < 100; );
         return getImageData.apply(this, area);
       };
-      ImageDecoder = undefined;`;
+      ImageDecoder = undefined;
+      Object.defineProperty(navigator, "userAgent", { value: "AppleWebKit/605.1.15" });`;
     const { createObjectURL } = URL;
     URL.createObjectURL = (script) => createObjectURL(new Blob([slowly, script], { type: script.type }));
     engine.look(orders.center, 1);
@@ -357,7 +358,11 @@ const scenes = {
     await setCacheSize(0);
     watchFetches();
     const slow = engine.add("slow/world");
-    await until(() => slow.stream.progress < 1 && live.fetches > 3);
+    await slow.stream.opened;
+    await pause(500);
+    // After the flight, the link may allow as few as two reads at a time.
+    await until(() => live.fetches > 1);
+    const underWay = live.fetches;
     slow.destroy();
     await pause(300);
     const { fetches, aborted } = live;
@@ -371,7 +376,7 @@ const scenes = {
     await pause(300);
     context.restoreContext();
     await pause(300);
-    return { levels, evictions, woken, fetches, aborted, left, restored: await shoot(again) };
+    return { levels, evictions, woken, underWay, fetches, aborted, left, restored: await shoot(again) };
   },
 
   async painting() {
