@@ -486,7 +486,7 @@ static void a_stage_opens_draws_paints_samples_and_saves(void) {
   }
 
   VastmapNode sky;
-  const VastmapNodeSettings still = {.size = sizeof still, .has_parallax = true, .parallax = {0, 1}};
+  const VastmapNodeSettings still = {.size = sizeof still, .filter = VASTMAP_FILTER_NEAREST, .has_parallax = true, .parallax = {0, 1}};
   OK(vastmap_stage_add(stage, &(VastmapSource){.size = sizeof(VastmapSource), .path = "world"}, &still, &sky));
   wait_for(stage, sky, VASTMAP_STAGE_EVENT_KIND_LOADED);
   double middle[] = {600, 300};
