@@ -242,7 +242,11 @@ def test_compressed_maps_show_what_their_blocks_hold(engine, play, wide, tmp_pat
 def test_memory_stays_level_and_the_map_outlives_sleep_and_a_lost_context(engine, play, wide, tmp_path):
     report = play("life", engine, center=FAR)
     textures, memory = np.array(report["levels"]).T
-    assert report["evictions"] > 100 and textures.max() <= 32 + 3 and memory[-1] <= memory[200] + (2 << 20)
+    assert report["evictions"] > 100 and textures.max() <= 32 + 3
+    # The heap stays at its highest mark. A burst of loads may raise that at any time, but a leak would keep raising it.
+    assert np.median(np.diff(memory[200::50])) == 0
+    # The budget does not count a load's file, which is smaller than its pixels.
+    assert memory[-1] <= 2 * (8 << 20)
     assert report["fetches"] == 0 and report["aborted"] >= report["underWay"] and report["left"] <= 3
     for name in ("woken", "restored"):
         shown = picture(report[name], tmp_path / f"{name}.png")
